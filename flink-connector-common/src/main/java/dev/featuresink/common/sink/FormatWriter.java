@@ -1,0 +1,25 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.protocol.PendingFile;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+
+/** One subtask's way from rows to files. It is used by one thread. */
+@Internal
+public interface FormatWriter extends Closeable {
+    /** Describes the files for the format's own committer: their schema, never rows or secrets. */
+    String layout();
+
+    /** Copies a row, which the caller may change afterwards. */
+    void write(RowData row) throws IOException;
+
+    /** Closes the open file, and hands over every file finished since the last call. */
+    List<PendingFile> finishFiles() throws IOException;
+
+    /** Frees all memory, and deletes the files that were not handed over. */
+    @Override
+    void close() throws IOException;
+}

@@ -1,0 +1,121 @@
+package dev.featuresink.common.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** A directory of a local or mounted file system. */
+final class LocalStore implements ObjectStore {
+    private final Path root;
+
+    LocalStore(Path root) {
+        this.root = root;
+    }
+
+    @Override
+    public List<String> list(String directory, String namePrefix) throws IOException {
+        List<String> names = new ArrayList<>();
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(root.resolve(directory))) {
+            for (Path entry : entries) {
+                String name = entry.getFileName().toString();
+                if (name.startsWith(namePrefix) && !Files.isDirectory(entry)) {
+                    names.add(name);
+                }
+            }
+        } catch (NoSuchFileException noDirectory) {
+            return List.of();
+        } catch (DirectoryIteratorException e) {
+            throw new IOException("Can't list " + root.resolve(directory), e);
+        }
+        return names;
+    }
+
+    @Override
+    public Optional<byte[]> read(String key) throws IOException {
+        try {
+            return Optional.of(Files.readAllBytes(root.resolve(key)));
+        } catch (NoSuchFileException absent) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public Map<String, Long> sizes(Collection<String> keys) throws IOException {
+        Map<String, Long> sizes = new HashMap<>();
+        for (String key : keys) {
+            size(key).ifPresent(size -> sizes.put(key, size));
+        }
+        return sizes;
+    }
+
+    private OptionalLong size(String key) throws IOException {
+        try {
+            return OptionalLong.of(Files.size(root.resolve(key)));
+        } catch (NoSuchFileException absent) {
+            return OptionalLong.empty();
+        }
+    }
+
+    @Override
+    public void put(String key, byte[] content) throws IOException {
+        Path target = root.resolve(key);
+        Path draft = draftFor(target);
+        try {
+            Files.write(draft, content);
+            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    @Override
+    public boolean putIfAbsent(String key, byte[] content) throws IOException {
+        Path target = root.resolve(key);
+        Path draft = draftFor(target);
+        try {
+            Files.write(draft, content);
+            // A link fails if its name is taken; a rename would replace the file.
+            Files.createLink(target, draft);
+            return true;
+        } catch (FileAlreadyExistsException taken) {
+            return false;
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    private static Path draftFor(Path target) throws IOException {
+        Path directory = requireNonNull(target.getParent());
+        if (!Files.isDirectory(directory)) {
+            Files.createDirectories(directory);
+        }
+        long token = ThreadLocalRandom.current().nextLong();
+        return directory.resolve(".draft-" + HexFormat.of().toHexDigits(token));
+    }
+
+    @Override
+    public void delete(Collection<String> keys) throws IOException {
+        for (String key : keys) {
+            Files.deleteIfExists(root.resolve(key));
+        }
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,30 @@
+package dev.featuresink.lance.log;
+
+import dev.featuresink.common.protocol.VersionedJson;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+
+/** The columns and the file format of a table, or of the data files that are written for it. */
+@Internal
+public record FileLayout(Schema schema, FileFormat format) {
+    private static final VersionedJson<Stored> JSON =
+            new VersionedJson<>("lance-layout", 1, Stored.class);
+
+    /** The schema is an Arrow IPC message in Base64. */
+    record Stored(String fileFormat, String arrowSchema) {}
+
+    public String encode() {
+        String message = Base64.getEncoder().encodeToString(schema.serializeAsMessage());
+        return JSON.encodeText(new Stored(format.toString(), message));
+    }
+
+    public static FileLayout decode(String text) {
+        Stored stored = JSON.decode(text, "The layout of the pending files");
+        ByteBuffer message = ByteBuffer.wrap(Base64.getDecoder().decode(stored.arrowSchema()));
+        return new FileLayout(
+                Schema.deserializeMessage(message),
+                FileFormat.named(stored.fileFormat()).orElseThrow());
+    }
+}
