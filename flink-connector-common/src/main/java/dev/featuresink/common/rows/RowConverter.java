@@ -1,0 +1,17 @@
+package dev.featuresink.common.rows;
+
+import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+
+/**
+ * Turns a stream's element into a row. Each writer subtask has its own copy.
+ *
+ * @param <T> the type of the stream's elements
+ */
+@Internal
+@FunctionalInterface
+public interface RowConverter<T> extends Serializable {
+  /** The row may share memory with the value, and is valid only until the next call. */
+  RowData toRowData(T value);
+}
