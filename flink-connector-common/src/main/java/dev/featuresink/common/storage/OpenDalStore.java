@@ -102,6 +102,11 @@ final class OpenDalStore implements ObjectStore {
                 key ->
                         unless(Code.NotFound, () -> operator.stat(key))
                                 .ifPresent(found -> sizes.put(key, found.getContentLength())));
+        Optional<String> absent = keys.stream().filter(key -> !sizes.containsKey(key)).findAny();
+        if (absent.isPresent()) {
+            // Only the reply to a read tells a missing bucket from a missing file.
+            read(absent.get());
+        }
         return sizes;
     }
 
