@@ -1,0 +1,89 @@
+package dev.featuresink.lance.arrow;
+
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import dev.featuresink.lance.log.FileLayout;
+import org.apache.flink.annotation.Internal;
+import java.util.Map;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.arrow.vector.VectorLoader;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
+/** Copies rows into Arrow batches, in off-heap buffers that it uses again for the next batch. */
+@Internal
+public final class BatchBuilder implements AutoCloseable {
+    /** Arrow's offsets and Flink's segments count in ints, and buffers grow by half. */
+    public static final long MAX_BYTES = 1 << 30;
+
+    private final BufferAllocator allocator;
+    private final Schema schema;
+    private final BatchMemory memory;
+    private final StructBuilder columns;
+    private int rows;
+
+    /** The layout must be one that {@link LayoutRequest#resolve} gave for this row type. */
+    public BatchBuilder(RowType rowType, FileLayout layout, String table, BufferAllocator allocator) {
+        this.allocator = allocator;
+        schema = new LayoutRequest(rowType, Map.of(), null).resolve(layout, table).schema();
+        memory = new BatchMemory(allocator);
+        Field root = new Field("", FieldType.notNullable(ArrowType.Struct.INSTANCE), schema.getFields());
+        columns = new StructBuilder(new Column(table, layout.format(), "", rowType, root), memory);
+    }
+
+    /**
+     * Copies a row, or returns false if that would take the batch beyond {@code maxBytes}. A row
+     * that is refused, this way or by an exception, is no part of the batch.
+     */
+    public boolean append(RowData row, long maxBytes) {
+        memory.setLimit(Math.min(maxBytes, MAX_BYTES));
+        try {
+            columns.setFields(rows, row);
+        } catch (BatchMemory.FullException noRoom) {
+            return false;
+        }
+        rows++;
+        return true;
+    }
+
+    public int rows() {
+        return rows;
+    }
+
+    public long bytes() {
+        return memory.used();
+    }
+
+    /** The memory of earlier batches that somebody else has not let go of yet. */
+    public long lentBytes() {
+        return allocator.getAllocatedMemory() - memory.capacity();
+    }
+
+    /** The rows so far, counted into {@code cache}. Close the result before the next call here. */
+    public VectorSchemaRoot export(PageCacheEstimate cache) {
+        memory.setLimit(Long.MAX_VALUE);
+        BatchParts parts = new BatchParts();
+        columns.exportValues(rows, 0, parts);
+        cache.add(parts.leaves);
+        VectorSchemaRoot root = VectorSchemaRoot.create(schema, allocator);
+        try (ArrowRecordBatch batch = new ArrowRecordBatch(rows, parts.nodes, parts.buffers)) {
+            new VectorLoader(root).load(batch);
+        }
+        return root;
+    }
+
+    /** Starts the next batch, in the same buffers unless they have outgrown {@code keepBytes}. */
+    public void clear(long keepBytes) {
+        rows = 0;
+        memory.clear(keepBytes);
+    }
+
+    @Override
+    public void close() {
+        clear(0);
+    }
+}

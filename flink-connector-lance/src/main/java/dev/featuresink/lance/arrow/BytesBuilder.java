@@ -1,0 +1,76 @@
+package dev.featuresink.lance.arrow;
+
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.core.memory.MemorySegment;
+
+/** Builds a column of strings, binaries or blobs. */
+final class BytesBuilder extends ColumnBuilder {
+    private final Offsets offsets;
+    private final Buffer values;
+    private final boolean text;
+    private final boolean blob;
+
+    BytesBuilder(Column column, BatchMemory memory) {
+        super(column, memory);
+        offsets = new Offsets(column, memory);
+        values = memory.newBuffer();
+        text = column.type().isAnyOf(LogicalTypeRoot.CHAR, LogicalTypeRoot.VARCHAR);
+        blob = LanceRules.isBlob(column.field());
+    }
+
+    @Override
+    void setValue(int index, Cells cells, int at) {
+        if (text) {
+            setString(index, (BinaryStringData) cells.getString(at));
+            return;
+        }
+        byte[] value = cells.getBinary(at);
+        int start = offsets.setLength(index, value.length);
+        values.upTo((long) start + value.length).put(start, value);
+    }
+
+    private void setString(int index, BinaryStringData value) {
+        if (value.getBinarySection() == null && setAscii(index, value.getJavaObject())) {
+            return;
+        }
+        int length = value.getSizeInBytes();
+        int start = offsets.setLength(index, length);
+        values.put(start, value.getSegments(), value.getOffset(), length);
+        int bad = Utf8.firstInvalid(values.bytes(), start, start + length);
+        if (bad >= 0) {
+            throw column.refuse(
+                    "holds UTF-8 text, but a row has the invalid byte 0x%02X at offset %d. Decode the text with its own charset, or store it as BYTES."
+                            .formatted(values.bytes().get(bad), bad - start));
+        }
+    }
+
+    /** Spares the usual Java string the copies that Flink makes to encode it. */
+    private boolean setAscii(int index, String value) {
+        int start = offsets.setLength(index, value.length());
+        MemorySegment target = values.upTo((long) start + value.length());
+        for (int i = 0; i < value.length(); i++) {
+            char letter = value.charAt(i);
+            if (letter >= 0x80) {
+                return false;
+            }
+            target.put(start + i, (byte) letter);
+        }
+        return true;
+    }
+
+    @Override
+    void setBlank(int index) {
+        offsets.setLength(index, 0);
+    }
+
+    @Override
+    void exportValues(int count, long nestingBytes, BatchParts parts) {
+        ArrowBuf starts = offsets.export(count);
+        int length = offsets.start(count);
+        parts.buffers.add(starts);
+        parts.buffers.add(values.slice(length));
+        parts.leaves.add(new BatchParts.Leaf(starts.capacity() + length, nestingBytes));
+    }
+}

@@ -1,0 +1,80 @@
+package dev.featuresink.lance.arrow;
+
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import java.util.Map;
+
+/** The Arrow fields that Flink's columns get in a new table. */
+final class DefaultFields {
+    static final ArrowType HALF = new ArrowType.FloatingPoint(FloatingPointPrecision.HALF);
+
+    private DefaultFields() {}
+
+    static Field column(String name, LogicalType type, ColumnOptions options) {
+        options.validate(name, type);
+        return field(name, name, type, options);
+    }
+
+    private static Field field(String path, String name, LogicalType type, ColumnOptions options) {
+        ArrowType arrowType = FlinkTypes.arrowType(type);
+        if (arrowType == null) {
+            throw new IllegalArgumentException(
+                    "Column '%s' has the type %s, which Lance can't hold. Cast it to another type, such as STRING or BYTES."
+                            .formatted(path, type.asSummaryString()));
+        }
+        Map<String, String> metadata =
+                options.compression() == null
+                        ? Map.of()
+                        : Map.of(LanceRules.COMPRESSION, options.compression());
+        Integer dimension = options.dimension();
+        if (dimension != null) {
+            // Lance keeps nothing of a vector's element but its type, and reads it as nullable.
+            ArrowType element =
+                    options.float16() ? HALF : FlinkTypes.arrowType(type.getChildren().get(0));
+            return new Field(
+                    name,
+                    new FieldType(type.isNullable(), new ArrowType.FixedSizeList(dimension), null, metadata),
+                    List.of(Field.nullable("item", element)));
+        }
+        if (arrowType.isComplex()) {
+            return new Field(
+                    name, new FieldType(type.isNullable(), arrowType, null), children(path, type, options));
+        }
+        if (options.blob()) {
+            arrowType = ArrowType.LargeBinary.INSTANCE;
+            metadata = Map.of(LanceRules.BLOB, "true");
+        } else if (options.float16()) {
+            arrowType = HALF;
+        }
+        return new Field(name, new FieldType(type.isNullable(), arrowType, null, metadata), List.of());
+    }
+
+    private static List<Field> children(String path, LogicalType type, ColumnOptions options) {
+        if (type instanceof ArrayType array) {
+            return List.of(field(path + "[]", "item", array.getElementType(), options));
+        }
+        if (type.isAnyOf(LogicalTypeRoot.MAP, LogicalTypeRoot.MULTISET)) {
+            List<LogicalType> parts = FlinkTypes.keyAndValue(type);
+            return List.of(
+                    new Field(
+                            "entries",
+                            FieldType.notNullable(ArrowType.Struct.INSTANCE),
+                            List.of(
+                                    field(path + ".key", "key", parts.get(0).copy(false), options),
+                                    field(path + ".value", "value", parts.get(1), options))));
+        }
+        List<String> names = LogicalTypeChecks.getFieldNames(type);
+        List<LogicalType> types = LogicalTypeChecks.getFieldTypes(type);
+        return IntStream.range(0, names.size())
+                .mapToObj(i -> field(path + "." + names.get(i), names.get(i), types.get(i), options))
+                .toList();
+    }
+}

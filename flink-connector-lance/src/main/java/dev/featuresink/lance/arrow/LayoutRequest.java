@@ -1,0 +1,83 @@
+package dev.featuresink.lance.arrow;
+
+import java.util.ArrayList;
+import org.apache.arrow.vector.types.pojo.Field;
+import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.log.FileLayout;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.arrow.vector.types.pojo.Schema;
+import java.io.Serializable;
+import dev.featuresink.common.Suggestions;
+import java.util.TreeMap;
+import dev.featuresink.common.UnrecoverableException;
+
+/** What a job says about its columns and file format, before the table has been looked at. */
+@Internal
+public record LayoutRequest(
+        RowType rowType, Map<String, ColumnOptions> columns, @Nullable FileFormat format)
+        implements Serializable {
+
+    public LayoutRequest {
+        columns = Map.copyOf(columns);
+    }
+
+    /** Throws {@link IllegalArgumentException} for all that is wrong whatever the table. */
+    public void validate() {
+        forNewTable();
+    }
+
+    /**
+     * The layout of the files to write: the existing table's own, or else the default one.
+     *
+     * @throws UnrecoverableException if the rows don't fit the existing table
+     */
+    public FileLayout resolve(@Nullable FileLayout existingTable, String table) {
+        FileLayout requested = forNewTable();
+        if (existingTable == null) {
+            return requested;
+        }
+        List<String> problems = new ArrayList<>(LanceRules.problems(existingTable));
+        problems.addAll(SchemaDifferences.between(rowType, columns, existingTable.schema()));
+        if (format != null && format != existingTable.format()) {
+            problems.add("Option 'write.data-storage-version' is %s, but the table has format %s."
+                    .formatted(format, existingTable.format()));
+        }
+        if (!problems.isEmpty()) {
+            throw new UnrecoverableException(
+                    "The job's rows don't fit the table " + table + ":\n  "
+                            + String.join("\n  ", problems)
+                            + "\nChange the job to match, write to another path, or replace the table with 'write.mode' = 'overwrite'.");
+        }
+        return existingTable;
+    }
+
+    private FileLayout forNewTable() {
+        List<String> names = rowType.getFieldNames();
+        if (names.isEmpty()) {
+            throw new IllegalArgumentException("The rows have no columns. A Lance table needs at least one.");
+        }
+        for (String column : new TreeMap<>(columns).keySet()) {
+            if (!names.contains(column)) {
+                throw new IllegalArgumentException(
+                        "The options 'fields.%s.*' name a column that the rows don't have.%s"
+                                .formatted(column, Suggestions.forName(column, names)));
+            }
+        }
+        List<Field> fields = new ArrayList<>();
+        for (RowType.RowField column : rowType.getFields()) {
+            ColumnOptions options = columns.getOrDefault(column.getName(), ColumnOptions.NONE);
+            fields.add(DefaultFields.column(column.getName(), column.getType(), options));
+        }
+        FileFormat usual = fields.stream().anyMatch(LanceRules::holdsMap) ? FileFormat.V2_2 : FileFormat.V2_1;
+        FileLayout layout = new FileLayout(new Schema(fields), format == null ? usual : format);
+        List<String> problems = LanceRules.problems(layout);
+        if (!problems.isEmpty()) {
+            throw new IllegalArgumentException(String.join("\n", problems));
+        }
+        return layout;
+    }
+}

@@ -1,0 +1,44 @@
+package dev.featuresink.lance.arrow;
+
+import org.apache.flink.table.data.ArrayData;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+
+/** Builds a column of arrays of one fixed length. */
+final class VectorBuilder extends ColumnBuilder {
+    private final int dimension;
+    private final ColumnBuilder items;
+
+    VectorBuilder(Column column, BatchMemory memory) {
+        super(column, memory);
+        dimension = ((ArrowType.FixedSizeList) column.field().getType()).getListSize();
+        items = column.newElementBuilder(memory);
+    }
+
+    @Override
+    void setValue(int index, Cells cells, int at) {
+        ArrayData array = cells.getArray(at);
+        if (array.size() != dimension) {
+            String unit = switch (items.column.type().getTypeRoot()) {
+                case FLOAT -> "floats";
+                case DOUBLE -> "doubles";
+                default -> "integers";
+            };
+            throw column.refuse("holds %d %s, but a row has %d.".formatted(dimension, unit, array.size()));
+        }
+        items.setAll(index * dimension, array);
+    }
+
+    /** Zeros rather than nulls, so that a null vector costs its elements no null bits. */
+    @Override
+    void setBlank(int index) {
+        for (int i = 0; i < dimension; i++) {
+            items.setBlank(index * dimension + i);
+        }
+        items.markValid(index * dimension, dimension);
+    }
+
+    @Override
+    void exportValues(int count, long nestingBytes, BatchParts parts) {
+        items.export(count * dimension, nestingBytes, parts);
+    }
+}

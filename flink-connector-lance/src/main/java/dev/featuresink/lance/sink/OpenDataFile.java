@@ -1,0 +1,76 @@
+package dev.featuresink.lance.sink;
+
+import java.util.Optional;
+import dev.featuresink.lance.arrow.BatchBuilder;
+import org.apache.arrow.memory.BufferAllocator;
+import dev.featuresink.lance.log.FileFormat;
+import java.io.IOException;
+import org.lance.file.LanceFileWriter;
+import java.util.Map;
+import dev.featuresink.lance.arrow.PageCacheEstimate;
+import dev.featuresink.common.storage.TableLocation;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
+/** A data file that Lance is writing. Every call into its file writer is here. */
+final class OpenDataFile {
+    private final TableLocation location;
+    private final String name;
+    private final LanceFileWriter writer;
+    private final PageCacheEstimate cache = new PageCacheEstimate();
+    private long rows;
+    private long inputBytes;
+    private boolean closable = true;
+
+    OpenDataFile(TableLocation location, String name, String uri, FileFormat format, BufferAllocator allocator)
+            throws IOException {
+        this.location = location;
+        this.name = name;
+        Map<String, String> options = location.resolveOptions();
+        try {
+            writer = LanceFileWriter.open(uri, allocator, null, Optional.of(format.toString()), options);
+        } catch (IOException | RuntimeException e) {
+            throw location.failure("start a data file in", e);
+        }
+    }
+
+    void write(BatchBuilder batch) throws IOException {
+        try (VectorSchemaRoot root = batch.export(cache)) {
+            writer.write(root);
+        } catch (IOException | RuntimeException e) {
+            // Closing would resume the upload that failed, and Lance's panic would abort the JVM.
+            closable = false;
+            throw location.failure("write a data file in", e);
+        }
+        rows += batch.rows();
+        inputBytes += batch.bytes();
+    }
+
+    /** Completes the file. Lance has no other way to free a writer, even one that is not wanted. */
+    void close() throws IOException {
+        if (closable) {
+            closable = false;
+            try {
+                writer.close();
+            } catch (Exception e) {
+                throw location.failure("finish a data file in", e);
+            }
+        }
+    }
+
+    String name() {
+        return name;
+    }
+
+    long rows() {
+        return rows;
+    }
+
+    /** The size of the rows in Arrow's form. Lance does not tell how much it has written. */
+    long inputBytes() {
+        return inputBytes;
+    }
+
+    long cachedBytes() {
+        return cache.bytes();
+    }
+}
