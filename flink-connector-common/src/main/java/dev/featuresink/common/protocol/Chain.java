@@ -1,0 +1,131 @@
+package dev.featuresink.common.protocol;
+
+import dev.featuresink.common.WriteMode;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** One attempt of the aggregator: it merges writers' reports into a chain of committables. */
+@Internal
+public final class Chain {
+    /** Lists the names of the sink's files, committed or not, that start with a prefix. */
+    public interface FileLister {
+        Collection<String> list(String prefix) throws IOException;
+    }
+
+    private final String attempt = Tokens.random();
+    private final WriteMode mode;
+    private final String jobId;
+    private final long restoredCheckpoint;
+    private final FileLister lister;
+    private final List<WriterReport> reports = new ArrayList<>();
+    private @Nullable ChainState state;
+    private long sequence;
+
+    /** Starts an attempt; a fresh job has no state, and 0 as its checkpoint. */
+    public Chain(
+            WriteMode mode,
+            String jobId,
+            @Nullable ChainState restored,
+            long restoredCheckpoint,
+            FileLister lister) {
+        this.mode = mode;
+        this.jobId = jobId;
+        this.state = restored;
+        this.restoredCheckpoint = restoredCheckpoint;
+        this.lister = lister;
+    }
+
+    public void add(WriterReport report) {
+        reports.add(report);
+    }
+
+    public Optional<ChainState> state() {
+        return Optional.ofNullable(state);
+    }
+
+    /**
+     * Turns the reports so far into a committable. Every writer must have reported, as it has at an
+     * aligned barrier. An attempt's first committable is made even without rows: it fences off
+     * older attempts, and carries the orphans.
+     */
+    public Optional<Committable> seal(long checkpointId, boolean endOfInput) throws IOException {
+        if (reports.isEmpty()) {
+            return Optional.empty();
+        }
+        String run = reports.get(0).run();
+        boolean hasRows = reports.stream().anyMatch(report -> !report.group().files().isEmpty());
+        boolean overwriteToCome =
+                state == null ? mode == WriteMode.OVERWRITE : state.overwriteToCome();
+        boolean overwrite = overwriteToCome && (hasRows || endOfInput);
+        if (sequence > 0 && !hasRows && !overwrite) {
+            reports.clear();
+            return Optional.empty();
+        }
+        Set<String> found = new TreeSet<>(state == null ? List.of() : state.orphansToCome());
+        if (sequence == 0) {
+            found.addAll(findOrphans(run));
+        }
+        // Only an overwrite fences off a stalled overwrite, whose files may be on the list.
+        boolean waits = overwriteToCome && !overwrite;
+        List<String> orphans = waits ? List.of() : List.copyOf(found);
+        Committable committable =
+                new Committable(
+                        state == null ? run : state.sinkId(),
+                        run,
+                        new CommitId(attempt, ++sequence),
+                        state == null ? null : state.last(),
+                        overwrite,
+                        endOfInput,
+                        groupByLayout(),
+                        orphans,
+                        jobId,
+                        checkpointId);
+        state =
+                new ChainState(
+                        committable.sinkId(),
+                        run,
+                        committable.id(),
+                        waits,
+                        waits ? List.copyOf(found) : List.of());
+        reports.clear();
+        return Optional.of(committable);
+    }
+
+    private List<FileGroup> groupByLayout() {
+        Map<String, List<PendingFile>> files = new LinkedHashMap<>();
+        for (WriterReport report : reports) {
+            files.computeIfAbsent(report.group().layout(), layout -> new ArrayList<>())
+                    .addAll(report.group().files());
+        }
+        return files.entrySet().stream()
+                .map(group -> new FileGroup(group.getKey(), List.copyOf(group.getValue())))
+                .toList();
+    }
+
+    /** Files opened before the restored checkpoint are in it or in the table, so they stay. */
+    private List<String> findOrphans(String run) throws IOException {
+        Set<String> liveWriters =
+                reports.stream().map(WriterReport::writer).collect(Collectors.toSet());
+        Set<String> runs = new TreeSet<>(List.of(run, state == null ? run : state.run()));
+        List<String> orphans = new ArrayList<>();
+        for (String owner : runs) {
+            for (String name : lister.list(FileOrigin.prefixOf(owner))) {
+                FileOrigin.of(name)
+                        .filter(origin -> origin.checkpoint() >= restoredCheckpoint)
+                        .filter(origin -> !liveWriters.contains(origin.writer()))
+                        .ifPresent(origin -> orphans.add(name));
+            }
+        }
+        return orphans;
+    }
+}

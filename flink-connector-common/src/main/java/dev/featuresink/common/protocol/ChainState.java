@@ -1,0 +1,20 @@
+package dev.featuresink.common.protocol;
+
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * The aggregator's checkpointed state.
+ *
+ * @param run the run that wrote this state
+ * @param last the last committable made, which is the next one's parent
+ * @param overwriteToCome whether the sink has yet to replace the table's rows
+ * @param orphansToCome orphans that wait for that overwrite
+ */
+@Internal
+public record ChainState(
+        String sinkId,
+        String run,
+        CommitId last,
+        boolean overwriteToCome,
+        List<String> orphansToCome) {}

@@ -1,0 +1,126 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.protocol.Chain;
+import dev.featuresink.common.protocol.ChainState;
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.WriterReport;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.Optional;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.core.io.SimpleVersionedSerialization;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
+import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+
+/**
+ * Makes one committable a checkpoint out of all writers' reports. It runs as a single subtask.
+ *
+ * <p>It goes by its own barriers, not by the checkpoint ids on the reports: a writer that finishes
+ * early guesses its id, and an aborted checkpoint's reports belong to the next one.
+ */
+final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage<CommitTask>>
+        implements OneInputStreamOperator<
+                        CommittableMessage<WriterReport>, CommittableMessage<CommitTask>>,
+                BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private final SinkFormat format;
+    private final WriteMode mode;
+
+    private transient ListState<byte[]> state;
+    private transient Chain chain;
+    private transient long lastCheckpoint;
+    private transient boolean ended;
+
+    @SuppressWarnings("NullAway.Init") // Flink calls initializeState first.
+    AggregatorOperator(SinkFormat format, WriteMode mode) {
+        this.format = format;
+        this.mode = mode;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        state =
+                context.getOperatorStateStore()
+                        .getListState(
+                                new ListStateDescriptor<>(
+                                        "chain", BytePrimitiveArraySerializer.INSTANCE));
+        ChainState restored = null;
+        for (byte[] bytes : state.get()) {
+            try {
+                restored =
+                        SimpleVersionedSerialization.readVersionAndDeSerialize(
+                                JsonSerializer.CHAIN, bytes);
+            } catch (UnrecoverableException e) {
+                throw Failures.withoutRestart(e);
+            }
+        }
+        lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+        String jobId = getRuntimeContext().getJobInfo().getJobId().toString();
+        chain = new Chain(mode, jobId, restored, lastCheckpoint, this::listFiles);
+    }
+
+    private Collection<String> listFiles(String prefix) throws IOException {
+        try (CommitTarget target = format.openTarget(format.openStore())) {
+            return target.listFiles(prefix);
+        }
+    }
+
+    @Override
+    public void processElement(StreamRecord<CommittableMessage<WriterReport>> element) {
+        if (element.getValue() instanceof CommittableWithLineage<WriterReport> report) {
+            chain.add(report.getCommittable());
+        }
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+        if (!ended) {
+            lastCheckpoint = checkpointId;
+            emit(checkpointId);
+        }
+    }
+
+    /** Every checkpoint that completes from here on has at least the id that is given here. */
+    @Override
+    public void endInput() throws IOException {
+        ended = true;
+        emit(lastCheckpoint + 1);
+    }
+
+    @SuppressWarnings("deprecation") // Flink 1.20 has only this constructor of the summary.
+    private void emit(long checkpointId) throws IOException {
+        Optional<Committable> sealed = chain.seal(checkpointId, ended);
+        if (sealed.isPresent()) {
+            CommitTask task = new CommitTask(sealed.get(), null);
+            output.collect(
+                    new StreamRecord<>(new CommittableSummary<>(0, 1, checkpointId, 1, 1, 0)));
+            output.collect(new StreamRecord<>(new CommittableWithLineage<>(task, checkpointId, 0)));
+        }
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        super.snapshotState(context);
+        state.clear();
+        Optional<ChainState> current = chain.state();
+        if (current.isPresent()) {
+            state.add(
+                    SimpleVersionedSerialization.writeVersionAndSerialize(
+                            JsonSerializer.CHAIN, current.get()));
+        }
+    }
+}

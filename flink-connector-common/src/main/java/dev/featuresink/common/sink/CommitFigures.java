@@ -1,0 +1,74 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.protocol.CommitOutcome;
+import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.TableStats;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.ThreadSafeSimpleCounter;
+
+/** The committer's figures since it started, which serve as metrics and as the job's result. */
+final class CommitFigures {
+    private final Map<String, Counter> counters = new LinkedHashMap<>();
+    private final Counter rows = counter("rowsCommitted");
+    private final Counter bytes = counter("bytesCommitted");
+    private final Counter files = counter("filesCommitted");
+    private final Counter skipped = counter("commitsSkipped");
+    private final Counter orphans = counter("orphansDeleted");
+
+    private volatile CommitOutcome last = new CommitOutcome(false, 0, 0, TableStats.NO_TABLE);
+    private volatile long lastCommitNanos = System.nanoTime();
+
+    private final Map<String, Gauge<Long>> gauges =
+            Map.of(
+                    "lastCommitMillis", () -> last.millis(),
+                    "secondsSinceLastCommit",
+                            () ->
+                                    TimeUnit.NANOSECONDS.toSeconds(
+                                            System.nanoTime() - lastCommitNanos),
+                    "tableVersion", () -> last.table().version(),
+                    "tableFragments", () -> last.table().fragments(),
+                    "tableSmallFiles", () -> last.table().smallFiles(),
+                    "tableDeletedRows", () -> last.table().deletedRows());
+
+    private Counter counter(String name) {
+        return counters.computeIfAbsent(name, unused -> new ThreadSafeSimpleCounter());
+    }
+
+    void add(Committable committable, CommitOutcome outcome) {
+        if (outcome.skipped()) {
+            skipped.inc();
+        } else {
+            addFiles(committable);
+        }
+        orphans.inc(outcome.orphansDeleted());
+        last = outcome;
+        lastCommitNanos = System.nanoTime();
+    }
+
+    void addFiles(Committable committable) {
+        for (PendingFile file : committable.files()) {
+            rows.inc(file.rows());
+            bytes.inc(file.bytes());
+            files.inc();
+        }
+    }
+
+    void register(MetricGroup group) {
+        counters.forEach(group::counter);
+        gauges.forEach(group::gauge);
+    }
+
+    Map<String, Long> values() {
+        Map<String, Long> values = new TreeMap<>();
+        counters.forEach((name, counter) -> values.put(name, counter.getCount()));
+        gauges.forEach((name, gauge) -> values.put(name, gauge.getValue()));
+        return values;
+    }
+}

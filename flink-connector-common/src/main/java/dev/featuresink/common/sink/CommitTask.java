@@ -1,0 +1,61 @@
+package dev.featuresink.common.sink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.protocol.CommitOutcome;
+import dev.featuresink.common.protocol.Committable;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A committable on its way through Flink's committer. Flink passes on the very object that was
+ * committed, which is the committer's only way to get its figures to the job's result.
+ */
+@Internal
+public final class CommitTask {
+    static final SimpleVersionedSerializer<CommitTask> SERIALIZER = new Serializer();
+
+    private final Committable committable;
+    private @Nullable CommitOutcome outcome;
+
+    CommitTask(Committable committable, @Nullable CommitOutcome outcome) {
+        this.committable = committable;
+        this.outcome = outcome;
+    }
+
+    Committable committable() {
+        return committable;
+    }
+
+    CommitOutcome outcome() {
+        return requireNonNull(outcome, "not committed yet");
+    }
+
+    void complete(CommitOutcome result) {
+        outcome = result;
+    }
+
+    record Stored(Committable committable, @Nullable CommitOutcome outcome) {}
+
+    private static final class Serializer implements SimpleVersionedSerializer<CommitTask> {
+        private final JsonSerializer<Stored> json =
+                new JsonSerializer<>("commit-task", Stored.class);
+
+        @Override
+        public int getVersion() {
+            return json.getVersion();
+        }
+
+        @Override
+        public byte[] serialize(CommitTask task) {
+            return json.serialize(new Stored(task.committable, task.outcome));
+        }
+
+        @Override
+        public CommitTask deserialize(int version, byte[] serialized) {
+            Stored stored = json.deserialize(version, serialized);
+            return new CommitTask(stored.committable(), stored.outcome());
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.protocol.CommitPolicy;
+import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.common.protocol.WriterReport;
+import dev.featuresink.common.rows.RowConverter;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.SupportsConcurrentExecutionAttempts;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.connector.sink2.SupportsWriterState;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPostCommitTopology;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+
+/**
+ * The topology that every format shares, whatever the options: writers, one aggregator, and one
+ * committer.
+ *
+ * <p>Flink's own global committer is not used, because it drops the final checkpoint's
+ * committables.
+ *
+ * @param <T> the type of the stream's elements
+ */
+@Internal
+public abstract class ExactlyOnceSink<T>
+        implements Sink<T>,
+                SupportsWriterState<T, WriterReport>,
+                SupportsPreCommitTopology<WriterReport, CommitTask>,
+                SupportsCommitter<CommitTask>,
+                SupportsPostCommitTopology<CommitTask>,
+                SupportsConcurrentExecutionAttempts {
+    private static final long serialVersionUID = 1L;
+
+    private final SinkFormat format;
+    private final RowConverter<T> converter;
+    private final CommitPolicy policy;
+
+    /** Tells apart submissions under one job id. It is drawn again for each job graph. */
+    private String nonce = Tokens.random();
+
+    protected ExactlyOnceSink(SinkFormat format, RowConverter<T> converter, CommitPolicy policy) {
+        this.format = format;
+        this.converter = converter;
+        this.policy = policy;
+    }
+
+    @Override
+    public final SinkWriter<T> createWriter(WriterInitContext context) throws IOException {
+        return restoreWriter(context, List.of());
+    }
+
+    @Override
+    public final StatefulSinkWriter<T, WriterReport> restoreWriter(
+            WriterInitContext context, Collection<WriterReport> noState) throws IOException {
+        return new ReportingWriter<>(format, converter, nonce, context);
+    }
+
+    @Override
+    public final DataStream<CommittableMessage<CommitTask>> addPreCommitTopology(
+            DataStream<CommittableMessage<WriterReport>> reports) {
+        JobChecks.check(reports, format, policy.mode());
+        nonce = Tokens.random();
+        SingleOutputStreamOperator<CommittableMessage<CommitTask>> aggregator =
+                reports.global()
+                        .transform(
+                                "Aggregator",
+                                CommittableMessageTypeInfo.of(() -> CommitTask.SERIALIZER),
+                                new AggregatorOperator(format, policy.mode()))
+                        .forceNonParallel();
+        return withUid(aggregator, "aggregator", reports).global();
+    }
+
+    @Override
+    public final Committer<CommitTask> createCommitter(CommitterInitContext context) {
+        return new GlobalCommitter(format, policy, context);
+    }
+
+    @Override
+    public final void addPostCommitTopology(DataStream<CommittableMessage<CommitTask>> committed) {
+        withUid(
+                committed.transform(
+                        "Result", Types.VOID, new JobResultOperator(format.name(), format.path())),
+                "result",
+                committed);
+    }
+
+    /**
+     * Flink prefixes the uid with the sink's, and refuses it if the sink has none. The sink's own
+     * operator before this one shows whether it has.
+     */
+    private static <R> DataStream<R> withUid(
+            SingleOutputStreamOperator<R> operator, String uid, DataStream<?> input) {
+        boolean sinkHasUid = input.getTransformation().getInputs().get(0).getUid() != null;
+        return sinkHasUid ? operator.uid(uid) : operator;
+    }
+
+    @Override
+    public final SimpleVersionedSerializer<WriterReport> getWriterStateSerializer() {
+        return JsonSerializer.REPORT;
+    }
+
+    @Override
+    public final SimpleVersionedSerializer<WriterReport> getWriteResultSerializer() {
+        return JsonSerializer.REPORT;
+    }
+
+    @Override
+    public final SimpleVersionedSerializer<CommitTask> getCommittableSerializer() {
+        return CommitTask.SERIALIZER;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.CommitDriver;
+import dev.featuresink.common.protocol.CommitOutcome;
+import dev.featuresink.common.protocol.CommitPolicy;
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.Committable;
+import java.io.IOException;
+import java.util.Collection;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The second phase. Flink makes one for each subtask and only the first gets work, so the table is
+ * opened when work arrives.
+ *
+ * <p>Every failure is thrown: Flink's {@code signalFailedWithKnownReason} would drop the rows.
+ */
+final class GlobalCommitter implements Committer<CommitTask> {
+    private static final Logger LOG = LoggerFactory.getLogger(GlobalCommitter.class);
+
+    private final SinkFormat format;
+    private final CommitPolicy policy;
+    private final CommitFigures figures = new CommitFigures();
+    private @Nullable CommitTarget target;
+
+    GlobalCommitter(SinkFormat format, CommitPolicy policy, CommitterInitContext context) {
+        this.format = format;
+        this.policy = policy;
+        if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
+            figures.register(context.metricGroup().addGroup(format.name()));
+        }
+    }
+
+    @Override
+    public void commit(Collection<CommitRequest<CommitTask>> requests)
+            throws IOException, InterruptedException {
+        for (CommitRequest<CommitTask> request : requests) {
+            CommitTask task = request.getCommittable();
+            Committable committable = task.committable();
+            CommitOutcome outcome = commit(committable);
+            task.complete(outcome);
+            figures.add(committable, outcome);
+            if (outcome.skipped()) {
+                request.signalAlreadyCommitted();
+            }
+            LOG.info(
+                    "{} checkpoint {} of {}: {} files, {} orphans deleted, {} ms, table version {}",
+                    outcome.skipped() ? "Had already committed" : "Committed",
+                    committable.checkpointId(),
+                    format.path(),
+                    committable.files().size(),
+                    outcome.orphansDeleted(),
+                    outcome.millis(),
+                    outcome.table().version());
+        }
+    }
+
+    private CommitOutcome commit(Committable committable) throws IOException, InterruptedException {
+        if (target == null) {
+            target = format.openTarget(format.openStore());
+        }
+        try {
+            return new CommitDriver(target, policy).commit(committable);
+        } catch (UnrecoverableException e) {
+            throw Failures.withoutRestart(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (target != null) {
+            target.close();
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.featuresink.common.sink;
+
+import java.util.Map;
+import org.apache.flink.api.common.accumulators.LongCounter;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies the committer's figures into accumulators, which outlive the job. Those of several sinks
+ * in one job add up, so each figure is also given under the table's path.
+ */
+final class JobResultOperator extends AbstractStreamOperator<Void>
+        implements OneInputStreamOperator<CommittableMessage<CommitTask>, Void> {
+    private static final long serialVersionUID = 1L;
+
+    private final String connector;
+    private final String path;
+    private transient @Nullable CommitFigures figures;
+    private transient @Nullable Map<String, Long> published;
+
+    JobResultOperator(String connector, String path) {
+        this.connector = connector;
+        this.path = path;
+    }
+
+    @Override
+    public void processElement(StreamRecord<CommittableMessage<CommitTask>> element) {
+        if (!(element.getValue() instanceof CommittableWithLineage<CommitTask> message)) {
+            return;
+        }
+        CommitTask task = message.getCommittable();
+        figures = figures == null ? new CommitFigures() : figures;
+        figures.add(task.committable(), task.outcome());
+        if (task.outcome().skipped()
+                && task.committable().parent() == null
+                && task.committable().endOfInput()) {
+            // The figures of the attempt that made a batch job's only commit died with it.
+            figures.addFiles(task.committable());
+        }
+        Map<String, Long> before = published == null ? Map.of() : published;
+        published = figures.values();
+        published.forEach(
+                (name, value) -> {
+                    long change = value - before.getOrDefault(name, 0L);
+                    accumulator(connector + "." + name).add(change);
+                    accumulator(connector + "." + name + ":" + path).add(change);
+                });
+    }
+
+    private LongCounter accumulator(String name) {
+        return getRuntimeContext().getLongCounter(name);
+    }
+}

@@ -1,0 +1,36 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.protocol.ChainState;
+import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.protocol.WriterReport;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/** Stores a record in Flink's state, and sends it between operators, as versioned JSON. */
+final class JsonSerializer<T> implements SimpleVersionedSerializer<T> {
+    static final JsonSerializer<WriterReport> REPORT =
+            new JsonSerializer<>("writer-report", WriterReport.class);
+    static final JsonSerializer<ChainState> CHAIN =
+            new JsonSerializer<>("chain-state", ChainState.class);
+
+    private final VersionedJson<T> json;
+
+    JsonSerializer(String format, Class<T> type) {
+        this.json = new VersionedJson<>(format, 1, type);
+    }
+
+    @Override
+    public int getVersion() {
+        return json.version();
+    }
+
+    @Override
+    public byte[] serialize(T value) {
+        return json.encode(value);
+    }
+
+    /** The JSON carries the same version, and is refused by it. */
+    @Override
+    public T deserialize(int version, byte[] serialized) {
+        return json.decode(serialized, "The sink's restored state");
+    }
+}

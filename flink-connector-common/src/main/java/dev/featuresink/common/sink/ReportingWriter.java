@@ -1,0 +1,121 @@
+package dev.featuresink.common.sink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.FileGroup;
+import dev.featuresink.common.protocol.FileOrigin;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.common.protocol.WriterReport;
+import dev.featuresink.common.rows.RowConverter;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.runtime.metrics.scope.ScopeFormat;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The first phase: streams rows into files, and reports them at each barrier. It keeps no state,
+ * and is a stateful writer only to learn the checkpoint ids that go into its files' names.
+ */
+final class ReportingWriter<T>
+        implements CommittingSinkWriter<T, WriterReport>, StatefulSinkWriter<T, WriterReport> {
+    private final RowConverter<T> converter;
+    private final String table;
+    private final SinkWriterMetricGroup metrics;
+    private final Counter rowsSent;
+    private final String run;
+    private final String token = Tokens.random();
+    private final FormatWriter files;
+    private long lastCheckpoint;
+    private long filesOpened;
+    private volatile long flushMillis;
+
+    ReportingWriter(
+            SinkFormat format, RowConverter<T> converter, String nonce, WriterInitContext context)
+            throws IOException {
+        this.converter = converter;
+        this.table = format.path();
+        this.metrics = context.metricGroup();
+        this.rowsSent = metrics.getNumRecordsSendCounter();
+        String operatorId =
+                requireNonNull(metrics.getAllVariables().get(ScopeFormat.SCOPE_OPERATOR_ID));
+        this.run =
+                Tokens.derivedFrom(nonce, context.getJobInfo().getJobId().toString(), operatorId);
+        this.lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+        try {
+            this.files = format.openWriter(this::nextStem);
+        } catch (UnrecoverableException e) {
+            throw Failures.withoutRestart(e);
+        }
+        metrics.setCurrentSendTimeGauge(() -> flushMillis);
+    }
+
+    private String nextStem() {
+        return new FileOrigin(run, lastCheckpoint, token).stem(filesOpened++);
+    }
+
+    @Override
+    public void write(T element, Context context) throws IOException {
+        try {
+            files.write(toInsert(element));
+        } catch (UnrecoverableException e) {
+            metrics.getNumRecordsSendErrorsCounter().inc();
+            throw Failures.withoutRestart(e);
+        }
+        rowsSent.inc();
+    }
+
+    private RowData toInsert(@Nullable T element) {
+        if (element == null) {
+            throw new UnrecoverableException(
+                    "A null was sent to %s in place of a row. Filter it out before the sink."
+                            .formatted(table));
+        }
+        RowData row = converter.toRowData(element);
+        if (row.getRowKind() != RowKind.INSERT) {
+            throw new UnrecoverableException(
+                    "The sink for %s only inserts, but a row has the kind %s. Send it an insert-only stream."
+                            .formatted(table, row.getRowKind()));
+        }
+        return row;
+    }
+
+    /** Flink calls {@link #prepareCommit} next, which does the work. */
+    @Override
+    public void flush(boolean endOfInput) {}
+
+    @Override
+    public Collection<WriterReport> prepareCommit() throws IOException {
+        long start = System.nanoTime();
+        List<PendingFile> finished;
+        try {
+            finished = files.finishFiles();
+        } catch (UnrecoverableException e) {
+            throw Failures.withoutRestart(e);
+        }
+        flushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+        metrics.getNumBytesSendCounter().inc(finished.stream().mapToLong(PendingFile::bytes).sum());
+        return List.of(new WriterReport(run, token, new FileGroup(files.layout(), finished)));
+    }
+
+    @Override
+    public List<WriterReport> snapshotState(long checkpointId) {
+        lastCheckpoint = checkpointId;
+        return List.of();
+    }
+
+    @Override
+    public void close() throws IOException {
+        files.close();
+    }
+}

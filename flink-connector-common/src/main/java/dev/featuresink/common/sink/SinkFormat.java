@@ -1,0 +1,30 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.storage.ObjectStore;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
+
+/** What a table format gives the exactly-once sink. It is shipped to every subtask. */
+@Internal
+public interface SinkFormat extends Serializable {
+    /** The connector's name, which prefixes its metrics. */
+    String name();
+
+    /** Opens the table's storage. */
+    ObjectStore openStore() throws IOException;
+
+    /** Opens a writer, which takes the next stem for the name of each file as it starts it. */
+    FormatWriter openWriter(Supplier<String> fileStems) throws IOException;
+
+    /** Opens the table for committing. Closing the target closes the store. */
+    CommitTarget openTarget(ObjectStore store);
+
+    /** Whether the client can see that the table exists; false if it can't reach the storage. */
+    boolean isKnownToExist();
+
+    /** The table's path. */
+    String path();
+}
