@@ -1,0 +1,40 @@
+package dev.featuresink.lance.log;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.protocol.CommitId;
+import dev.featuresink.common.protocol.Head;
+import dev.featuresink.common.protocol.VersionedJson;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a sink stores in the properties of each of its transactions, atomically with the rows.
+ *
+ * @param previous the sink's last commit as the committer found it
+ * @param head the sink's head with this commit
+ */
+record CommitRecord(
+        String sinkId, String jobId, long checkpointId, @Nullable CommitId previous, Head head) {
+    private static final String PROPERTY = "flink.commit";
+    private static final VersionedJson<CommitRecord> JSON =
+            new VersionedJson<>("lance-commit", 1, CommitRecord.class);
+
+    Map<String, String> toProperties() {
+        return Map.of(PROPERTY, JSON.encodeText(this));
+    }
+
+    /** The record of one sink, if that sink made the transaction. */
+    static Optional<CommitRecord> of(TransactionInfo transaction, String sinkId) {
+        // Another sink's record may be of a version that this connector can't read.
+        return Optional.ofNullable(transaction.properties().get(PROPERTY))
+                .filter(json -> json.contains(sinkId))
+                .map(json -> JSON.decode(json, "The transaction property '" + PROPERTY + "'"))
+                .filter(commit -> commit.sinkId().equals(sinkId));
+    }
+
+    CommitId id() {
+        return requireNonNull(head.last());
+    }
+}
