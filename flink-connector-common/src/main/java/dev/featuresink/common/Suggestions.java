@@ -15,9 +15,16 @@ public final class Suggestions {
     public static String forName(String given, Collection<String> known) {
         return known.stream()
                 .min(Comparator.comparingInt(name -> distance(given, name)))
-                .filter(name -> distance(given, name) <= Math.max(2, given.length() / 3))
+                .filter(name -> isAlike(given, name))
                 .map(name -> " Did you mean '" + name + "'?")
                 .orElseGet(() -> " Known names: " + new TreeSet<>(known) + ".");
+    }
+
+    private static boolean isAlike(String given, String name) {
+        int edits = distance(given, name);
+        // Two edits turn any short name into any other.
+        return edits <= Math.max(2, given.length() / 3)
+                && edits < Math.max(given.length(), name.length());
     }
 
     private static int distance(String a, String b) {

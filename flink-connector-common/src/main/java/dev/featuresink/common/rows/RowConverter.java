@@ -12,6 +12,6 @@ import org.apache.flink.table.data.RowData;
 @Internal
 @FunctionalInterface
 public interface RowConverter<T> extends Serializable {
-  /** The row may share memory with the value, and is valid only until the next call. */
-  RowData toRowData(T value);
+    /** The row may share memory with the value, and is valid only until the next call. */
+    RowData toRowData(T value);
 }

@@ -6,6 +6,9 @@ import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -48,6 +51,10 @@ public final class TableLocation implements Serializable {
         Matcher url = URL.matcher(path);
         if (path.regionMatches(true, 0, "file:", 0, 5)) {
             return local(fromFileUrl(path), storageOptions);
+        }
+        if (!url.matches() && path.matches("(?is)(s3|az|gs):.*")) {
+            throw new IllegalArgumentException(
+                    "Option 'path' lacks the two slashes of a URL such as s3://bucket/table.");
         }
         return url.matches()
                 ? remote(url.group(1).toLowerCase(Locale.ROOT), url.group(2), storageOptions)
@@ -163,15 +170,19 @@ public final class TableLocation implements Serializable {
     }
 
     private String redact(String text) {
-        String redacted = SIGNATURE.matcher(text).replaceAll("$1***");
+        List<String> secrets = new ArrayList<>();
         for (String name : Service.CREDENTIALS) {
-            String value = options.get(name);
             try {
-                String secret = value == null ? "" : SecretReferences.resolve(name, value);
-                redacted = secret.isEmpty() ? redacted : redacted.replace(secret, "***");
+                secrets.add(SecretReferences.resolve(name, options.getOrDefault(name, "")));
             } catch (UnreachableException e) {
                 return "(the reason is withheld, as it may hold a secret) " + e.getMessage();
             }
+        }
+        // The longest first, or the rest of a secret that contains another would show.
+        secrets.sort(Comparator.comparingInt(String::length).reversed());
+        String redacted = SIGNATURE.matcher(text).replaceAll("$1***");
+        for (String secret : secrets) {
+            redacted = secret.isEmpty() ? redacted : redacted.replace(secret, "***");
         }
         return redacted;
     }

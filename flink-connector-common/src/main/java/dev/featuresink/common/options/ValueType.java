@@ -1,0 +1,80 @@
+package dev.featuresink.common.options;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
+
+/**
+ * The values that an option takes.
+ *
+ * @param description what is allowed, to follow "must be"
+ * @param parser gives nothing, or throws an {@link IllegalArgumentException}, for any other text
+ * @param <T> the type of a parsed value
+ */
+@Internal
+public record ValueType<T>(String description, Function<String, Optional<T>> parser) {
+    public static final ValueType<String> TEXT = new ValueType<>("text", Optional::of);
+    public static final ValueType<Boolean> FLAG = oneOf(List.of(true, false));
+
+    /** One of some values, each spelt as it prints, in any case. */
+    public static <T> ValueType<T> oneOf(List<T> values) {
+        List<String> names =
+                values.stream().map(value -> value.toString().toLowerCase(Locale.ROOT)).toList();
+        int last = names.size() - 1;
+        String description =
+                last == 0
+                        ? names.get(0)
+                        : String.join(", ", names.subList(0, last)) + " or " + names.get(last);
+        return new ValueType<>(
+                description,
+                text ->
+                        values.stream()
+                                .filter(value -> value.toString().equalsIgnoreCase(text.strip()))
+                                .findFirst());
+    }
+
+    public static ValueType<Integer> intFrom(int least) {
+        return wholeNumber(least, Integer::valueOf);
+    }
+
+    public static ValueType<Long> longFrom(long least) {
+        return wholeNumber(least, Long::valueOf);
+    }
+
+    private static <N extends Number> ValueType<N> wholeNumber(
+            long least, Function<String, N> parser) {
+        return new ValueType<>(
+                "a whole number, " + least + " or more",
+                text ->
+                        Optional.of(parser.apply(text.strip()))
+                                .filter(number -> number.longValue() >= least));
+    }
+
+    /** A size in Flink's notation, such as {@code 64 mb}. */
+    public static ValueType<MemorySize> sizeFrom(MemorySize least) {
+        return new ValueType<>(
+                "a size, " + least + " or more",
+                text ->
+                        Optional.of(MemorySize.parse(text))
+                                .filter(size -> size.compareTo(least) >= 0));
+    }
+
+    /** The same spellings, with another meaning. */
+    public <U> ValueType<U> map(Function<T, U> meaning) {
+        return new ValueType<>(description, text -> parser.apply(text).map(meaning));
+    }
+
+    T parse(String key, String text) {
+        String complaint = "Option '%s' must be %s, but is '%s'.".formatted(key, description, text);
+        Optional<T> value;
+        try {
+            value = parser.apply(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(complaint, e);
+        }
+        return value.orElseThrow(() -> new IllegalArgumentException(complaint));
+    }
+}

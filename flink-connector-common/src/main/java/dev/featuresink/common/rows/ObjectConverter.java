@@ -1,0 +1,35 @@
+package dev.featuresink.common.rows;
+
+import dev.featuresink.common.UnrecoverableException;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Converts the {@link Row}s, POJOs or records of a stream. */
+final class ObjectConverter<T> implements RowConverter<T> {
+    private static final long serialVersionUID = 1L;
+
+    private final RowType schema;
+    private transient @Nullable StructConverter struct;
+
+    ObjectConverter(Class<T> elementClass, RowType schema) {
+        this.schema = schema;
+        new StructConverter("", schema).check(elementClass);
+    }
+
+    @Override
+    public RowData toRowData(@Nullable T value) {
+        if (value == null) {
+            throw new UnrecoverableException(
+                    "The stream holds a null in place of a row. Filter it out before the sink.");
+        }
+        if (struct == null) {
+            struct = new StructConverter("", schema);
+        }
+        try {
+            return struct.convert(value);
+        } catch (IllegalArgumentException e) {
+            throw new UnrecoverableException(String.valueOf(e.getMessage()), e);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.featuresink.lance;
+
+import dev.featuresink.common.protocol.CommitPolicy;
+import dev.featuresink.common.rows.RowConverter;
+import dev.featuresink.common.sink.ExactlyOnceSink;
+import dev.featuresink.lance.sink.LanceFormat;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.table.data.RowData;
+
+/**
+ * Writes a stream into a Lance table exactly once. Each checkpoint becomes one version of the
+ * table, and a bounded job commits the rest of its rows when it ends.
+ *
+ * <pre>{@code
+ * stream.sinkTo(
+ *         LanceSink.builder(User.class)
+ *                 .setPath("s3://features/users.lance")
+ *                 .setVectorDimension("embedding", 768)
+ *                 .build());
+ * }</pre>
+ *
+ * @param <T> the type of the stream's elements
+ */
+@PublicEvolving
+public final class LanceSink<T> extends ExactlyOnceSink<T> {
+    private static final long serialVersionUID = 1L;
+
+    LanceSink(LanceFormat format, RowConverter<T> converter, CommitPolicy policy) {
+        super(format, converter, policy);
+    }
+
+    /** Starts a sink for {@link RowData}, which needs a schema. */
+    public static LanceSinkBuilder<RowData> builder() {
+        return builder(RowData.class);
+    }
+
+    /**
+     * Starts a sink for a POJO or a record, whose fields give the schema, or for {@link
+     * org.apache.flink.types.Row}, which needs one.
+     */
+    public static <T> LanceSinkBuilder<T> builder(Class<T> elementClass) {
+        return new LanceSinkBuilder<>(elementClass);
+    }
+}

@@ -1,0 +1,84 @@
+package dev.featuresink.lance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.featuresink.common.options.Option;
+import dev.featuresink.lance.table.LanceTableFactory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.ConfigOption;
+import org.junit.jupiter.api.Test;
+
+class OptionsDocTest {
+    private static String page() throws IOException {
+        return Files.readString(Path.of(System.getProperty("project.root"), "docs", "options.md"));
+    }
+
+    @Test
+    void theManualsTableEqualsTheDeclarations() throws IOException {
+        String table =
+                LanceOptions.ALL.stream()
+                        .map(OptionsDocTest::line)
+                        .collect(
+                                Collectors.joining(
+                                        "",
+                                        "| option | default | values | meaning |\n"
+                                                + "|---|---|---|---|\n",
+                                        "\n"));
+        assertThat(page()).contains(table);
+    }
+
+    private static String line(Option<?> option) {
+        String fallbacks =
+                option.spellings().stream()
+                        .skip(1)
+                        .map(
+                                other ->
+                                        " Fallback: `%s`%s."
+                                                .formatted(
+                                                        other.key(),
+                                                        other.type().equals(option.type())
+                                                                ? ""
+                                                                : " = "
+                                                                        + other.type()
+                                                                                .description()))
+                        .collect(Collectors.joining());
+        return "| `%s` | %s | %s | %s%s |\n"
+                .formatted(
+                        option.key(),
+                        option.defaultValue() == null ? "" : "`" + option.defaultValue() + "`",
+                        option.type().description(),
+                        option.description(),
+                        fallbacks);
+    }
+
+    @Test
+    void theManualNamesEverySetterOfAnOption() throws IOException {
+        List<String> setters =
+                Stream.of(LanceSinkBuilder.class.getMethods())
+                        .map(method -> method.getName())
+                        .filter(
+                                name ->
+                                        name.startsWith("set")
+                                                && !name.matches("setSchema|setOptions?"))
+                        .map(name -> "`" + name + "`")
+                        .toList();
+        assertThat(page()).contains(setters);
+    }
+
+    @Test
+    void theSqlFactoryListsEveryOption() {
+        LanceTableFactory factory = new LanceTableFactory();
+        assertThat(factory.requiredOptions()).extracting(ConfigOption::key).containsExactly("path");
+        assertThat(factory.optionalOptions())
+                .hasSize(LanceOptions.ALL.size() - 1)
+                .anyMatch(
+                        option ->
+                                option.key().equals("write.mode")
+                                        && option.defaultValue().equals("append"));
+    }
+}
