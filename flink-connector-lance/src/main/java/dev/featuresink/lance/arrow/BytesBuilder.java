@@ -27,6 +27,9 @@ final class BytesBuilder extends ColumnBuilder {
             return;
         }
         byte[] value = cells.getBinary(at);
+        if (blob && value.length == 0) {
+            throw column.refuse("holds blobs of at least 1 byte, but a row has 0. Lance misreads the blobs near an empty one: write null instead, or store the column as plain BYTES.");
+        }
         int start = offsets.setLength(index, value.length);
         values.upTo((long) start + value.length).put(start, value);
     }

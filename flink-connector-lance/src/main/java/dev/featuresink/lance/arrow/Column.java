@@ -44,8 +44,4 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
             default -> new FixedWidthBuilder(this, memory);
         };
     }
-
-    ColumnBuilder newElementBuilder(BatchMemory memory) {
-        return child("[]", type.getChildren().get(0), field.getChildren().get(0)).newBuilder(memory);
-    }
 }

@@ -75,7 +75,7 @@ abstract class ColumnBuilder {
         setBlank(index);
     }
 
-    final void markValid(int start, int count) {
+    private void markValid(int start, int count) {
         for (int i = 0; i < count && validity.size() > 0; i++) {
             validity.putBit(start + i, true);
         }

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.arrow;
 
+import org.apache.flink.table.types.logical.LogicalType;
+
 import org.apache.flink.table.data.ArrayData;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
@@ -11,7 +13,9 @@ final class VectorBuilder extends ColumnBuilder {
     VectorBuilder(Column column, BatchMemory memory) {
         super(column, memory);
         dimension = ((ArrowType.FixedSizeList) column.field().getType()).getListSize();
-        items = column.newElementBuilder(memory);
+        // Lance can't read back a page of vectors whose elements are all null.
+        LogicalType element = column.type().getChildren().get(0).copy(false);
+        items = column.child("[]", element, column.field().getChildren().get(0)).newBuilder(memory);
     }
 
     @Override
@@ -28,13 +32,11 @@ final class VectorBuilder extends ColumnBuilder {
         items.setAll(index * dimension, array);
     }
 
-    /** Zeros rather than nulls, so that a null vector costs its elements no null bits. */
     @Override
     void setBlank(int index) {
         for (int i = 0; i < dimension; i++) {
             items.setBlank(index * dimension + i);
         }
-        items.markValid(index * dimension, dimension);
     }
 
     @Override
