@@ -1,8 +1,10 @@
 package dev.featuresink.common;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.featuresink.common.testing.ArchitectureRules;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest extends ArchitectureRules {
@@ -25,6 +27,14 @@ class ArchitectureTest extends ArchitectureRules {
                 "..common.protocol..",
                 "..common.storage..",
                 "dev.featuresink.common");
+    }
+
+    @Test
+    void theRulesNoticeWhatBreaksThem() {
+        assertThatThrownBy(() -> assertWorksWithoutFlink(List.of("..common.rows..")))
+                .hasMessageContaining("RowData");
+        assertThatThrownBy(() -> assertOneWay("..common.rows..", "..common.options.."))
+                .hasMessageContaining("InputType");
     }
 
     @Test

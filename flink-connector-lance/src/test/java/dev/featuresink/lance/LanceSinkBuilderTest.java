@@ -3,6 +3,10 @@ package dev.featuresink.lance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.featuresink.common.OnRewind;
+import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.protocol.CommitPolicy;
+import dev.featuresink.lance.sink.WriteLimits;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.flink.configuration.MemorySize;
@@ -34,6 +38,28 @@ class LanceSinkBuilderTest {
         assertThat(InstantiationUtil.clone(builder().setVectorDimension("embedding", 4).build()))
                 .isInstanceOf(LanceSink.class);
         assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    void theDefaultsAndTheSettingsReachTheSink() {
+        assertThat(builder().build())
+                .extracting("policy", "format.limits")
+                .containsExactly(
+                        new CommitPolicy(WriteMode.APPEND, OnRewind.FAIL, 5),
+                        new WriteLimits(1 << 20, 1 << 30, 256 << 20));
+        LanceSinkBuilder<Item> builder =
+                builder()
+                        .setWriteMode(WriteMode.CREATE)
+                        .setOnRewind(OnRewind.CONTINUE)
+                        .setCommitRetries(0)
+                        .setMaxRowsPerFile(7)
+                        .setMaxBytesPerFile(new MemorySize(1025))
+                        .setBufferSize(MemorySize.parse("2g"));
+        assertThat(builder.build())
+                .extracting("policy", "format.limits")
+                .containsExactly(
+                        new CommitPolicy(WriteMode.CREATE, OnRewind.CONTINUE, 0),
+                        new WriteLimits(7, 1025, 2L << 30));
     }
 
     @Test

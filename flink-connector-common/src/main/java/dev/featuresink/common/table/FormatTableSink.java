@@ -112,7 +112,7 @@ final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, Supp
     /** Here only because Flink's own refusal of partitions names a Java interface, not a remedy. */
     @Override
     public void applyStaticPartition(Map<String, String> partition) {
-        refuseKeys();
+        // A partitioned table is refused later: here a planner rule would bury the message.
     }
 
     @Override

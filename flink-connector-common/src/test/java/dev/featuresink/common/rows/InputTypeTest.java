@@ -75,7 +75,9 @@ class InputTypeTest {
             LocalTime q,
             LocalDateTime r,
             Instant s,
-            ZonedDateTime t) {}
+            ZonedDateTime t,
+            Duration u,
+            Period v) {}
 
     record Nested(
             Point from,
@@ -140,7 +142,8 @@ class InputTypeTest {
                                 a BOOLEAN NOT NULL, b TINYINT NOT NULL, c SMALLINT NOT NULL, d INT NOT NULL,
                                 e BIGINT NOT NULL, f FLOAT NOT NULL, g DOUBLE NOT NULL, h STRING NOT NULL, i BIGINT,
                                 j STRING, k STRING, l STRING, m BYTES, n DECIMAL(38, 18), o DECIMAL(38, 0), p DATE,
-                                q TIME(3), r TIMESTAMP(9), s TIMESTAMP_LTZ(9), t TIMESTAMP_LTZ(9)\
+                                q TIME(3), r TIMESTAMP(9), s TIMESTAMP_LTZ(9), t TIMESTAMP_LTZ(9),
+                                u INTERVAL DAY(6) TO SECOND(3), v INTERVAL YEAR(4) TO MONTH\
                                 """));
     }
 
