@@ -121,6 +121,7 @@ record Conversion<J>(Class<J> from, Function<J, Object> function) {
         return Math.toIntExact(date.toEpochDay());
     }
 
+    @SuppressWarnings("JavaPeriodGetDays") // The days apart from the months are what is meant.
     private static int months(Period period) {
         if (period.getDays() != 0) {
             throw new ArithmeticException();
