@@ -1,5 +1,9 @@
 package dev.featuresink.lance.arrow;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.memory.BufferAllocator;
@@ -25,6 +29,7 @@ public final class BatchBuilder implements AutoCloseable {
     private final BatchMemory memory;
     private final StructBuilder columns;
     private int rows;
+    private boolean compress = true;
 
     /** The layout must be one that {@link LayoutRequest#resolve} gave for this row type. */
     public BatchBuilder(RowType rowType, FileLayout layout, String table, BufferAllocator allocator) {
@@ -69,16 +74,34 @@ public final class BatchBuilder implements AutoCloseable {
         BatchParts parts = new BatchParts();
         columns.exportValues(rows, 0, parts);
         cache.add(parts.leaves);
-        VectorSchemaRoot root = VectorSchemaRoot.create(schema, allocator);
+        Schema written = compress ? schema : new Schema(uncompressed(schema.getFields()), schema.getCustomMetadata());
+        VectorSchemaRoot root = VectorSchemaRoot.create(written, allocator);
         try (ArrowRecordBatch batch = new ArrowRecordBatch(rows, parts.nodes, parts.buffers)) {
             new VectorLoader(root).load(batch);
         }
         return root;
     }
 
+    /** Turns compression off for the file that this batch starts, Lance's automatic one too. */
+    public void skipCompression() {
+        compress = false;
+    }
+
+    private static List<Field> uncompressed(List<Field> fields) {
+        List<Field> result = new ArrayList<>();
+        for (Field field : fields) {
+            Map<String, String> metadata = new HashMap<>(field.getMetadata());
+            metadata.put(LanceRules.COMPRESSION, "none");
+            FieldType type = new FieldType(field.isNullable(), field.getType(), null, metadata);
+            result.add(new Field(field.getName(), type, uncompressed(field.getChildren())));
+        }
+        return result;
+    }
+
     /** Starts the next batch, in the same buffers unless they have outgrown {@code keepBytes}. */
     public void clear(long keepBytes) {
         rows = 0;
+        compress = true;
         memory.clear(keepBytes);
     }
 

@@ -26,7 +26,7 @@ import org.apache.flink.util.IOUtils;
  * Streams rows into Lance data files, and starts a new one when a limit is reached.
  *
  * <p>Rows wait in two places: the batch that is being built, and the pages that Lance is
- * collecting. Encoding copies either, so together they get less than half of the memory budget.
+ * collecting. Encoding copies them up to twice, so together they get under a third of the budget.
  * When a row finds no room, the file is closed, which empties both.
  */
 @Internal
@@ -58,7 +58,7 @@ public final class RollingFileWriter implements FormatWriter {
         this.limits = limits;
         this.fileStems = fileStems;
         batchBytes = Math.min(MAX_BATCH_BYTES, limits.bufferBytes() / 32);
-        waitingBytes = limits.bufferBytes() / 5 * 2;
+        waitingBytes = limits.bufferBytes() / 10 * 3;
         // The batch keeps to the budget itself. Arrow's rounding up to powers of two would not.
         allocator = new RootAllocator(AllocationListener.NOOP, Long.MAX_VALUE, size -> (size + 7) & -8L);
         batch = new BatchBuilder(rowType, layout, location.toString(), allocator);
@@ -77,9 +77,8 @@ public final class RollingFileWriter implements FormatWriter {
         if (!batch.append(row, waitingBytes - heldByLance)) {
             finishFile();
             if (!batch.append(row, waitingBytes)) {
-                throw new UnrecoverableException(
-                        "A row for %s is larger than %d bytes, the most that fits when 'write.buffer-size' is %d bytes. Raise it to 2.5 times the largest row; no row can exceed 1 GB."
-                                .formatted(location, Math.min(waitingBytes, BatchBuilder.MAX_BYTES), limits.bufferBytes()));
+                writeAlone(row);
+                return;
             }
         }
         long rows = batch.rows() + (file == null ? 0 : file.rows());
@@ -89,6 +88,18 @@ public final class RollingFileWriter implements FormatWriter {
         } else if (batch.bytes() >= batchBytes) {
             flushBatch();
         }
+    }
+
+    /** Gives a huge row a file of its own, uncompressed, which spares Lance one copy of it. */
+    private void writeAlone(RowData row) throws IOException {
+        long maxBytes = Math.min(limits.bufferBytes() / 5 * 2, BatchBuilder.MAX_BYTES);
+        if (!batch.append(row, maxBytes)) {
+            throw new UnrecoverableException(
+                    "A row for %s is larger than %d bytes, the most that fits when 'write.buffer-size' is %d bytes. Raise it to 2.5 times the largest row; no row can exceed 1 GB."
+                            .formatted(location, maxBytes, limits.bufferBytes()));
+        }
+        batch.skipCompression();
+        finishFile();
     }
 
     @Override

@@ -1,5 +1,8 @@
 package dev.featuresink.lance.sink;
 
+import dev.featuresink.lance.testing.AllTypes;
+import org.apache.flink.table.data.GenericRowData;
+
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.stream.Collectors;
@@ -86,6 +89,21 @@ class RollingFileWriterTest {
     }
 
     @Test
+    void aHugeRowGetsAnUncompressedFileOfItsOwn() throws Exception {
+        GenericRowData huge = (GenericRowData) AllTypes.rows().get(0);
+        huge.setField(AllTypes.ROW_TYPE.getFieldIndex("text"), AllTypes.text("a".repeat(400_000)));
+        List<RowData> rows = List.of(AllTypes.rows().get(1), huge, AllTypes.rows().get(2));
+        FileLayout layout = new LayoutRequest(AllTypes.ROW_TYPE, AllTypes.COLUMNS, null).resolve(null, "t");
+        List<PendingFile> tight = DataFiles.write(table, AllTypes.ROW_TYPE, layout, new WriteLimits(100, MB, MB), rows);
+        List<PendingFile> roomy = DataFiles.write(table, AllTypes.ROW_TYPE, layout, DataFiles.DEFAULTS, rows);
+
+        assertThat(tight).hasSize(3);
+        assertThat(tight.get(1).bytes()).isGreaterThan(400_000);
+        assertThat(roomy.get(0).bytes()).isLessThan(100_000);
+        assertThat(DataFiles.read(table, tight)).isEqualTo(DataFiles.read(table, roomy));
+    }
+
+    @Test
     void refusesARowLargerThanTheBuffer() {
         assertThatThrownBy(() -> write(new WriteLimits(100, MB, MB), MB / 2))
                 .isInstanceOf(UnrecoverableException.class)
@@ -101,7 +119,7 @@ class RollingFileWriterTest {
 
     @Test
     void aWideTableRollsWhereANarrowOneStreams() throws IOException {
-        WriteLimits limits = new WriteLimits(MB, 1000L * MB, 32 * MB);
+        WriteLimits limits = new WriteLimits(MB, 1000L * MB, 40 * MB);
         int[] sizes = new int[40];
         Arrays.fill(sizes, MB);
         assertThat(write(limits, sizes)).hasSize(1);
@@ -110,7 +128,7 @@ class RollingFileWriterTest {
         RowData row = row(Collections.nCopies(10, new byte[MB / 10]).toArray());
         assertThat(DataFiles.write(table, wide, layout(wide), limits, Collections.nCopies(40, row)))
                 .extracting(PendingFile::rows)
-                .containsExactly(12L, 12L, 12L, 4L);
+                .containsExactly(11L, 11L, 11L, 7L);
     }
 
     @Test
