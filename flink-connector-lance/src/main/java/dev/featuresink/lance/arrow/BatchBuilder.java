@@ -1,22 +1,21 @@
 package dev.featuresink.lance.arrow;
 
+import dev.featuresink.lance.log.FileLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-
-import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.types.pojo.Field;
-import org.apache.arrow.vector.types.pojo.FieldType;
-import dev.featuresink.lance.log.FileLayout;
-import org.apache.flink.annotation.Internal;
 import java.util.Map;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 
 /** Copies rows into Arrow batches, in off-heap buffers that it uses again for the next batch. */
 @Internal
@@ -32,11 +31,13 @@ public final class BatchBuilder implements AutoCloseable {
     private boolean compress = true;
 
     /** The layout must be one that {@link LayoutRequest#resolve} gave for this row type. */
-    public BatchBuilder(RowType rowType, FileLayout layout, String table, BufferAllocator allocator) {
+    public BatchBuilder(
+            RowType rowType, FileLayout layout, String table, BufferAllocator allocator) {
         this.allocator = allocator;
         schema = new LayoutRequest(rowType, Map.of(), null).resolve(layout, table).schema();
         memory = new BatchMemory(allocator);
-        Field root = new Field("", FieldType.notNullable(ArrowType.Struct.INSTANCE), schema.getFields());
+        Field root =
+                new Field("", FieldType.notNullable(ArrowType.Struct.INSTANCE), schema.getFields());
         columns = new StructBuilder(new Column(table, layout.format(), "", rowType, root), memory);
     }
 
@@ -74,7 +75,10 @@ public final class BatchBuilder implements AutoCloseable {
         BatchParts parts = new BatchParts();
         columns.exportValues(rows, 0, parts);
         cache.add(parts.leaves);
-        Schema written = compress ? schema : new Schema(uncompressed(schema.getFields()), schema.getCustomMetadata());
+        Schema written =
+                compress
+                        ? schema
+                        : new Schema(uncompressed(schema.getFields()), schema.getCustomMetadata());
         VectorSchemaRoot root = VectorSchemaRoot.create(written, allocator);
         try (ArrowRecordBatch batch = new ArrowRecordBatch(rows, parts.nodes, parts.buffers)) {
             new VectorLoader(root).load(batch);

@@ -1,8 +1,8 @@
 package dev.featuresink.lance.arrow;
 
 import java.util.ArrayList;
-import org.apache.arrow.memory.BufferAllocator;
 import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
 
 /** The off-heap buffers of one batch, and the count of the bytes in them. */
 final class BatchMemory {

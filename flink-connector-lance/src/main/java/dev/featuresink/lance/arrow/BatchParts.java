@@ -1,9 +1,9 @@
 package dev.featuresink.lance.arrow;
 
 import java.util.ArrayList;
+import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
-import java.util.List;
 
 /** A batch's buffers in the order of Arrow's record batch, with the size of each leaf column. */
 final class BatchParts {

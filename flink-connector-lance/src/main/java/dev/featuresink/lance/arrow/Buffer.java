@@ -1,16 +1,17 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.memory.BufferAllocator;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 
 /** A growing Arrow buffer, seen as a Flink segment so that Flink's data is copied in directly. */
 final class Buffer {
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocateDirect(0);
-    private static final MemorySegment NO_SEGMENT = MemorySegmentFactory.wrapOffHeapMemory(NO_BYTES);
+    private static final MemorySegment NO_SEGMENT =
+            MemorySegmentFactory.wrapOffHeapMemory(NO_BYTES);
 
     private final BatchMemory memory;
     private final BufferAllocator allocator;

@@ -1,9 +1,9 @@
 package dev.featuresink.lance.arrow;
 
 import org.apache.arrow.memory.ArrowBuf;
+import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.core.memory.MemorySegment;
 
 /** Builds a column of strings, binaries or blobs. */
 final class BytesBuilder extends ColumnBuilder {
@@ -28,7 +28,9 @@ final class BytesBuilder extends ColumnBuilder {
         }
         byte[] value = cells.getBinary(at);
         if (blob && value.length == 0) {
-            throw column.refuse("holds blobs of at least 1 byte, but a row has 0. Lance misreads the blobs near an empty one: write null instead, or store the column as plain BYTES.");
+            throw column.refuse(
+                    "holds blobs of at least 1 byte, but a row has 0. Lance misreads the blobs near"
+                        + " an empty one: write null instead, or store the column as plain BYTES.");
         }
         int start = offsets.setLength(index, value.length);
         values.upTo((long) start + value.length).put(start, value);

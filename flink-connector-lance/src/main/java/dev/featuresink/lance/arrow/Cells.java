@@ -4,10 +4,10 @@ import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.MapData;
-import org.jspecify.annotations.Nullable;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
+import org.jspecify.annotations.Nullable;
 
 /** The fields of a row or the elements of an array, which in Flink share no interface. */
 final class Cells {
@@ -27,33 +27,65 @@ final class Cells {
         return this;
     }
 
-    boolean isNull(int at) { return row != null ? row.isNullAt(at) : array.isNullAt(at); }
+    boolean isNull(int at) {
+        return row != null ? row.isNullAt(at) : array.isNullAt(at);
+    }
 
-    boolean getBoolean(int at) { return row != null ? row.getBoolean(at) : array.getBoolean(at); }
+    boolean getBoolean(int at) {
+        return row != null ? row.getBoolean(at) : array.getBoolean(at);
+    }
 
-    byte getByte(int at) { return row != null ? row.getByte(at) : array.getByte(at); }
+    byte getByte(int at) {
+        return row != null ? row.getByte(at) : array.getByte(at);
+    }
 
-    short getShort(int at) { return row != null ? row.getShort(at) : array.getShort(at); }
+    short getShort(int at) {
+        return row != null ? row.getShort(at) : array.getShort(at);
+    }
 
-    int getInt(int at) { return row != null ? row.getInt(at) : array.getInt(at); }
+    int getInt(int at) {
+        return row != null ? row.getInt(at) : array.getInt(at);
+    }
 
-    long getLong(int at) { return row != null ? row.getLong(at) : array.getLong(at); }
+    long getLong(int at) {
+        return row != null ? row.getLong(at) : array.getLong(at);
+    }
 
-    float getFloat(int at) { return row != null ? row.getFloat(at) : array.getFloat(at); }
+    float getFloat(int at) {
+        return row != null ? row.getFloat(at) : array.getFloat(at);
+    }
 
-    double getDouble(int at) { return row != null ? row.getDouble(at) : array.getDouble(at); }
+    double getDouble(int at) {
+        return row != null ? row.getDouble(at) : array.getDouble(at);
+    }
 
-    StringData getString(int at) { return row != null ? row.getString(at) : array.getString(at); }
+    StringData getString(int at) {
+        return row != null ? row.getString(at) : array.getString(at);
+    }
 
-    byte[] getBinary(int at) { return row != null ? row.getBinary(at) : array.getBinary(at); }
+    byte[] getBinary(int at) {
+        return row != null ? row.getBinary(at) : array.getBinary(at);
+    }
 
-    DecimalData getDecimal(int at, int precision, int scale) { return row != null ? row.getDecimal(at, precision, scale) : array.getDecimal(at, precision, scale); }
+    DecimalData getDecimal(int at, int precision, int scale) {
+        return row != null
+                ? row.getDecimal(at, precision, scale)
+                : array.getDecimal(at, precision, scale);
+    }
 
-    TimestampData getTimestamp(int at, int precision) { return row != null ? row.getTimestamp(at, precision) : array.getTimestamp(at, precision); }
+    TimestampData getTimestamp(int at, int precision) {
+        return row != null ? row.getTimestamp(at, precision) : array.getTimestamp(at, precision);
+    }
 
-    ArrayData getArray(int at) { return row != null ? row.getArray(at) : array.getArray(at); }
+    ArrayData getArray(int at) {
+        return row != null ? row.getArray(at) : array.getArray(at);
+    }
 
-    MapData getMap(int at) { return row != null ? row.getMap(at) : array.getMap(at); }
+    MapData getMap(int at) {
+        return row != null ? row.getMap(at) : array.getMap(at);
+    }
 
-    RowData getRow(int at, int arity) { return row != null ? row.getRow(at, arity) : array.getRow(at, arity); }
+    RowData getRow(int at, int arity) {
+        return row != null ? row.getRow(at, arity) : array.getRow(at, arity);
+    }
 }

@@ -1,13 +1,13 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import org.apache.arrow.vector.types.pojo.Field;
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.log.FileFormat;
 import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
 import java.util.Map;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.UnrecoverableException;
 
 /** A column at any depth: Flink's type, the table's field, and the names that errors use. */
 record Column(String table, FileFormat format, String path, LogicalType type, Field field) {
@@ -18,7 +18,10 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
 
     UnrecoverableException refuse(String problem) {
         return new UnrecoverableException(
-                (path.isEmpty() ? "The sink of " : "Column '" + path + "' of ") + table + " " + problem);
+                (path.isEmpty() ? "The sink of " : "Column '" + path + "' of ")
+                        + table
+                        + " "
+                        + problem);
     }
 
     /** Why a null can't be stored here, or null if it can. */
@@ -26,9 +29,11 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
         if (!type.isNullable() || !field.isNullable()) {
             return "is NOT NULL, but a row has null. Filter such rows out, or give them a value.";
         }
-        if (format == FileFormat.V2_0 && (field.getType() instanceof ArrowType.Struct || LanceRules.isBlob(field))) {
-            return "can't hold a null in file format 2.0, which would read it back as a value, but a row has null."
-                    + " Give such rows a value, or write to a table of format 2.1.";
+        if (format == FileFormat.V2_0
+                && (field.getType() instanceof ArrowType.Struct || LanceRules.isBlob(field))) {
+            return "can't hold a null in file format 2.0, which would read it back as a value, but"
+                    + " a row has null. Give such rows a value, or write to a table of format"
+                    + " 2.1.";
         }
         return null;
     }

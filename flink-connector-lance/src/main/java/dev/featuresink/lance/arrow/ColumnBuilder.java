@@ -1,15 +1,14 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.flink.table.data.ArrayData;
 import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.apache.flink.table.data.ArrayData;
 import org.jspecify.annotations.Nullable;
 
-import org.apache.arrow.vector.BitVectorHelper;
-
 /**
- * Writes one column's values into Arrow buffers. Slots are written in order, but by index, so a
- * row that was given up halfway is simply written over, or left out of the export.
+ * Writes one column's values into Arrow buffers. Slots are written in order, but by index, so a row
+ * that was given up halfway is simply written over, or left out of the export.
  */
 abstract class ColumnBuilder {
     final Column column;
@@ -90,7 +89,9 @@ abstract class ColumnBuilder {
     final void export(int count, long nestingBytes, BatchParts parts) {
         long length = validity.size() == 0 ? 0 : (count + 7L) / 8;
         ArrowBuf bits = validity.slice(length);
-        parts.nodes.add(new ArrowFieldNode(count, length == 0 ? 0 : BitVectorHelper.getNullCount(bits, count)));
+        parts.nodes.add(
+                new ArrowFieldNode(
+                        count, length == 0 ? 0 : BitVectorHelper.getNullCount(bits, count)));
         parts.buffers.add(bits);
         exportValues(count, nestingBytes + length, parts);
     }

@@ -1,12 +1,12 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.flink.table.types.logical.ArrayType;
-import org.apache.flink.annotation.Internal;
+import java.io.Serializable;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 
 /** The {@code fields.<col>.*} options of one column. */
 @Internal

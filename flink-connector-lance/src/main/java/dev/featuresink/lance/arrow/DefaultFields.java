@@ -1,16 +1,16 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.flink.table.types.logical.ArrayType;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
-import org.apache.arrow.vector.types.FloatingPointPrecision;
-import java.util.stream.IntStream;
-import java.util.List;
+import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import java.util.Map;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** The Arrow fields that Flink's columns get in a new table. */
 final class DefaultFields {
@@ -41,12 +41,18 @@ final class DefaultFields {
                     options.float16() ? HALF : FlinkTypes.arrowType(type.getChildren().get(0));
             return new Field(
                     name,
-                    new FieldType(type.isNullable(), new ArrowType.FixedSizeList(dimension), null, metadata),
+                    new FieldType(
+                            type.isNullable(),
+                            new ArrowType.FixedSizeList(dimension),
+                            null,
+                            metadata),
                     List.of(Field.nullable("item", element)));
         }
         if (arrowType.isComplex()) {
             return new Field(
-                    name, new FieldType(type.isNullable(), arrowType, null), children(path, type, options));
+                    name,
+                    new FieldType(type.isNullable(), arrowType, null),
+                    children(path, type, options));
         }
         if (options.blob()) {
             arrowType = ArrowType.LargeBinary.INSTANCE;
@@ -54,7 +60,8 @@ final class DefaultFields {
         } else if (options.float16()) {
             arrowType = HALF;
         }
-        return new Field(name, new FieldType(type.isNullable(), arrowType, null, metadata), List.of());
+        return new Field(
+                name, new FieldType(type.isNullable(), arrowType, null, metadata), List.of());
     }
 
     private static List<Field> children(String path, LogicalType type, ColumnOptions options) {
@@ -74,7 +81,8 @@ final class DefaultFields {
         List<String> names = LogicalTypeChecks.getFieldNames(type);
         List<LogicalType> types = LogicalTypeChecks.getFieldTypes(type);
         return IntStream.range(0, names.size())
-                .mapToObj(i -> field(path + "." + names.get(i), names.get(i), types.get(i), options))
+                .mapToObj(
+                        i -> field(path + "." + names.get(i), names.get(i), types.get(i), options))
                 .toList();
     }
 }

@@ -1,9 +1,9 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.flink.table.data.ArrayData;
-import org.apache.flink.table.data.binary.BinaryArrayData;
 import java.nio.ByteBuffer;
+import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.binary.BinaryArrayData;
 
 /** Builds a column of numbers, decimals, times or fixed-size binaries. */
 final class FixedWidthBuilder extends ColumnBuilder {
@@ -19,7 +19,8 @@ final class FixedWidthBuilder extends ColumnBuilder {
         width = encoding.width();
         writer = encoding.writer();
         storedAsInFlink =
-                FlinkTypes.isVectorElement(column.type()) && !column.field().getType().equals(DefaultFields.HALF);
+                FlinkTypes.isVectorElement(column.type())
+                        && !column.field().getType().equals(DefaultFields.HALF);
     }
 
     @Override

@@ -1,15 +1,15 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.arrow.vector.types.pojo.ArrowType;
+import java.util.List;
 import org.apache.arrow.vector.types.DateUnit;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
-import org.apache.flink.table.types.logical.IntType;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.flink.table.types.logical.MultisetType;
-import org.jspecify.annotations.Nullable;
 import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MultisetType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
 
 /** What the mapping needs to know of Flink's types. */
 final class FlinkTypes {
@@ -50,7 +50,9 @@ final class FlinkTypes {
             case DOUBLE -> new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE);
             case DECIMAL ->
                     new ArrowType.Decimal(
-                            LogicalTypeChecks.getPrecision(type), LogicalTypeChecks.getScale(type), 128);
+                            LogicalTypeChecks.getPrecision(type),
+                            LogicalTypeChecks.getScale(type),
+                            128);
             case CHAR, VARCHAR -> ArrowType.Utf8.INSTANCE;
             case BINARY, VARBINARY -> ArrowType.Binary.INSTANCE;
             case DATE -> new ArrowType.Date(DateUnit.DAY);

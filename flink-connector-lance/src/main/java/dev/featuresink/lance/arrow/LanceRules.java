@@ -1,14 +1,14 @@
 package dev.featuresink.lance.arrow;
 
-import java.util.ArrayList;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import org.apache.arrow.vector.types.pojo.Field;
 import dev.featuresink.lance.log.FileFormat;
 import dev.featuresink.lance.log.FileLayout;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.nio.charset.StandardCharsets;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
 
 /**
  * What Lance's files can hold. Lance itself meets some of these cases with a panic, which aborts
@@ -19,14 +19,22 @@ final class LanceRules {
     static final String COMPRESSION = "lance-encoding:compression";
 
     private static final Set<String> RESERVED =
-            Set.of("_rowid", "_rowaddr", "_rowoffset", "_row_created_at_version", "_row_last_updated_at_version");
+            Set.of(
+                    "_rowid",
+                    "_rowaddr",
+                    "_rowoffset",
+                    "_row_created_at_version",
+                    "_row_last_updated_at_version");
 
     /** The encoding settings that the sink is tested with, and a pattern for the values of each. */
     private static final Map<String, String> SETTINGS =
             Map.of(
-                    BLOB, "true",
-                    COMPRESSION, "none|lz4|zstd",
-                    "lance-encoding:compression-level", "1?\\d|2[0-2]");
+                    BLOB,
+                    "true",
+                    COMPRESSION,
+                    "none|lz4|zstd",
+                    "lance-encoding:compression-level",
+                    "1?\\d|2[0-2]");
 
     private static final int MAX_DEPTH = 32;
 
@@ -72,14 +80,21 @@ final class LanceRules {
                 || field.getName().contains("\0")
                 || field.getName().contains("`")
                 || !StandardCharsets.UTF_8.newEncoder().canEncode(field.getName())) {
-            add(path, "has a name that is empty, or holds a backtick, a NUL or half a surrogate pair. Rename it");
+            add(
+                    path,
+                    "has a name that is empty, or holds a backtick, a NUL or half a surrogate pair."
+                            + " Rename it");
         }
         if (type instanceof ArrowType.Struct && field.getChildren().isEmpty()) {
             add(path, "is a ROW without fields, which Lance can't hold. Remove it");
         }
         if (type instanceof ArrowType.Map && format != FileFormat.V2_2) {
-            add(path, "is a map, which needs file format 2.2, but the format is " + format
-                    + ". Use a table with 'write.data-storage-version' = '2.2', or an ARRAY of ROWs");
+            add(
+                    path,
+                    "is a map, which needs file format 2.2, but the format is "
+                            + format
+                            + ". Use a table with 'write.data-storage-version' = '2.2', or an ARRAY"
+                            + " of ROWs");
         }
         if (type instanceof ArrowType.Map map && map.getKeysSorted()) {
             add(path, "is a map with sorted keys, which the sink can't write");
@@ -87,15 +102,22 @@ final class LanceRules {
         if (type instanceof ArrowType.Timestamp timestamp
                 && timestamp.getTimezone() != null
                 && !timestamp.getTimezone().matches("[A-Za-z][\\w/+-]*")) {
-            add(path, "has the time zone '" + timestamp.getTimezone()
-                    + "', but Lance can write only named zones, such as UTC or Europe/Paris");
+            add(
+                    path,
+                    "has the time zone '"
+                            + timestamp.getTimezone()
+                            + "', but Lance can write only named zones, such as UTC or"
+                            + " Europe/Paris");
         }
         if (field.getDictionary() != null) {
             add(path, "is dictionary-encoded, which the sink can't write");
         }
         if (isBlob(field) && format == FileFormat.V2_2) {
-            add(path, "is a blob, which the sink can write only in file formats 2.0 and 2.1, but the format is 2.2"
-                    + " (which every table with a MAP or MULTISET has). Store it as plain BYTES, or use format 2.1");
+            add(
+                    path,
+                    "is a blob, which the sink can write only in file formats 2.0 and 2.1, but the"
+                        + " format is 2.2 (which every table with a MAP or MULTISET has). Store it"
+                        + " as plain BYTES, or use format 2.1");
         }
         if (isBlob(field) && (depth > 0 || !(type instanceof ArrowType.LargeBinary))) {
             add(path, "is marked as a blob, but the sink writes only top-level large_binary blobs");
@@ -113,7 +135,10 @@ final class LanceRules {
             add(path, "has the extension type '" + value + "', which the sink can't write");
         } else if ((key.startsWith("lance-encoding:") || key.equals("packed"))
                 && (allowed == null || !value.matches(allowed))) {
-            add(path, "has the setting '%s' = '%s', which the sink can't write".formatted(key, value));
+            add(
+                    path,
+                    "has the setting '%s' = '%s', which the sink can't write"
+                            .formatted(key, value));
         }
     }
 

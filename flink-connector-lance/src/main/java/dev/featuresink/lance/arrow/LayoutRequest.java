@@ -1,19 +1,19 @@
 package dev.featuresink.lance.arrow;
 
-import java.util.ArrayList;
-import org.apache.arrow.vector.types.pojo.Field;
+import dev.featuresink.common.Suggestions;
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.log.FileFormat;
 import dev.featuresink.lance.log.FileLayout;
-import org.apache.flink.annotation.Internal;
+import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.arrow.vector.types.pojo.Schema;
-import java.io.Serializable;
-import dev.featuresink.common.Suggestions;
 import java.util.TreeMap;
-import dev.featuresink.common.UnrecoverableException;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** What a job says about its columns and file format, before the table has been looked at. */
 @Internal
@@ -43,14 +43,19 @@ public record LayoutRequest(
         List<String> problems = new ArrayList<>(LanceRules.problems(existingTable));
         problems.addAll(SchemaDifferences.between(rowType, columns, existingTable.schema()));
         if (format != null && format != existingTable.format()) {
-            problems.add("Option 'write.data-storage-version' is %s, but the table has format %s."
-                    .formatted(format, existingTable.format()));
+            problems.add(
+                    "Option 'write.data-storage-version' is %s, but the table has format %s."
+                            .formatted(format, existingTable.format()));
         }
         if (!problems.isEmpty()) {
             throw new UnrecoverableException(
-                    "The job's rows don't fit the table " + table + ":\n  "
+                    "The job's rows don't fit the table "
+                            + table
+                            + ":\n  "
                             + String.join("\n  ", problems)
-                            + "\nChange the job to match, write to another path, or replace the table with 'write.mode' = 'overwrite'.");
+                            + "\n"
+                            + "Change the job to match, write to another path, or replace the table"
+                            + " with 'write.mode' = 'overwrite'.");
         }
         return existingTable;
     }
@@ -58,7 +63,8 @@ public record LayoutRequest(
     private FileLayout forNewTable() {
         List<String> names = rowType.getFieldNames();
         if (names.isEmpty()) {
-            throw new IllegalArgumentException("The rows have no columns. A Lance table needs at least one.");
+            throw new IllegalArgumentException(
+                    "The rows have no columns. A Lance table needs at least one.");
         }
         for (String column : new TreeMap<>(columns).keySet()) {
             if (!names.contains(column)) {
@@ -72,7 +78,8 @@ public record LayoutRequest(
             ColumnOptions options = columns.getOrDefault(column.getName(), ColumnOptions.NONE);
             fields.add(DefaultFields.column(column.getName(), column.getType(), options));
         }
-        FileFormat usual = fields.stream().anyMatch(LanceRules::holdsMap) ? FileFormat.V2_2 : FileFormat.V2_1;
+        FileFormat usual =
+                fields.stream().anyMatch(LanceRules::holdsMap) ? FileFormat.V2_2 : FileFormat.V2_1;
         FileLayout layout = new FileLayout(new Schema(fields), format == null ? usual : format);
         List<String> problems = LanceRules.problems(layout);
         if (!problems.isEmpty()) {

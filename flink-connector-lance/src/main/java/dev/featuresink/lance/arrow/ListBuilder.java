@@ -10,7 +10,12 @@ final class ListBuilder extends ColumnBuilder {
     ListBuilder(Column column, BatchMemory memory) {
         super(column, memory);
         offsets = new Offsets(column, memory);
-        items = column.child("[]", column.type().getChildren().get(0), column.field().getChildren().get(0)).newBuilder(memory);
+        items =
+                column.child(
+                                "[]",
+                                column.type().getChildren().get(0),
+                                column.field().getChildren().get(0))
+                        .newBuilder(memory);
     }
 
     @Override

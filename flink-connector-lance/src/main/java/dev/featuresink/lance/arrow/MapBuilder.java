@@ -1,10 +1,10 @@
 package dev.featuresink.lance.arrow;
 
+import java.util.List;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.apache.arrow.vector.types.pojo.Field;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.types.logical.LogicalType;
 
 /** Builds a column of maps or multisets. */
 final class MapBuilder extends ColumnBuilder {

@@ -10,10 +10,11 @@ final class Offsets {
 
     Offsets(Column column, BatchMemory memory) {
         buffer = memory.newBuffer();
-        width = switch (column.field().getType().getTypeID()) {
-            case LargeUtf8, LargeBinary, LargeList -> 8;
-            default -> 4;
-        };
+        width =
+                switch (column.field().getType().getTypeID()) {
+                    case LargeUtf8, LargeBinary, LargeList -> 8;
+                    default -> 4;
+                };
     }
 
     int start(int index) {

@@ -1,8 +1,8 @@
 package dev.featuresink.lance.arrow;
 
 import java.util.ArrayList;
-import org.apache.flink.annotation.Internal;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 
 /**
  * The most that Lance's file writer can be holding. It collects each leaf column until it has a
@@ -23,9 +23,11 @@ public final class PageCacheEstimate {
         }
         for (int i = 0; i < leaves.size(); i++) {
             BatchParts.Leaf total = totals.get(i);
-            totals.set(i, new BatchParts.Leaf(
-                    total.valueBytes() + leaves.get(i).valueBytes(),
-                    total.nestingBytes() + leaves.get(i).nestingBytes() + ARRAY_BYTES));
+            totals.set(
+                    i,
+                    new BatchParts.Leaf(
+                            total.valueBytes() + leaves.get(i).valueBytes(),
+                            total.nestingBytes() + leaves.get(i).nestingBytes() + ARRAY_BYTES));
         }
     }
 

@@ -1,22 +1,22 @@
 package dev.featuresink.lance.arrow;
 
-import java.util.ArrayList;
-import org.apache.flink.table.types.logical.ArrayType;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import org.apache.arrow.vector.types.pojo.Field;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import java.util.Map;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.arrow.vector.types.pojo.Schema;
-import dev.featuresink.common.Suggestions;
 import static java.util.Objects.requireNonNull;
-
 import static org.apache.arrow.vector.types.TimeUnit.SECOND;
+
+import dev.featuresink.common.Suggestions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Compares the job's columns with an existing table's, by name at every level. */
 final class SchemaDifferences {
@@ -29,7 +29,8 @@ final class SchemaDifferences {
         SchemaDifferences differences = new SchemaDifferences();
         differences.compareFields("", rowType, table.getFields());
         for (Field column : table.getFields()) {
-            differences.compareOptions(column, options.getOrDefault(column.getName(), ColumnOptions.NONE));
+            differences.compareOptions(
+                    column, options.getOrDefault(column.getName(), ColumnOptions.NONE));
         }
         return differences.found;
     }
@@ -45,14 +46,21 @@ final class SchemaDifferences {
                 compare(prefix + field.getName(), types.get(position), field);
             } else {
                 unmatched.add(field.getName());
-                found.add("Column '%s%s' (%s) is in the table, but not in the job."
-                        .formatted(prefix, field.getName(), describe(field)));
+                found.add(
+                        "Column '%s%s' (%s) is in the table, but not in the job."
+                                .formatted(prefix, field.getName(), describe(field)));
             }
         }
         for (String name : names) {
             if (!tableNames.contains(name)) {
-                found.add("Column '%s%s' is in the job, but not in the table.%s"
-                        .formatted(prefix, name, unmatched.isEmpty() ? "" : Suggestions.forName(name, unmatched)));
+                found.add(
+                        "Column '%s%s' is in the job, but not in the table.%s"
+                                .formatted(
+                                        prefix,
+                                        name,
+                                        unmatched.isEmpty()
+                                                ? ""
+                                                : Suggestions.forName(name, unmatched)));
             }
         }
     }
@@ -60,8 +68,9 @@ final class SchemaDifferences {
     private void compare(String path, LogicalType type, Field field) {
         List<Field> children = field.getChildren();
         if (!holds(field.getType(), type)) {
-            found.add("Column '%s' is %s in the job, but %s in the table."
-                    .formatted(path, type.asSummaryString(), describe(field)));
+            found.add(
+                    "Column '%s' is %s in the job, but %s in the table."
+                            .formatted(path, type.asSummaryString(), describe(field)));
         } else if (type instanceof ArrayType array) {
             compare(path + "[]", array.getElementType(), children.get(0));
         } else if (field.getType() instanceof ArrowType.Map) {
@@ -75,11 +84,14 @@ final class SchemaDifferences {
 
     private static boolean holds(ArrowType actual, LogicalType type) {
         ArrowType usual = requireNonNull(FlinkTypes.arrowType(type));
-        if (usual instanceof ArrowType.Timestamp needed && actual instanceof ArrowType.Timestamp given) {
+        if (usual instanceof ArrowType.Timestamp needed
+                && actual instanceof ArrowType.Timestamp given) {
             return (needed.getTimezone() == null) == (given.getTimezone() == null)
-                    && FlinkTypes.ticksPerSecond(given.getUnit()) >= FlinkTypes.ticksPerSecond(needed.getUnit());
+                    && FlinkTypes.ticksPerSecond(given.getUnit())
+                            >= FlinkTypes.ticksPerSecond(needed.getUnit());
         }
-        if (usual instanceof ArrowType.Decimal needed && actual instanceof ArrowType.Decimal given) {
+        if (usual instanceof ArrowType.Decimal needed
+                && actual instanceof ArrowType.Decimal given) {
             return given.getBitWidth() == 128
                     && given.getScale() == needed.getScale()
                     && given.getPrecision() >= needed.getPrecision();
@@ -88,11 +100,20 @@ final class SchemaDifferences {
             case LargeUtf8 -> usual instanceof ArrowType.Utf8;
             case LargeBinary, FixedSizeBinary -> usual instanceof ArrowType.Binary;
             case LargeList -> usual instanceof ArrowType.List;
-            case FixedSizeList -> type instanceof ArrayType array && FlinkTypes.isVectorElement(array.getElementType());
+            case FixedSizeList ->
+                    type instanceof ArrayType array
+                            && FlinkTypes.isVectorElement(array.getElementType());
             case Date, Map -> usual.getTypeID() == actual.getTypeID();
-            case Time -> usual instanceof ArrowType.Time && ((ArrowType.Time) actual).getUnit() != SECOND;
-            case Duration -> usual instanceof ArrowType.Duration && ((ArrowType.Duration) actual).getUnit() != SECOND;
-            default -> actual.equals(usual) || (actual.equals(DefaultFields.HALF) && type.is(LogicalTypeRoot.FLOAT));
+            case Time ->
+                    usual instanceof ArrowType.Time
+                            && ((ArrowType.Time) actual).getUnit() != SECOND;
+            case Duration ->
+                    usual instanceof ArrowType.Duration
+                            && ((ArrowType.Duration) actual).getUnit() != SECOND;
+            default ->
+                    actual.equals(usual)
+                            || (actual.equals(DefaultFields.HALF)
+                                    && type.is(LogicalTypeRoot.FLOAT));
         };
     }
 
@@ -117,12 +138,14 @@ final class SchemaDifferences {
     private static boolean isCompressed(Field field, String compression) {
         return compression.equals(field.getMetadata().get(LanceRules.COMPRESSION))
                 || (!field.getChildren().isEmpty()
-                        && field.getChildren().stream().allMatch(child -> isCompressed(child, compression)));
+                        && field.getChildren().stream()
+                                .allMatch(child -> isCompressed(child, compression)));
     }
 
     private void addOption(Field column, String option, Object value, String actual) {
-        found.add("Option 'fields.%s.%s' is %s, but the table's column %s."
-                .formatted(column.getName(), option, value, actual));
+        found.add(
+                "Option 'fields.%s.%s' is %s, but the table's column %s."
+                        .formatted(column.getName(), option, value, actual));
     }
 
     private static String describe(Field field) {

@@ -1,10 +1,10 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.arrow.vector.types.pojo.Field;
 import java.util.List;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.flink.table.data.RowData;
 
 /** Builds a column of rows, or the table's own columns, in the table's order. */
 final class StructBuilder extends ColumnBuilder {
@@ -22,7 +22,9 @@ final class StructBuilder extends ColumnBuilder {
         for (int i = 0; i < children.length; i++) {
             Field field = column.field().getChildren().get(i);
             positions[i] = names.indexOf(field.getName());
-            children[i] = column.child(separator + field.getName(), types.get(positions[i]), field).newBuilder(memory);
+            children[i] =
+                    column.child(separator + field.getName(), types.get(positions[i]), field)
+                            .newBuilder(memory);
         }
     }
 
@@ -33,7 +35,9 @@ final class StructBuilder extends ColumnBuilder {
 
     void setFields(int index, RowData row) {
         if (row.getArity() != children.length) {
-            throw column.refuse("expects %d fields, but a row has %d.".formatted(children.length, row.getArity()));
+            throw column.refuse(
+                    "expects %d fields, but a row has %d."
+                            .formatted(children.length, row.getArity()));
         }
         fields.of(row);
         int i = 0;
@@ -43,8 +47,9 @@ final class StructBuilder extends ColumnBuilder {
             }
         } catch (ClassCastException e) {
             Column child = children[i].column;
-            throw child.refuse("is %s, but a row has a value of another type: %s"
-                    .formatted(child.type().asSummaryString(), e.getMessage()));
+            throw child.refuse(
+                    "is %s, but a row has a value of another type: %s"
+                            .formatted(child.type().asSummaryString(), e.getMessage()));
         }
     }
 

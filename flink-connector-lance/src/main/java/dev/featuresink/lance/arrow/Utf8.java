@@ -39,7 +39,8 @@ final class Utf8 {
             }
             codePoint = (codePoint << 6) | (next & 0x3f);
         }
-        boolean overlong = (length == 3 && codePoint < 0x800) || (length == 4 && codePoint < 0x10000);
+        boolean overlong =
+                (length == 3 && codePoint < 0x800) || (length == 4 && codePoint < 0x10000);
         boolean surrogate = codePoint >= 0xd800 && codePoint <= 0xdfff;
         return overlong || surrogate || codePoint > Character.MAX_CODE_POINT ? 0 : length;
     }

@@ -1,19 +1,19 @@
 package dev.featuresink.lance.arrow;
 
-import java.math.RoundingMode;
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import org.apache.arrow.vector.types.DateUnit;
-import org.apache.flink.table.data.DecimalData;
+import java.math.RoundingMode;
 import java.time.Duration;
-import org.apache.arrow.memory.util.Float16;
-import org.apache.arrow.vector.types.FloatingPointPrecision;
 import java.time.Instant;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.flink.core.memory.MemorySegment;
+import org.apache.arrow.memory.util.Float16;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** How a fixed-width value is laid out in Arrow: its size in bytes, and the way to write it. */
 record ValueEncoding(int width, Writer writer) {
@@ -31,39 +31,58 @@ record ValueEncoding(int width, Writer writer) {
             case Int -> integer(((ArrowType.Int) type).getBitWidth());
             case FloatingPoint -> floating(column, ((ArrowType.FloatingPoint) type).getPrecision());
             case Decimal -> decimal(column);
-            case Date -> ((ArrowType.Date) type).getUnit() == DateUnit.DAY
-                    ? integer(32)
-                    : new ValueEncoding(8, (to, offset, cells, at) -> to.putLong(offset, cells.getInt(at) * MILLIS_PER_DAY));
+            case Date ->
+                    ((ArrowType.Date) type).getUnit() == DateUnit.DAY
+                            ? integer(32)
+                            : new ValueEncoding(
+                                    8,
+                                    (to, offset, cells, at) ->
+                                            to.putLong(offset, cells.getInt(at) * MILLIS_PER_DAY));
             case Time -> time(column, (ArrowType.Time) type);
             case Timestamp -> timestamp(column, ((ArrowType.Timestamp) type).getUnit());
             case Duration -> duration(column, ((ArrowType.Duration) type).getUnit());
-            case FixedSizeBinary -> binary(column, ((ArrowType.FixedSizeBinary) type).getByteWidth());
-            default -> throw column.refuse("has the type " + type + ", which the sink can't write.");
+            case FixedSizeBinary ->
+                    binary(column, ((ArrowType.FixedSizeBinary) type).getByteWidth());
+            default ->
+                    throw column.refuse("has the type " + type + ", which the sink can't write.");
         };
     }
 
     private static ValueEncoding integer(int bits) {
-        return new ValueEncoding(bits / 8, switch (bits) {
-            case 8 -> (to, offset, cells, at) -> to.put(offset, cells.getByte(at));
-            case 16 -> (to, offset, cells, at) -> to.putShort(offset, cells.getShort(at));
-            case 32 -> (to, offset, cells, at) -> to.putInt(offset, cells.getInt(at));
-            default -> (to, offset, cells, at) -> to.putLong(offset, cells.getLong(at));
-        });
+        return new ValueEncoding(
+                bits / 8,
+                switch (bits) {
+                    case 8 -> (to, offset, cells, at) -> to.put(offset, cells.getByte(at));
+                    case 16 -> (to, offset, cells, at) -> to.putShort(offset, cells.getShort(at));
+                    case 32 -> (to, offset, cells, at) -> to.putInt(offset, cells.getInt(at));
+                    default -> (to, offset, cells, at) -> to.putLong(offset, cells.getLong(at));
+                });
     }
 
     private static ValueEncoding floating(Column column, FloatingPointPrecision precision) {
         return switch (precision) {
-            case HALF -> new ValueEncoding(2, (to, offset, cells, at) -> to.putShort(offset, half(column, cells.getFloat(at))));
-            case SINGLE -> new ValueEncoding(4, (to, offset, cells, at) -> to.putFloat(offset, cells.getFloat(at)));
-            case DOUBLE -> new ValueEncoding(8, (to, offset, cells, at) -> to.putDouble(offset, cells.getDouble(at)));
+            case HALF ->
+                    new ValueEncoding(
+                            2,
+                            (to, offset, cells, at) ->
+                                    to.putShort(offset, half(column, cells.getFloat(at))));
+            case SINGLE ->
+                    new ValueEncoding(
+                            4, (to, offset, cells, at) -> to.putFloat(offset, cells.getFloat(at)));
+            case DOUBLE ->
+                    new ValueEncoding(
+                            8,
+                            (to, offset, cells, at) -> to.putDouble(offset, cells.getDouble(at)));
         };
     }
 
     private static short half(Column column, float value) {
         short half = Float16.toFloat16(value);
         if ((half & 0x7fff) == 0x7c00 && Float.isFinite(value)) {
-            throw column.refuse("holds float16 values up to 65504, but a row has " + value
-                    + ". Scale or clamp such values, or store the column as float32.");
+            throw column.refuse(
+                    "holds float16 values up to 65504, but a row has "
+                            + value
+                            + ". Scale or clamp such values, or store the column as float32.");
         }
         return half;
     }
@@ -72,59 +91,83 @@ record ValueEncoding(int width, Writer writer) {
         int precision = LogicalTypeChecks.getPrecision(column.type());
         int scale = LogicalTypeChecks.getScale(column.type());
         long compactBound = BigInteger.TEN.pow(Math.min(precision, 18)).longValueExact();
-        return new ValueEncoding(16, (to, offset, cells, at) -> {
-            DecimalData value = cells.getDecimal(at, precision, scale);
-            if (value.isCompact() && value.scale() == scale) {
-                long unscaled = value.toUnscaledLong();
-                if (-compactBound < unscaled && unscaled < compactBound) {
-                    to.putLong(offset, unscaled);
-                    to.putLong(offset + 8, unscaled >> 63);
-                    return;
-                }
-            }
-            BigDecimal given = value.toBigDecimal();
-            BigDecimal scaled = given.setScale(scale, RoundingMode.DOWN);
-            if (scaled.precision() > precision || scaled.compareTo(given) != 0) {
-                throw column.refuse("is DECIMAL(%d, %d), but a row has %s. Round or cast the value."
-                        .formatted(precision, scale, given.toPlainString()));
-            }
-            to.putLong(offset, scaled.unscaledValue().longValue());
-            to.putLong(offset + 8, scaled.unscaledValue().shiftRight(64).longValue());
-        });
+        return new ValueEncoding(
+                16,
+                (to, offset, cells, at) -> {
+                    DecimalData value = cells.getDecimal(at, precision, scale);
+                    if (value.isCompact() && value.scale() == scale) {
+                        long unscaled = value.toUnscaledLong();
+                        if (-compactBound < unscaled && unscaled < compactBound) {
+                            to.putLong(offset, unscaled);
+                            to.putLong(offset + 8, unscaled >> 63);
+                            return;
+                        }
+                    }
+                    BigDecimal given = value.toBigDecimal();
+                    BigDecimal scaled = given.setScale(scale, RoundingMode.DOWN);
+                    if (scaled.precision() > precision || scaled.compareTo(given) != 0) {
+                        throw column.refuse(
+                                "is DECIMAL(%d, %d), but a row has %s. Round or cast the value."
+                                        .formatted(precision, scale, given.toPlainString()));
+                    }
+                    to.putLong(offset, scaled.unscaledValue().longValue());
+                    to.putLong(offset + 8, scaled.unscaledValue().shiftRight(64).longValue());
+                });
     }
 
     private static ValueEncoding time(Column column, ArrowType.Time type) {
         long ticksPerMilli = FlinkTypes.ticksPerSecond(type.getUnit()) / 1000;
-        return new ValueEncoding(type.getBitWidth() / 8, (to, offset, cells, at) -> {
-            int millis = cells.getInt(at);
-            if (millis < 0 || millis >= MILLIS_PER_DAY) {
-                throw column.refuse("holds times of day, from 0 to 86399999 ms, but a row has " + millis + " ms.");
-            }
-            if (ticksPerMilli == 1) {
-                to.putInt(offset, millis);
-            } else {
-                to.putLong(offset, millis * ticksPerMilli);
-            }
-        });
+        return new ValueEncoding(
+                type.getBitWidth() / 8,
+                (to, offset, cells, at) -> {
+                    int millis = cells.getInt(at);
+                    if (millis < 0 || millis >= MILLIS_PER_DAY) {
+                        throw column.refuse(
+                                "holds times of day, from 0 to 86399999 ms, but a row has "
+                                        + millis
+                                        + " ms.");
+                    }
+                    if (ticksPerMilli == 1) {
+                        to.putInt(offset, millis);
+                    } else {
+                        to.putLong(offset, millis * ticksPerMilli);
+                    }
+                });
     }
 
     private static ValueEncoding timestamp(Column column, TimeUnit unit) {
         int precision = LogicalTypeChecks.getPrecision(column.type());
         long ticksPerSecond = FlinkTypes.ticksPerSecond(unit);
-        return new ValueEncoding(8, (to, offset, cells, at) -> {
-            TimestampData value = cells.getTimestamp(at, precision);
-            try {
-                to.putLong(offset, switch (unit) {
-                    case SECOND -> Math.floorDiv(value.getMillisecond(), 1000);
-                    case MILLISECOND -> value.getMillisecond();
-                    case MICROSECOND -> ticks(value.getMillisecond(), 1000, value.getNanoOfMillisecond() / 1000);
-                    case NANOSECOND -> ticks(value.getMillisecond(), 1_000_000, value.getNanoOfMillisecond());
+        return new ValueEncoding(
+                8,
+                (to, offset, cells, at) -> {
+                    TimestampData value = cells.getTimestamp(at, precision);
+                    try {
+                        to.putLong(
+                                offset,
+                                switch (unit) {
+                                    case SECOND -> Math.floorDiv(value.getMillisecond(), 1000);
+                                    case MILLISECOND -> value.getMillisecond();
+                                    case MICROSECOND ->
+                                            ticks(
+                                                    value.getMillisecond(),
+                                                    1000,
+                                                    value.getNanoOfMillisecond() / 1000);
+                                    case NANOSECOND ->
+                                            ticks(
+                                                    value.getMillisecond(),
+                                                    1_000_000,
+                                                    value.getNanoOfMillisecond());
+                                });
+                    } catch (ArithmeticException overflow) {
+                        throw column.refuse(
+                                "holds timestamps from %s to %s, but a row has %s. Filter such rows out, or use a lower precision."
+                                        .formatted(
+                                                instant(Long.MIN_VALUE, ticksPerSecond),
+                                                instant(Long.MAX_VALUE, ticksPerSecond),
+                                                value.toInstant()));
+                    }
                 });
-            } catch (ArithmeticException overflow) {
-                throw column.refuse("holds timestamps from %s to %s, but a row has %s. Filter such rows out, or use a lower precision."
-                        .formatted(instant(Long.MIN_VALUE, ticksPerSecond), instant(Long.MAX_VALUE, ticksPerSecond), value.toInstant()));
-            }
-        });
     }
 
     private static long ticks(long millis, long ticksPerMilli, long rest) {
@@ -135,28 +178,37 @@ record ValueEncoding(int width, Writer writer) {
     }
 
     private static Instant instant(long ticks, long ticksPerSecond) {
-        return Instant.ofEpochSecond(ticks / ticksPerSecond, ticks % ticksPerSecond * (NANOS_PER_SECOND / ticksPerSecond));
+        return Instant.ofEpochSecond(
+                ticks / ticksPerSecond,
+                ticks % ticksPerSecond * (NANOS_PER_SECOND / ticksPerSecond));
     }
 
     private static ValueEncoding duration(Column column, TimeUnit unit) {
         long ticksPerMilli = FlinkTypes.ticksPerSecond(unit) / 1000;
-        return new ValueEncoding(8, (to, offset, cells, at) -> {
-            try {
-                to.putLong(offset, Math.multiplyExact(cells.getLong(at), ticksPerMilli));
-            } catch (ArithmeticException overflow) {
-                throw column.refuse("holds durations up to %d ms, but a row has %d ms."
-                        .formatted(Long.MAX_VALUE / ticksPerMilli, cells.getLong(at)));
-            }
-        });
+        return new ValueEncoding(
+                8,
+                (to, offset, cells, at) -> {
+                    try {
+                        to.putLong(offset, Math.multiplyExact(cells.getLong(at), ticksPerMilli));
+                    } catch (ArithmeticException overflow) {
+                        throw column.refuse(
+                                "holds durations up to %d ms, but a row has %d ms."
+                                        .formatted(
+                                                Long.MAX_VALUE / ticksPerMilli, cells.getLong(at)));
+                    }
+                });
     }
 
     private static ValueEncoding binary(Column column, int width) {
-        return new ValueEncoding(width, (to, offset, cells, at) -> {
-            byte[] value = cells.getBinary(at);
-            if (value.length != width) {
-                throw column.refuse("holds %d bytes, but a row has %d.".formatted(width, value.length));
-            }
-            to.put(offset, value);
-        });
+        return new ValueEncoding(
+                width,
+                (to, offset, cells, at) -> {
+                    byte[] value = cells.getBinary(at);
+                    if (value.length != width) {
+                        throw column.refuse(
+                                "holds %d bytes, but a row has %d.".formatted(width, value.length));
+                    }
+                    to.put(offset, value);
+                });
     }
 }

@@ -1,9 +1,8 @@
 package dev.featuresink.lance.arrow;
 
-import org.apache.flink.table.types.logical.LogicalType;
-
-import org.apache.flink.table.data.ArrayData;
 import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.types.logical.LogicalType;
 
 /** Builds a column of arrays of one fixed length. */
 final class VectorBuilder extends ColumnBuilder {
@@ -22,12 +21,14 @@ final class VectorBuilder extends ColumnBuilder {
     void setValue(int index, Cells cells, int at) {
         ArrayData array = cells.getArray(at);
         if (array.size() != dimension) {
-            String unit = switch (items.column.type().getTypeRoot()) {
-                case FLOAT -> "floats";
-                case DOUBLE -> "doubles";
-                default -> "integers";
-            };
-            throw column.refuse("holds %d %s, but a row has %d.".formatted(dimension, unit, array.size()));
+            String unit =
+                    switch (items.column.type().getTypeRoot()) {
+                        case FLOAT -> "floats";
+                        case DOUBLE -> "doubles";
+                        default -> "integers";
+                    };
+            throw column.refuse(
+                    "holds %d %s, but a row has %d.".formatted(dimension, unit, array.size()));
         }
         items.setAll(index * dimension, array);
     }

@@ -1,15 +1,15 @@
 package dev.featuresink.lance.sink;
 
-import java.util.Optional;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.BatchBuilder;
-import org.apache.arrow.memory.BufferAllocator;
+import dev.featuresink.lance.arrow.PageCacheEstimate;
 import dev.featuresink.lance.log.FileFormat;
 import java.io.IOException;
-import org.lance.file.LanceFileWriter;
 import java.util.Map;
-import dev.featuresink.lance.arrow.PageCacheEstimate;
-import dev.featuresink.common.storage.TableLocation;
+import java.util.Optional;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.lance.file.LanceFileWriter;
 
 /** A data file that Lance is writing. Every call into its file writer is here. */
 final class OpenDataFile {
@@ -21,13 +21,20 @@ final class OpenDataFile {
     private long inputBytes;
     private boolean closable = true;
 
-    OpenDataFile(TableLocation location, String name, String uri, FileFormat format, BufferAllocator allocator)
+    OpenDataFile(
+            TableLocation location,
+            String name,
+            String uri,
+            FileFormat format,
+            BufferAllocator allocator)
             throws IOException {
         this.location = location;
         this.name = name;
         Map<String, String> options = location.resolveOptions();
         try {
-            writer = LanceFileWriter.open(uri, allocator, null, Optional.of(format.toString()), options);
+            writer =
+                    LanceFileWriter.open(
+                            uri, allocator, null, Optional.of(format.toString()), options);
         } catch (IOException | RuntimeException e) {
             throw location.failure("start a data file in", e);
         }

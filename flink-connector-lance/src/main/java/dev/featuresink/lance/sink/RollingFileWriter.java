@@ -1,26 +1,25 @@
 package dev.featuresink.lance.sink;
 
-import org.apache.arrow.memory.AllocationListener;
-import java.util.ArrayList;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.BatchBuilder;
-import org.apache.arrow.memory.BufferAllocator;
 import dev.featuresink.lance.log.DataDirectory;
 import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.common.sink.FormatWriter;
 import java.io.IOException;
-import org.apache.flink.annotation.Internal;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.protocol.PendingFile;
+import java.util.function.Supplier;
+import org.apache.arrow.memory.AllocationListener;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import java.util.function.Supplier;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.common.UnrecoverableException;
-
 import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Streams rows into Lance data files, and starts a new one when a limit is reached.
@@ -51,7 +50,11 @@ public final class RollingFileWriter implements FormatWriter {
     private boolean closed;
 
     public RollingFileWriter(
-            TableLocation location, RowType rowType, FileLayout layout, WriteLimits limits, Supplier<String> fileStems)
+            TableLocation location,
+            RowType rowType,
+            FileLayout layout,
+            WriteLimits limits,
+            Supplier<String> fileStems)
             throws IOException {
         this.location = location;
         this.layout = layout;
@@ -60,7 +63,9 @@ public final class RollingFileWriter implements FormatWriter {
         batchBytes = Math.min(MAX_BATCH_BYTES, limits.bufferBytes() / 32);
         waitingBytes = limits.bufferBytes() / 10 * 3;
         // The batch keeps to the budget itself. Arrow's rounding up to powers of two would not.
-        allocator = new RootAllocator(AllocationListener.NOOP, Long.MAX_VALUE, size -> (size + 7) & -8L);
+        allocator =
+                new RootAllocator(
+                        AllocationListener.NOOP, Long.MAX_VALUE, size -> (size + 7) & -8L);
         batch = new BatchBuilder(rowType, layout, location.toString(), allocator);
         store = location.openStore();
         directory = new DataDirectory(location, store);
@@ -118,7 +123,9 @@ public final class RollingFileWriter implements FormatWriter {
             if (file == null) {
                 String name = fileStems.get() + ".lance";
                 started.add(name);
-                file = new OpenDataFile(location, name, directory.begin(name), layout.format(), allocator);
+                file =
+                        new OpenDataFile(
+                                location, name, directory.begin(name), layout.format(), allocator);
             }
             file.write(batch);
         }
@@ -154,7 +161,12 @@ public final class RollingFileWriter implements FormatWriter {
         closed = true;
         usable = false;
         try {
-            IOUtils.closeAll(this::closeOpenFile, batch, this::closeAllocator, () -> directory.delete(started), store);
+            IOUtils.closeAll(
+                    this::closeOpenFile,
+                    batch,
+                    this::closeAllocator,
+                    () -> directory.delete(started),
+                    store);
         } catch (IOException | RuntimeException e) {
             throw e;
         } catch (Exception e) {

@@ -1,7 +1,7 @@
 package dev.featuresink.lance.sink;
 
-import org.apache.flink.annotation.Internal;
 import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
 
 /** When a writer starts a new file, and how much memory it may hold. */
 @Internal

@@ -1,37 +1,36 @@
 package dev.featuresink.lance.arrow;
 
-import java.util.ArrayList;
-import org.apache.arrow.vector.ipc.ArrowReader;
-import org.apache.arrow.memory.BufferAllocator;
-import java.time.Duration;
-import org.apache.arrow.vector.FieldVector;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.FileLayout;
-import java.util.HexFormat;
+import dev.featuresink.lance.sink.RollingFileWriter;
+import dev.featuresink.lance.sink.WriteLimits;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import org.lance.file.LanceFileReader;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.lance.sink.RollingFileWriter;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import dev.featuresink.common.storage.TableLocation;
-import org.apache.arrow.vector.VectorSchemaRoot;
-import dev.featuresink.lance.sink.WriteLimits;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import org.apache.arrow.vector.BaseFixedWidthVector;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float2Vector;
-import org.apache.arrow.vector.ValueVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.apache.arrow.vector.complex.LargeListVector;
 import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.complex.StructVector;
-import java.util.UUID;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.lance.file.LanceFileReader;
 
 /** Writes rows with the sink's writer, and reads the files back with Lance's own reader. */
 public final class DataFiles {
@@ -39,12 +38,19 @@ public final class DataFiles {
 
     private DataFiles() {}
 
-    public static RollingFileWriter writer(Path table, RowType type, FileLayout layout, WriteLimits limits) throws IOException {
+    public static RollingFileWriter writer(
+            Path table, RowType type, FileLayout layout, WriteLimits limits) throws IOException {
         return new RollingFileWriter(
-                TableLocation.of(table.toString(), Map.of()), type, layout, limits, () -> UUID.randomUUID().toString());
+                TableLocation.of(table.toString(), Map.of()),
+                type,
+                layout,
+                limits,
+                () -> UUID.randomUUID().toString());
     }
 
-    public static List<PendingFile> write(Path table, RowType type, FileLayout layout, WriteLimits limits, List<RowData> rows) throws IOException {
+    public static List<PendingFile> write(
+            Path table, RowType type, FileLayout layout, WriteLimits limits, List<RowData> rows)
+            throws IOException {
         try (RollingFileWriter writer = writer(table, type, layout, limits)) {
             for (RowData row : rows) {
                 writer.write(row);
@@ -54,7 +60,8 @@ public final class DataFiles {
     }
 
     /** Rows as maps, arrays as lists, bytes as hex, and times as their stored numbers. */
-    public static List<Map<String, Object>> read(Path table, List<PendingFile> files) throws Exception {
+    public static List<Map<String, Object>> read(Path table, List<PendingFile> files)
+            throws Exception {
         List<Map<String, Object>> rows = new ArrayList<>();
         for (PendingFile file : files) {
             Path path = table.resolve("data").resolve(file.name());
@@ -86,17 +93,27 @@ public final class DataFiles {
         } else if (vector instanceof StructVector struct) {
             return fields(struct.getChildrenFromFields(), index);
         } else if (vector instanceof ListVector list) {
-            return items(list.getDataVector(), list.getElementStartIndex(index), list.getElementEndIndex(index));
+            return items(
+                    list.getDataVector(),
+                    list.getElementStartIndex(index),
+                    list.getElementEndIndex(index));
         } else if (vector instanceof LargeListVector list) {
-            return items(list.getDataVector(), list.getElementStartIndex(index), list.getElementEndIndex(index));
+            return items(
+                    list.getDataVector(),
+                    list.getElementStartIndex(index),
+                    list.getElementEndIndex(index));
         } else if (vector instanceof FixedSizeListVector list) {
-            return items(list.getDataVector(), list.getElementStartIndex(index), list.getElementEndIndex(index));
+            return items(
+                    list.getDataVector(),
+                    list.getElementStartIndex(index),
+                    list.getElementEndIndex(index));
         } else if (vector instanceof Float2Vector halves) {
             return halves.getValueAsFloat(index);
         }
         return switch (vector.getField().getType().getTypeID()) {
             case Utf8, LargeUtf8 -> vector.getObject(index).toString();
-            case Binary, LargeBinary, FixedSizeBinary -> HexFormat.of().formatHex((byte[]) vector.getObject(index));
+            case Binary, LargeBinary, FixedSizeBinary ->
+                    HexFormat.of().formatHex((byte[]) vector.getObject(index));
             case Date, Time, Timestamp, Duration ->
                     ((BaseFixedWidthVector) vector).getTypeWidth() == 4
                             ? vector.getDataBuffer().getInt(index * 4L)

@@ -1,25 +1,25 @@
 package dev.featuresink.lance.arrow;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.featuresink.lance.log.FileFormat;
-import java.util.List;
-import java.util.Map;
-import org.apache.flink.core.memory.MemorySegment;
-import org.apache.flink.core.memory.MemorySegmentFactory;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.featuresink.common.protocol.PendingFile;
-import java.util.Random;
-import dev.featuresink.lance.sink.RollingFileWriter;
-import org.apache.flink.table.data.RowData;
-import org.junit.jupiter.api.io.TempDir;
-import dev.featuresink.lance.sink.WriteLimits;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.sink.RollingFileWriter;
+import dev.featuresink.lance.sink.WriteLimits;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Random rows of random types come back from Lance's reader as they went in. */
 class RoundTripTest {
@@ -31,7 +31,8 @@ class RoundTripTest {
 
     @ParameterizedTest
     @EnumSource
-    void everyFormOfARowReadsBackTheSame(FileFormat format, @TempDir Path directory) throws Exception {
+    void everyFormOfARowReadsBackTheSame(FileFormat format, @TempDir Path directory)
+            throws Exception {
         for (int seed = 0; seed < SEEDS; seed++) {
             check(seed, format, directory);
         }
@@ -45,23 +46,33 @@ class RoundTripTest {
         long bufferBytes = RandomTable.pick(random, List.of(1L << 20, 256L << 20));
         List<Object> expected = new ArrayList<>();
         List<PendingFile> files;
-        try (RollingFileWriter writer = DataFiles.writer(directory, table.rowType(), table.layout(), new WriteLimits(1 << 20, 1 << 30, bufferBytes))) {
-            for (int left = RandomTable.pick(random, List.of(1, 2, 9, 200, 1500, 5000)); left > 0; left--) {
+        try (RollingFileWriter writer =
+                DataFiles.writer(
+                        directory,
+                        table.rowType(),
+                        table.layout(),
+                        new WriteLimits(1 << 20, 1 << 30, bufferBytes))) {
+            for (int left = RandomTable.pick(random, List.of(1, 2, 9, 200, 1500, 5000));
+                    left > 0;
+                    left--) {
                 RandomRows.Sample sample = source.next();
                 RowData row = (RowData) sample.flink();
                 expected.add(sample.stored());
-                writer.write(switch (random.nextInt(3)) {
-                    case 0 -> row;
-                    case 1 -> serializer.toBinaryRow(row);
-                    default -> split(serializer.toBinaryRow(row));
-                });
+                writer.write(
+                        switch (random.nextInt(3)) {
+                            case 0 -> row;
+                            case 1 -> serializer.toBinaryRow(row);
+                            default -> split(serializer.toBinaryRow(row));
+                        });
             }
             files = writer.finishFiles();
         }
         List<Map<String, Object>> actual = DataFiles.read(directory, files);
         assertThat(actual.size()).as("rows of seed %d", seed).isEqualTo(expected.size());
         for (int i = 0; i < expected.size(); i++) {
-            assertThat((Object) actual.get(i)).as("row %d of seed %d, %s", i, seed, table.layout()).isEqualTo(expected.get(i));
+            assertThat((Object) actual.get(i))
+                    .as("row %d of seed %d, %s", i, seed, table.layout())
+                    .isEqualTo(expected.get(i));
         }
     }
 
@@ -71,7 +82,11 @@ class RoundTripTest {
         byte[] bytes = new byte[row.getSizeInBytes() + 8 + size];
         row.getSegments()[0].get(row.getOffset(), bytes, 8, row.getSizeInBytes());
         MemorySegment[] segments = new MemorySegment[bytes.length / size];
-        Arrays.setAll(segments, i -> MemorySegmentFactory.wrap(Arrays.copyOfRange(bytes, i * size, (i + 1) * size)));
+        Arrays.setAll(
+                segments,
+                i ->
+                        MemorySegmentFactory.wrap(
+                                Arrays.copyOfRange(bytes, i * size, (i + 1) * size)));
         BinaryRowData split = new BinaryRowData(row.getArity());
         split.pointTo(segments, 8, row.getSizeInBytes());
         return split;

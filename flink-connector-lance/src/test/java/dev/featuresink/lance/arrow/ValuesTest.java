@@ -1,36 +1,5 @@
 package dev.featuresink.lance.arrow;
 
-import dev.featuresink.lance.testing.AllTypes;
-import org.junit.jupiter.params.provider.Arguments;
-import java.util.Arrays;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import org.apache.arrow.vector.types.pojo.Field;
-import dev.featuresink.lance.log.FileFormat;
-import dev.featuresink.lance.log.FileLayout;
-import org.apache.arrow.memory.util.Float16;
-import java.util.HexFormat;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.arrow.vector.types.pojo.Schema;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
-import org.apache.flink.table.data.StringData;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.apache.arrow.vector.types.TimeUnit;
-import dev.featuresink.common.UnrecoverableException;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static dev.featuresink.lance.testing.AllTypes.array;
 import static dev.featuresink.lance.testing.AllTypes.decimal;
 import static dev.featuresink.lance.testing.AllTypes.map;
@@ -38,7 +7,38 @@ import static dev.featuresink.lance.testing.AllTypes.row;
 import static dev.featuresink.lance.testing.AllTypes.rowType;
 import static dev.featuresink.lance.testing.AllTypes.text;
 import static dev.featuresink.lance.testing.AllTypes.time;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.testing.AllTypes;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.util.Float16;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.types.logical.RowType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The values at the edges of each type, and those beyond. */
 class ValuesTest {
@@ -49,10 +49,12 @@ class ValuesTest {
     @TempDir Path table;
 
     private static FileLayout layout(String type, ColumnOptions options, FileFormat format) {
-        return new LayoutRequest(rowType("a " + type), Map.of("a", options), format).resolve(null, "t");
+        return new LayoutRequest(rowType("a " + type), Map.of("a", options), format)
+                .resolve(null, "t");
     }
 
-    private static Arguments bad(String type, ColumnOptions options, FileFormat format, Object value, String message) {
+    private static Arguments bad(
+            String type, ColumnOptions options, FileFormat format, Object value, String message) {
         return arguments(type, layout(type, options, format), value, message);
     }
 
@@ -61,28 +63,69 @@ class ValuesTest {
     }
 
     private static Arguments bad(String type, Field existing, Object value, String message) {
-        return arguments(type, new FileLayout(new Schema(List.of(existing)), FileFormat.V2_1), value, message);
+        return arguments(
+                type,
+                new FileLayout(new Schema(List.of(existing)), FileFormat.V2_1),
+                value,
+                message);
     }
 
     static Stream<Arguments> badValues() {
         return Stream.of(
                 bad("INT NOT NULL", null, "'a' of %s is NOT NULL, but a row has null"),
-                bad("INT", Field.notNullable("a", new ArrowType.Int(32, true)), null, "'a' of %s is NOT NULL"),
-                bad("ARRAY<ROW<b INT NOT NULL>>", array(row((Object) null)), "'a[].b' of %s is NOT NULL"),
+                bad(
+                        "INT",
+                        Field.notNullable("a", new ArrowType.Int(32, true)),
+                        null,
+                        "'a' of %s is NOT NULL"),
+                bad(
+                        "ARRAY<ROW<b INT NOT NULL>>",
+                        array(row((Object) null)),
+                        "'a[].b' of %s is NOT NULL"),
                 bad("MAP<INT, INT>", map(null, 1), "'a.key' of %s is NOT NULL"),
-                bad("ARRAY<FLOAT>", VECTOR, null, array(1f), "'a' of %s holds 2 floats, but a row has 1."),
+                bad(
+                        "ARRAY<FLOAT>",
+                        VECTOR,
+                        null,
+                        array(1f),
+                        "'a' of %s holds 2 floats, but a row has 1."),
                 bad("ARRAY<FLOAT>", VECTOR, null, array(1f, null), "'a[]' of %s is NOT NULL"),
                 bad("FLOAT", HALF, null, -65520f, "up to 65504, but a row has -65520.0"),
-                bad("ROW<b INT>", ColumnOptions.NONE, FileFormat.V2_0, null, "can't hold a null in file format 2.0"),
+                bad(
+                        "ROW<b INT>",
+                        ColumnOptions.NONE,
+                        FileFormat.V2_0,
+                        null,
+                        "can't hold a null in file format 2.0"),
                 bad("BYTES", BLOB, FileFormat.V2_0, null, "can't hold a null in file format 2.0"),
                 bad("BYTES", BLOB, null, new byte[0], "at least 1 byte, but a row has 0"),
-                bad("BYTES", Field.nullable("a", new ArrowType.FixedSizeBinary(4)), new byte[3], "holds 4 bytes, but a row has 3"),
-                bad("STRING", StringData.fromBytes(new byte[] {'a', -1}), "invalid byte 0xFF at offset 1"),
-                bad("TIMESTAMP(9)", time("2262-04-11T23:47:16.854775808"), "to 2262-04-11T23:47:16.854775807Z, but a row has 2262"),
-                bad("TIMESTAMP(9)", time("1677-09-21T00:12:43.145224191"), "from 1677-09-21T00:12:43.145224192Z"),
-                bad("INTERVAL DAY", Field.nullable("a", new ArrowType.Duration(TimeUnit.NANOSECOND)), 1L << 50, "holds durations up to"),
+                bad(
+                        "BYTES",
+                        Field.nullable("a", new ArrowType.FixedSizeBinary(4)),
+                        new byte[3],
+                        "holds 4 bytes, but a row has 3"),
+                bad(
+                        "STRING",
+                        StringData.fromBytes(new byte[] {'a', -1}),
+                        "invalid byte 0xFF at offset 1"),
+                bad(
+                        "TIMESTAMP(9)",
+                        time("2262-04-11T23:47:16.854775808"),
+                        "to 2262-04-11T23:47:16.854775807Z, but a row has 2262"),
+                bad(
+                        "TIMESTAMP(9)",
+                        time("1677-09-21T00:12:43.145224191"),
+                        "from 1677-09-21T00:12:43.145224192Z"),
+                bad(
+                        "INTERVAL DAY",
+                        Field.nullable("a", new ArrowType.Duration(TimeUnit.NANOSECOND)),
+                        1L << 50,
+                        "holds durations up to"),
                 bad("TIME(0)", 86_400_000, "but a row has 86400000 ms"),
-                bad("DECIMAL(3, 1)", decimal("100.0", 4, 1), "is DECIMAL(3, 1), but a row has 100.0"),
+                bad(
+                        "DECIMAL(3, 1)",
+                        decimal("100.0", 4, 1),
+                        "is DECIMAL(3, 1), but a row has 100.0"),
                 bad("DECIMAL(3, 1)", decimal("0.25", 3, 2), "but a row has 0.25"),
                 bad("INT", text("1"), "'a' of %s is INT, but a row has a value of another type"),
                 bad("ROW<b INT>", row(1, 2), "expects 1 fields, but a row has 2"));
@@ -90,8 +133,16 @@ class ValuesTest {
 
     @ParameterizedTest
     @MethodSource("badValues")
-    void refusesAValueThatWouldNotReadBack(String type, FileLayout layout, Object value, String message) {
-        assertThatThrownBy(() -> DataFiles.write(table, rowType("a " + type), layout, DataFiles.DEFAULTS, List.of(row(value))))
+    void refusesAValueThatWouldNotReadBack(
+            String type, FileLayout layout, Object value, String message) {
+        assertThatThrownBy(
+                        () ->
+                                DataFiles.write(
+                                        table,
+                                        rowType("a " + type),
+                                        layout,
+                                        DataFiles.DEFAULTS,
+                                        List.of(row(value))))
                 .isInstanceOf(UnrecoverableException.class)
                 .hasMessageContainingAll(table.toString(), message.formatted(table));
     }
@@ -109,22 +160,31 @@ class ValuesTest {
     @ParameterizedTest
     @MethodSource("edges")
     void storesAValueAtTheEdge(String type, Object value, Object stored) throws Exception {
-        assertThat(roundTrip(rowType("a " + type), Map.of(), List.of(row(value)))).containsExactly(Map.of("a", stored));
+        assertThat(roundTrip(rowType("a " + type), Map.of(), List.of(row(value))))
+                .containsExactly(Map.of("a", stored));
     }
 
     @Test
     void storesAllTypes() throws Exception {
-        List<Map<String, Object>> rows = roundTrip(AllTypes.ROW_TYPE, AllTypes.COLUMNS, AllTypes.rows());
-        assertThat(rows.get(0)).containsEntry("text", "Zürich 東京 🛫").containsEntry("vec16", List.of(0.5f, -2f, 1024f)).containsEntry("image", "090807");
+        List<Map<String, Object>> rows =
+                roundTrip(AllTypes.ROW_TYPE, AllTypes.COLUMNS, AllTypes.rows());
+        assertThat(rows.get(0))
+                .containsEntry("text", "Zürich 東京 🛫")
+                .containsEntry("vec16", List.of(0.5f, -2f, 1024f))
+                .containsEntry("image", "090807");
         assertThat(rows.get(1).values()).filteredOn(Objects::nonNull).containsExactly(2);
-        assertThat(rows.get(2)).containsEntry("ts9", -1L).containsEntry("tags", Arrays.asList(null, ""));
+        assertThat(rows.get(2))
+                .containsEntry("ts9", -1L)
+                .containsEntry("tags", Arrays.asList(null, ""));
         assertThat(roundTrip(AllTypes.MAP_ROW_TYPE, Map.of(), AllTypes.mapRows()).get(0))
                 .containsEntry("bag", List.of(Map.of("key", "x", "value", 2)));
     }
 
-    private List<Map<String, Object>> roundTrip(RowType type, Map<String, ColumnOptions> options, List<RowData> rows) throws Exception {
+    private List<Map<String, Object>> roundTrip(
+            RowType type, Map<String, ColumnOptions> options, List<RowData> rows) throws Exception {
         FileLayout layout = new LayoutRequest(type, options, null).resolve(null, "t");
-        return DataFiles.read(table, DataFiles.write(table, type, layout, DataFiles.DEFAULTS, rows));
+        return DataFiles.read(
+                table, DataFiles.write(table, type, layout, DataFiles.DEFAULTS, rows));
     }
 
     @Test
@@ -134,25 +194,31 @@ class ValuesTest {
             float[] values = {exactly(half), Math.nextDown(middle), middle, Math.nextUp(middle)};
             int[] expected = {half, half, half + half % 2, half + 1};
             for (int i = 0; i < values.length; i++) {
-                if (Float16.toFloat16(values[i]) != expected[i] || Float16.toFloat16(-values[i]) != (short) (expected[i] | 0x8000)) {
-                    throw new AssertionError(values[i] + " is not rounded to the bits " + expected[i]);
+                if (Float16.toFloat16(values[i]) != expected[i]
+                        || Float16.toFloat16(-values[i]) != (short) (expected[i] | 0x8000)) {
+                    throw new AssertionError(
+                            values[i] + " is not rounded to the bits " + expected[i]);
                 }
             }
         }
         assertThat(Float16.toFloat16(Float.MIN_VALUE)).isZero();
         assertThat(Float16.toFloat16(Float.MAX_VALUE)).isEqualTo((short) 0x7c00);
         assertThat(Float16.toFloat16(Float.NEGATIVE_INFINITY)).isEqualTo((short) 0xfc00);
-        assertThat(Float16.toFloat16(Float.intBitsToFloat(0x7f800001)) & 0x7fff).isGreaterThan(0x7c00);
+        assertThat(Float16.toFloat16(Float.intBitsToFloat(0x7f800001)) & 0x7fff)
+                .isGreaterThan(0x7c00);
     }
 
     private static float exactly(int half) {
         int exponent = half >> 10;
-        return exponent == 0 ? Math.scalb((float) half, -24) : Math.scalb(1024f + (half & 1023), exponent - 25);
+        return exponent == 0
+                ? Math.scalb((float) half, -24)
+                : Math.scalb(1024f + (half & 1023), exponent - 25);
     }
 
     @Test
     void textIsValidExactlyWhenTheJdkSaysSo() {
-        byte[] edges = HexFormat.of().parseHex("41414141007f808f909fa0bfc0c1c2dfe0e1edeff0f1f4f5ff");
+        byte[] edges =
+                HexFormat.of().parseHex("41414141007f808f909fa0bfc0c1c2dfe0e1edeff0f1f4f5ff");
         Random random = new Random(1);
         for (int i = 0; i < 300_000; i++) {
             byte[] bytes = "a".repeat(random.nextInt(1, 20)).getBytes(StandardCharsets.UTF_8);
@@ -160,7 +226,11 @@ class ValuesTest {
             for (int at = from; at < Math.min(bytes.length, from + 4); at++) {
                 bytes[at] = edges[random.nextInt(edges.length)];
             }
-            boolean valid = Arrays.equals(bytes, new String(bytes, StandardCharsets.UTF_8).getBytes(StandardCharsets.UTF_8));
+            boolean valid =
+                    Arrays.equals(
+                            bytes,
+                            new String(bytes, StandardCharsets.UTF_8)
+                                    .getBytes(StandardCharsets.UTF_8));
             if (valid != (Utf8.firstInvalid(ByteBuffer.wrap(bytes), 0, bytes.length) < 0)) {
                 throw new AssertionError(HexFormat.of().formatHex(bytes) + " is valid: " + valid);
             }

@@ -1,40 +1,38 @@
 package dev.featuresink.lance.sink;
 
-import dev.featuresink.lance.testing.AllTypes;
-import org.apache.flink.table.data.GenericRowData;
-
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import dev.featuresink.lance.arrow.DataFiles;
-import dev.featuresink.lance.log.FileLayout;
-import java.nio.file.Files;
-import org.apache.flink.table.data.GenericArrayData;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.featuresink.common.protocol.PendingFile;
-import java.util.Random;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import java.util.stream.Stream;
-import dev.featuresink.common.storage.TableLocation;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.featuresink.common.UnrecoverableException;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static dev.featuresink.lance.testing.AllTypes.array;
 import static dev.featuresink.lance.testing.AllTypes.row;
 import static dev.featuresink.lance.testing.AllTypes.rowType;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.arrow.DataFiles;
+import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.testing.AllTypes;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class RollingFileWriterTest {
     private static final int MB = 1 << 20;
@@ -53,24 +51,31 @@ class RollingFileWriterTest {
     }
 
     private List<PendingFile> write(WriteLimits limits, int... sizes) throws IOException {
-        List<RowData> rows = IntStream.range(0, sizes.length).mapToObj(i -> sized(i, sizes[i])).toList();
+        List<RowData> rows =
+                IntStream.range(0, sizes.length).mapToObj(i -> sized(i, sizes[i])).toList();
         return DataFiles.write(table, TYPE, layout(TYPE), limits, rows);
     }
 
     private List<String> filesOnDisk() throws IOException {
         try (Stream<Path> paths = Files.walk(table)) {
-            return paths.filter(Files::isRegularFile).map(path -> path.getFileName().toString()).toList();
+            return paths.filter(Files::isRegularFile)
+                    .map(path -> path.getFileName().toString())
+                    .toList();
         }
     }
 
     @Test
     void rollsAtTheRowLimit() throws IOException {
-        assertThat(write(new WriteLimits(2, MB, MB), 1, 1, 1, 1, 1)).extracting(PendingFile::rows).containsExactly(2L, 2L, 1L);
+        assertThat(write(new WriteLimits(2, MB, MB), 1, 1, 1, 1, 1))
+                .extracting(PendingFile::rows)
+                .containsExactly(2L, 2L, 1L);
     }
 
     @Test
     void rollsAtTheByteLimit() throws IOException {
-        assertThat(write(new WriteLimits(100, 100_000, MB), 60_000, 60_000, 1, 1)).extracting(PendingFile::rows).containsExactly(2L, 2L);
+        assertThat(write(new WriteLimits(100, 100_000, MB), 60_000, 60_000, 1, 1))
+                .extracting(PendingFile::rows)
+                .containsExactly(2L, 2L);
     }
 
     @Test
@@ -81,7 +86,8 @@ class RollingFileWriterTest {
 
     @Test
     void aRowThatFindsNoRoomStartsTheNextFile() throws Exception {
-        List<PendingFile> files = write(new WriteLimits(100, 100 * MB, MB), 200_000, 10, 300_000, 10);
+        List<PendingFile> files =
+                write(new WriteLimits(100, 100 * MB, MB), 200_000, 10, 300_000, 10);
         assertThat(files).extracting(PendingFile::rows).containsExactly(2L, 2L);
         assertThat(DataFiles.read(table, files))
                 .extracting(row -> row.get("payload").toString().length() / 2)
@@ -93,9 +99,13 @@ class RollingFileWriterTest {
         GenericRowData huge = (GenericRowData) AllTypes.rows().get(0);
         huge.setField(AllTypes.ROW_TYPE.getFieldIndex("text"), AllTypes.text("a".repeat(400_000)));
         List<RowData> rows = List.of(AllTypes.rows().get(1), huge, AllTypes.rows().get(2));
-        FileLayout layout = new LayoutRequest(AllTypes.ROW_TYPE, AllTypes.COLUMNS, null).resolve(null, "t");
-        List<PendingFile> tight = DataFiles.write(table, AllTypes.ROW_TYPE, layout, new WriteLimits(100, MB, MB), rows);
-        List<PendingFile> roomy = DataFiles.write(table, AllTypes.ROW_TYPE, layout, DataFiles.DEFAULTS, rows);
+        FileLayout layout =
+                new LayoutRequest(AllTypes.ROW_TYPE, AllTypes.COLUMNS, null).resolve(null, "t");
+        List<PendingFile> tight =
+                DataFiles.write(
+                        table, AllTypes.ROW_TYPE, layout, new WriteLimits(100, MB, MB), rows);
+        List<PendingFile> roomy =
+                DataFiles.write(table, AllTypes.ROW_TYPE, layout, DataFiles.DEFAULTS, rows);
 
         assertThat(tight).hasSize(3);
         assertThat(tight.get(1).bytes()).isGreaterThan(400_000);
@@ -124,7 +134,11 @@ class RollingFileWriterTest {
         Arrays.fill(sizes, MB);
         assertThat(write(limits, sizes)).hasSize(1);
 
-        RowType wide = rowType(IntStream.range(0, 10).mapToObj(i -> "c" + i + " BYTES").collect(Collectors.joining(",")));
+        RowType wide =
+                rowType(
+                        IntStream.range(0, 10)
+                                .mapToObj(i -> "c" + i + " BYTES")
+                                .collect(Collectors.joining(",")));
         RowData row = row(Collections.nCopies(10, new byte[MB / 10]).toArray());
         assertThat(DataFiles.write(table, wide, layout(wide), limits, Collections.nCopies(40, row)))
                 .extracting(PendingFile::rows)
@@ -136,30 +150,38 @@ class RollingFileWriterTest {
         RowType type = rowType("v ARRAY<INT>");
         int[] values = new int[100];
         RowData reused = row(new GenericArrayData(values));
-        try (RollingFileWriter writer = DataFiles.writer(table, type, layout(type), new WriteLimits(MB, MB, MB))) {
+        try (RollingFileWriter writer =
+                DataFiles.writer(table, type, layout(type), new WriteLimits(MB, MB, MB))) {
             for (int i = 0; i < 2000; i++) {
                 Arrays.fill(values, i);
                 writer.write(reused);
             }
             assertThat(DataFiles.read(table, writer.finishFiles()))
-                    .isEqualTo(IntStream.range(0, 2000).mapToObj(i -> Map.of("v", Collections.nCopies(100, i))).toList());
+                    .isEqualTo(
+                            IntStream.range(0, 2000)
+                                    .mapToObj(i -> Map.of("v", Collections.nCopies(100, i)))
+                                    .toList());
         }
     }
 
     @Test
     void aRefusedRowLeavesNoTrace() throws Exception {
         RowType type = rowType("v ARRAY<INT>, id INT NOT NULL");
-        try (RollingFileWriter writer = DataFiles.writer(table, type, layout(type), DataFiles.DEFAULTS)) {
-            assertThatThrownBy(() -> writer.write(row(array(null, 1, null), null))).hasMessageContaining("NOT NULL");
+        try (RollingFileWriter writer =
+                DataFiles.writer(table, type, layout(type), DataFiles.DEFAULTS)) {
+            assertThatThrownBy(() -> writer.write(row(array(null, 1, null), null)))
+                    .hasMessageContaining("NOT NULL");
             writer.write(row(new GenericArrayData(new int[] {7}), 1));
-            assertThat(DataFiles.read(table, writer.finishFiles())).containsExactly(Map.of("v", List.of(7), "id", 1));
+            assertThat(DataFiles.read(table, writer.finishFiles()))
+                    .containsExactly(Map.of("v", List.of(7), "id", 1));
         }
     }
 
     @Test
     void closeDeletesOnlyTheFilesThatWereNotHandedOver() throws IOException {
         List<PendingFile> handedOver;
-        try (RollingFileWriter writer = DataFiles.writer(table, TYPE, layout(TYPE), new WriteLimits(2, MB, MB))) {
+        try (RollingFileWriter writer =
+                DataFiles.writer(table, TYPE, layout(TYPE), new WriteLimits(2, MB, MB))) {
             writer.write(sized(0, 1));
             handedOver = writer.finishFiles();
             for (int i = 0; i < 3; i++) {
@@ -174,18 +196,33 @@ class RollingFileWriterTest {
     void aRefusedUploadFailsTheWriterAndNotTheJvm() throws Exception {
         AtomicInteger refusals = new AtomicInteger();
         HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
-        server.createContext("/", exchange -> {
-            boolean delete = exchange.getRequestMethod().equals("DELETE");
-            refusals.addAndGet(delete ? 0 : 1);
-            exchange.getRequestBody().readAllBytes();
-            exchange.sendResponseHeaders(delete ? 204 : 403, -1);
-            exchange.close();
-        });
+        server.createContext(
+                "/",
+                exchange -> {
+                    boolean delete = exchange.getRequestMethod().equals("DELETE");
+                    refusals.addAndGet(delete ? 0 : 1);
+                    exchange.getRequestBody().readAllBytes();
+                    exchange.sendResponseHeaders(delete ? 204 : 403, -1);
+                    exchange.close();
+                });
         server.start();
-        TableLocation location = TableLocation.of("s3://bucket/t", Map.of(
-                "endpoint", "http://127.0.0.1:" + server.getAddress().getPort(),
-                "allow_http", "true", "region", "us-east-1", "access_key_id", "key", "secret_access_key", "secret"));
-        try (RollingFileWriter writer = new RollingFileWriter(location, TYPE, layout(TYPE), DataFiles.DEFAULTS, () -> "f")) {
+        TableLocation location =
+                TableLocation.of(
+                        "s3://bucket/t",
+                        Map.of(
+                                "endpoint",
+                                "http://127.0.0.1:" + server.getAddress().getPort(),
+                                "allow_http",
+                                "true",
+                                "region",
+                                "us-east-1",
+                                "access_key_id",
+                                "key",
+                                "secret_access_key",
+                                "secret"));
+        try (RollingFileWriter writer =
+                new RollingFileWriter(
+                        location, TYPE, layout(TYPE), DataFiles.DEFAULTS, () -> "f")) {
             assertThatThrownBy(() -> writer.write(sized(0, 12 * MB)))
                     .isInstanceOf(IOException.class)
                     .hasMessageContaining("Can't write a data file in s3://bucket/t");

@@ -1,29 +1,30 @@
 package dev.featuresink.lance.testing;
 
-import org.apache.flink.table.data.ArrayData;
-import java.math.BigDecimal;
-import java.util.Collections;
 import dev.featuresink.lance.arrow.ColumnOptions;
+import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
-import java.util.List;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
-import java.util.Map;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
 /** Rows of every type that the sink writes, with nulls at every level. */
 public final class AllTypes {
     /** Every type that file format 2.1 holds. */
     public static final RowType ROW_TYPE =
-            rowType("""
+            rowType(
+                    """
                     id INT NOT NULL, flag BOOLEAN, i8 TINYINT, i16 SMALLINT, i64 BIGINT, f32 FLOAT,
                     f64 DOUBLE, dec_small DECIMAL(10, 2), dec_large DECIMAL(38, 10), code CHAR(3),
                     text STRING, digest BINARY(2), payload BYTES, born DATE, time0 TIME(0),
@@ -32,7 +33,8 @@ public final class AllTypes {
                     span INTERVAL DAY TO SECOND(3), age INTERVAL YEAR TO MONTH, tags ARRAY<STRING>,
                     matrix ARRAY<ARRAY<INT>>, place ROW<city STRING, geo ROW<lat DOUBLE, lon DOUBLE>>,
                     stops ARRAY<ROW<name STRING, wait INT>>, vec32 ARRAY<FLOAT>, vec16 ARRAY<FLOAT>,
-                    vec64 ARRAY<DOUBLE>, vec8 ARRAY<TINYINT>, image BYTES""");
+                    vec64 ARRAY<DOUBLE>, vec8 ARRAY<TINYINT>, image BYTES\
+                    """);
 
     /** The SQL options that go with {@link #ROW_TYPE}. */
     public static final Map<String, String> OPTIONS =
@@ -63,7 +65,9 @@ public final class AllTypes {
 
     /** Parses columns as they are written in a {@code CREATE TABLE}. */
     public static RowType rowType(String columns) {
-        return (RowType) LogicalTypeParser.parse("ROW<" + columns + "> NOT NULL", AllTypes.class.getClassLoader());
+        return (RowType)
+                LogicalTypeParser.parse(
+                        "ROW<" + columns + "> NOT NULL", AllTypes.class.getClassLoader());
     }
 
     /** Ordinary values; null in every column; then extremes, empty values and inner nulls. */
@@ -81,30 +85,78 @@ public final class AllTypes {
     }
 
     private static RowData ordinary() {
-        return row(1, true, (byte) 8, (short) 16, 64L, 1.5f, 2.25,
-                decimal("12345678.90", 10, 2), decimal("1234567890123456789012345678.0123456789", 38, 10),
-                text("SFO"), text("Zürich 東京 🛫"), new byte[] {1, 2}, new byte[] {0, -1, 3},
-                (int) LocalDate.parse("2001-01-02").toEpochDay(), 45_296_000, 45_296_789, 45_296_789,
-                time("2001-01-02T03:04:05"), time("2001-01-02T03:04:05.123"), time("2001-01-02T03:04:05.123456"),
-                time("2001-01-02T03:04:05.123456789"), time("2001-01-02T03:04:05.123"), time("2001-01-02T03:04:05.123456789"),
-                90_061_001L, 14, array(text("a"), text("b")), array(array(1, 2), array(3)),
-                row(text("Paris"), row(48.5, 2.25)), array(row(text("ORD"), 30)),
-                new GenericArrayData(new float[] {1, 2, 3}), new GenericArrayData(new float[] {0.5f, -2, 1024}),
-                new GenericArrayData(new double[] {0.1, 0.2}), new GenericArrayData(new byte[] {1, -1}),
+        return row(
+                1,
+                true,
+                (byte) 8,
+                (short) 16,
+                64L,
+                1.5f,
+                2.25,
+                decimal("12345678.90", 10, 2),
+                decimal("1234567890123456789012345678.0123456789", 38, 10),
+                text("SFO"),
+                text("Zürich 東京 🛫"),
+                new byte[] {1, 2},
+                new byte[] {0, -1, 3},
+                (int) LocalDate.parse("2001-01-02").toEpochDay(),
+                45_296_000,
+                45_296_789,
+                45_296_789,
+                time("2001-01-02T03:04:05"),
+                time("2001-01-02T03:04:05.123"),
+                time("2001-01-02T03:04:05.123456"),
+                time("2001-01-02T03:04:05.123456789"),
+                time("2001-01-02T03:04:05.123"),
+                time("2001-01-02T03:04:05.123456789"),
+                90_061_001L,
+                14,
+                array(text("a"), text("b")),
+                array(array(1, 2), array(3)),
+                row(text("Paris"), row(48.5, 2.25)),
+                array(row(text("ORD"), 30)),
+                new GenericArrayData(new float[] {1, 2, 3}),
+                new GenericArrayData(new float[] {0.5f, -2, 1024}),
+                new GenericArrayData(new double[] {0.1, 0.2}),
+                new GenericArrayData(new byte[] {1, -1}),
                 new byte[] {9, 8, 7});
     }
 
     private static RowData extreme() {
-        return row(3, false, Byte.MIN_VALUE, Short.MIN_VALUE, Long.MIN_VALUE, -Float.MAX_VALUE, Double.MIN_VALUE,
-                decimal("-0.01", 10, 2), decimal("-9999999999999999999999999999.9999999999", 38, 10),
-                text("   "), text(""), new byte[] {0, 0}, new byte[0],
-                -1, 0, 86_399_999, 1,
-                time("1969-12-31T23:59:59"), time("1969-12-31T23:59:59.999"), time("1969-12-31T23:59:59.999999"),
-                time("1969-12-31T23:59:59.999999999"), time("1969-12-31T23:59:59.999"), time("1969-12-31T23:59:59.999999999"),
-                -1L, -1, array(null, text("")), array(null, array(), array(null, 4)),
-                row(null, null), array(null, row(null, null)),
-                array(-1f, 0f, 0.25f), array(65504f, -65504f, 0f),
-                array(-1.0, 1e300), array(Byte.MIN_VALUE, Byte.MAX_VALUE),
+        return row(
+                3,
+                false,
+                Byte.MIN_VALUE,
+                Short.MIN_VALUE,
+                Long.MIN_VALUE,
+                -Float.MAX_VALUE,
+                Double.MIN_VALUE,
+                decimal("-0.01", 10, 2),
+                decimal("-9999999999999999999999999999.9999999999", 38, 10),
+                text("   "),
+                text(""),
+                new byte[] {0, 0},
+                new byte[0],
+                -1,
+                0,
+                86_399_999,
+                1,
+                time("1969-12-31T23:59:59"),
+                time("1969-12-31T23:59:59.999"),
+                time("1969-12-31T23:59:59.999999"),
+                time("1969-12-31T23:59:59.999999999"),
+                time("1969-12-31T23:59:59.999"),
+                time("1969-12-31T23:59:59.999999999"),
+                -1L,
+                -1,
+                array(null, text("")),
+                array(null, array(), array(null, 4)),
+                row(null, null),
+                array(null, row(null, null)),
+                array(-1f, 0f, 0.25f),
+                array(65504f, -65504f, 0f),
+                array(-1.0, 1e300),
+                array(Byte.MIN_VALUE, Byte.MAX_VALUE),
                 new byte[] {0});
     }
 
