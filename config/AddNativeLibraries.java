@@ -1,0 +1,40 @@
+import java.io.BufferedOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.compress.archivers.zip.ZipArchiveEntryPredicate;
+import org.apache.commons.compress.archivers.zip.ZipArchiveOutputStream;
+import org.apache.commons.compress.archivers.zip.ZipFile;
+
+/**
+ * Finishes a bundle: copies the shaded jar, and the large native libraries on the class path,
+ * without unpacking them. The shade plugin would spend about a minute compressing them again.
+ *
+ * <p>Arguments: the shaded jar, the bundle, and a pattern for the libraries' entries.
+ */
+final class AddNativeLibraries {
+    private AddNativeLibraries() {}
+
+    public static void main(String[] args) throws IOException {
+        try (OutputStream file = Files.newOutputStream(Path.of(args[1]));
+                ZipArchiveOutputStream bundle =
+                        new ZipArchiveOutputStream(new BufferedOutputStream(file, 1 << 20))) {
+            copy(args[0], entry -> true, bundle);
+            for (String jar : System.getProperty("java.class.path").split(File.pathSeparator)) {
+                if (jar.endsWith(".jar")) {
+                    copy(jar, entry -> entry.getName().matches(args[2]), bundle);
+                }
+            }
+        }
+    }
+
+    private static void copy(
+            String jar, ZipArchiveEntryPredicate wanted, ZipArchiveOutputStream bundle)
+            throws IOException {
+        try (ZipFile entries = ZipFile.builder().setFile(jar).get()) {
+            entries.copyRawEntries(bundle, wanted);
+        }
+    }
+}

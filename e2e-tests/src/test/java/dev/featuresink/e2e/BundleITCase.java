@@ -1,0 +1,99 @@
+package dev.featuresink.e2e;
+
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeAll;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.common.testing.OutsidePrograms;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.nio.charset.StandardCharsets;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.featuresink.examples.sql.SqlRunner;
+
+class BundleITCase {
+    private static final Path BUNDLE = Path.of(System.getProperty("lance.bundle", "bundle.jar"));
+    private static final Pattern BUNDLED_JAR =
+            Pattern.compile(
+                    "flink-connector-(common|lance)|/org/(lance|questdb|openapitools)/|/com/(fasterxml|google)/"
+                            + "|/org/apache/(arrow|opendal|httpcomponents)/|/commons-codec/");
+
+    private static List<String> entries;
+
+    @BeforeAll
+    static void listBundle() throws IOException {
+        if (!Boolean.parseBoolean(System.getenv("CI"))) {
+            assumeTrue(Files.exists(BUNDLE), "The bundle is built by mvn verify, not by mvn test.");
+        }
+        try (ZipFile jar = new ZipFile(BUNDLE.toFile())) {
+            entries = jar.stream().filter(entry -> !entry.isDirectory()).map(ZipEntry::getName).toList();
+        }
+    }
+
+    private static String text(String name) throws IOException {
+        try (ZipFile jar = new ZipFile(BUNDLE.toFile())) {
+            return new String(
+                    jar.getInputStream(jar.getEntry(name)).readAllBytes(), StandardCharsets.UTF_8);
+        }
+    }
+
+    @Test
+    void onlyWhatNativeCodeNamesKeepsItsPackage() {
+        assertThat(entries)
+                .filteredOn(name -> name.endsWith(".class"))
+                .isNotEmpty()
+                .allMatch(name -> name.matches("(dev/featuresink|org/lance|org/apache/(arrow|opendal))/.*"))
+                .noneMatch(name -> name.matches(".*/(netty|slf4j|org/apache/flink)/.*"));
+    }
+
+    @Test
+    void carriesOnlyTheNativeLibrariesThatItUses() {
+        assertThat(entries)
+                .filteredOn(name -> name.matches(".*\\.(so|dylib|dll)"))
+                .containsExactlyInAnyOrder(
+                        "nativelib/linux-x86-64/liblance_jni.so",
+                        "nativelib/linux-aarch64/liblance_jni.so",
+                        "nativelib/darwin-aarch64/liblance_jni.dylib",
+                        "native/linux-x86_64/libopendal_java.so",
+                        "native/linux-aarch_64/libopendal_java.so",
+                        "native/osx-aarch_64/libopendal_java.dylib",
+                        "arrow_cdata_jni/x86_64/libarrow_cdata_jni.so",
+                        "arrow_cdata_jni/aarch_64/libarrow_cdata_jni.so",
+                        "arrow_cdata_jni/aarch_64/libarrow_cdata_jni.dylib");
+    }
+
+    @Test
+    void keepsTheLicenceNotices() throws IOException {
+        assertThat(text("META-INF/LICENSE")).contains("Apache License");
+        assertThat(text("NOTICE")).contains("Lance");
+        assertThat(text("META-INF/NOTICE")).contains("Arrow", "opendal", "Jackson", "HttpClient");
+        assertThat(text("META-INF/NOTICE.txt")).contains("Commons Codec", "Commons Lang");
+    }
+
+    @Test
+    void writesToS3WithNothingButFlinkBesideIt(@TempDir Path directory) throws Exception {
+        List<String> classPath = new ArrayList<>(Project.CLASS_PATH);
+        classPath.removeIf(BUNDLED_JAR.asPredicate());
+        classPath.add(BUNDLE.toString());
+        try (MinioServer minio = MinioServer.startIn(directory)) {
+            String path = minio.path("bundle.lance");
+            String script =
+                    Jobs.createTable("id INT, tags ARRAY<STRING>", path, minio.storageOptions())
+                            + "; INSERT INTO t VALUES (1, ARRAY['a'])";
+            Path file = Files.writeString(directory.resolve("job.sql"), script);
+
+            OutsidePrograms.outputOf(Project.java(classPath, SqlRunner.class, file.toString()));
+
+            assertThat(OutsideReader.pylance(path, minio.storageOptions()))
+                    .isEqualTo(Json.rows("[{id: 1, tags: ['a']}]"));
+        }
+    }
+}

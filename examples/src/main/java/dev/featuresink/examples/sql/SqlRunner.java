@@ -1,0 +1,65 @@
+package dev.featuresink.examples.sql;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+
+import org.apache.flink.configuration.Configuration;
+import java.util.concurrent.ExecutionException;
+import java.nio.file.Files;
+import org.apache.flink.core.execution.JobClient;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import org.apache.flink.table.api.TableEnvironment;
+import java.util.TreeMap;
+
+import dev.featuresink.examples.Failures;
+
+/** Runs the statements of a SQL script one after another, and prints what each job committed. */
+public final class SqlRunner {
+    // Everything up to a semicolon that is outside comments and quotes.
+    private static final Pattern STATEMENT =
+            Pattern.compile(
+                    "(?:\\s|--[^\\n]*+|/\\*.*?\\*/|;)*+((?:--[^\\n]*+|/\\*.*?\\*/|'[^']*+'|`[^`]*+`|[^;])*+)",
+                    Pattern.DOTALL);
+
+    private SqlRunner() {}
+
+    public static void main(String[] args) {
+        try {
+            if (args.length != 1) {
+                throw new IllegalArgumentException("Name one SQL script, and nothing else.");
+            }
+            run(Files.readString(Path.of(args[0])));
+        } catch (Exception failure) {
+            System.exit(Failures.report(failure));
+        }
+    }
+
+    private static void run(String script) throws ExecutionException, InterruptedException {
+        Configuration config = new Configuration();
+        config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
+        config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
+        TableEnvironment tables = TableEnvironment.create(config);
+        for (String statement : statements(script)) {
+            System.out.println(statement.lines().findFirst().orElseThrow().replace(" (", ""));
+            Optional<JobClient> job = tables.executeSql(statement).getJobClient();
+            if (job.isPresent()) {
+                Map<String, Object> figures =
+                        job.get().getJobExecutionResult().get().getAllAccumulatorResults();
+                new TreeMap<>(figures)
+                        .forEach((name, value) -> System.out.println("  " + name + " = " + value));
+            }
+        }
+    }
+
+    static List<String> statements(String script) {
+        return STATEMENT
+                .matcher(script)
+                .results()
+                .map(match -> match.group(1).strip())
+                .filter(statement -> !statement.isEmpty())
+                .toList();
+    }
+}
