@@ -105,7 +105,7 @@ class FlightsExampleITCase {
             features.addAll(features(flight, to.get(flight.destination())));
             rows.add(
                     Map.of(
-                            "date", TimeUnit.SECONDS.toMicros(flight.second()),
+                            "date", TimeUnit.SECONDS.toNanos(flight.second()),
                             "delay", flight.delay(),
                             "distance", flight.distance(),
                             "origin", flight.origin(),

@@ -63,6 +63,7 @@ class PylanceTablesITCase {
                  {id: 2, name: 'Zoë', home: {city: 'Lyon', tags: ['Zoë']}, seen: 2000, embedding: [2, -2]},
                  {id: 3, name: null, home: {city: 'Rome', tags: [null]}, seen: 3000, embedding: [3, -3]}]
                 """;
+        assertThat(OutsideReader.LANCEDB.read(table)).isEqualTo(Json.rows(expected));
         assertThat(OutsideReader.PYLANCE.read(table)).isEqualTo(Json.rows(expected));
         assertThat(Python.run(DESCRIBE, table.toString()).lines())
                 .containsExactly("True " + format, rowIds);

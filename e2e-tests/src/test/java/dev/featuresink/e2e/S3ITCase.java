@@ -62,7 +62,7 @@ class S3ITCase {
 
     @Test
     void dataStreamCreatesAndSqlAppendsUnderAPrefixWithASpaceAndAnAccent() throws Exception {
-        String path = minio.path("my données/users.lance");
+        String path = minio.path("my données/a=b+c{~*^|[<\"`>]}/users.lance");
         write(sink(path, Map.of()), 1);
         Jobs.sql(
                 Jobs.createTable("id BIGINT NOT NULL, embedding ARRAY<FLOAT>", path + "/", minio.storageOptions()),
