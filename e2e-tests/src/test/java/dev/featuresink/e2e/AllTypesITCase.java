@@ -1,20 +1,20 @@
 package dev.featuresink.e2e;
 
-import dev.featuresink.lance.testing.AllTypes;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.api.extension.ExtendWith;
+import dev.featuresink.common.testing.Python;
+import dev.featuresink.lance.testing.AllTypes;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.test.junit5.MiniClusterExtension;
 import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.featuresink.common.testing.Python;
-import org.junit.jupiter.api.io.TempDir;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @ExtendWith(MiniClusterExtension.class)
 class AllTypesITCase {
@@ -74,7 +74,8 @@ class AllTypesITCase {
                 print([blob.read().hex() for blob in table.take_blobs("image", indices=[0, 2])])
                 """;
         assertThat(Python.run(script, table.toString()).lines())
-                .containsExactly("float 3", "halffloat 3", "double 2", "int8 2", "['090807', '00']");
+                .containsExactly(
+                        "float 3", "halffloat 3", "double 2", "int8 2", "['090807', '00']");
     }
 
     @Test

@@ -1,30 +1,30 @@
 package dev.featuresink.e2e;
 
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import dev.featuresink.common.testing.MinioServer;
-import dev.featuresink.common.testing.OutsidePrograms;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipFile;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.common.testing.OutsidePrograms;
 import dev.featuresink.examples.sql.SqlRunner;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class BundleITCase {
     private static final Path BUNDLE = Path.of(System.getProperty("lance.bundle", "bundle.jar"));
     private static final Pattern BUNDLED_JAR =
             Pattern.compile(
                     "flink-connector-(common|lance)|/org/(lance|questdb|openapitools)/|/com/(fasterxml|google)/"
-                            + "|/org/apache/(arrow|opendal|httpcomponents)/|/commons-codec/");
+                        + "|/org/apache/(arrow|opendal|httpcomponents)/|/commons-codec/");
 
     private static List<String> entries;
 
@@ -34,7 +34,11 @@ class BundleITCase {
             assumeTrue(Files.exists(BUNDLE), "The bundle is built by mvn verify, not by mvn test.");
         }
         try (ZipFile jar = new ZipFile(BUNDLE.toFile())) {
-            entries = jar.stream().filter(entry -> !entry.isDirectory()).map(ZipEntry::getName).toList();
+            entries =
+                    jar.stream()
+                            .filter(entry -> !entry.isDirectory())
+                            .map(ZipEntry::getName)
+                            .toList();
         }
     }
 
@@ -50,7 +54,10 @@ class BundleITCase {
         assertThat(entries)
                 .filteredOn(name -> name.endsWith(".class"))
                 .isNotEmpty()
-                .allMatch(name -> name.matches("(dev/featuresink|org/lance|org/apache/(arrow|opendal))/.*"))
+                .allMatch(
+                        name ->
+                                name.matches(
+                                        "(dev/featuresink|org/lance|org/apache/(arrow|opendal))/.*"))
                 .noneMatch(name -> name.matches(".*/(netty|slf4j|org/apache/flink)/.*"));
     }
 

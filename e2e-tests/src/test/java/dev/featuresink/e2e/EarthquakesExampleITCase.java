@@ -1,19 +1,19 @@
 package dev.featuresink.e2e;
 
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.nio.file.Files;
-import java.util.List;
-import java.util.Map;
-import dev.featuresink.common.testing.OutsidePrograms;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.testing.OutsidePrograms;
 import dev.featuresink.examples.sql.SqlRunner;
 import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class EarthquakesExampleITCase {
     private static final String FEED = "examples/data/earthquakes-2018-02.jsonl";
@@ -41,12 +41,15 @@ class EarthquakesExampleITCase {
     @ParameterizedTest
     @EnumSource
     void outsideReadersFindTheFeedsValues(OutsideReader reader) throws Exception {
-        List<Map<String, Object>> feed = Json.rows(Files.readAllLines(Project.file(FEED)).toString());
+        List<Map<String, Object>> feed =
+                Json.rows(Files.readAllLines(Project.file(FEED)).toString());
         for (Map<String, Object> event : feed) {
             List<?> position = (List<?>) event.get("position");
             event.put(
                     "position",
-                    position.stream().map(each -> (double) ((BigDecimal) each).floatValue()).toList());
+                    position.stream()
+                            .map(each -> (double) ((BigDecimal) each).floatValue())
+                            .toList());
         }
         assertThat(reader.read(table))
                 .hasSize(1707)

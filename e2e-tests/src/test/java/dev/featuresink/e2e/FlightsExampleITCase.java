@@ -1,28 +1,28 @@
 package dev.featuresink.e2e;
 
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.nio.file.Files;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.util.Map;
-import dev.featuresink.common.testing.OutsidePrograms;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import java.time.ZoneOffset;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.featuresink.common.testing.OutsidePrograms;
 import dev.featuresink.examples.flights.FlightsExample;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Runs the example as a user does, twice on one table: first on three flights, then on all. */
 class FlightsExampleITCase {
@@ -35,7 +35,8 @@ class FlightsExampleITCase {
     @BeforeAll
     static void runTwice(@TempDir Path directory) throws Exception {
         table = directory.resolve("my tables/flights.lance");
-        String few = String.join("\r\n", Files.readAllLines(FLIGHTS).subList(0, 4)).replace(',', ';');
+        String few =
+                String.join("\r\n", Files.readAllLines(FLIGHTS).subList(0, 4)).replace(',', ';');
         firstOutput = run(Files.writeString(directory.resolve("few.csv"), few));
         output = run(FLIGHTS);
     }
@@ -56,7 +57,8 @@ class FlightsExampleITCase {
                         text ->
                                 assertThat(text)
                                         .containsOnlyOnce("CRASH")
-                                        .containsPattern("Orphan files dropped: [1-9]\\d* \\(0 left")
+                                        .containsPattern(
+                                                "Orphan files dropped: [1-9]\\d* \\(0 left")
                                         .doesNotContain("Exception")
                                         .endsWith("exactly once."));
         assertThat(firstOutput).containsPattern("Rows in the table: +3 ");
@@ -80,7 +82,9 @@ class FlightsExampleITCase {
         Set<Map<String, Object>> missing = new HashSet<>(expectedRows());
         assertThat(missing).hasSize(31_678);
         rows.forEach(missing::remove);
-        assertThat(missing.stream().limit(3)).as("missing among rows like %s", rows.get(0)).isEmpty();
+        assertThat(missing.stream().limit(3))
+                .as("missing among rows like %s", rows.get(0))
+                .isEmpty();
     }
 
     private record Flight(long second, int delay, int distance, String origin, String destination) {
@@ -96,9 +100,12 @@ class FlightsExampleITCase {
     }
 
     private static List<Map<String, Object>> expectedRows() throws IOException {
-        List<Flight> flights = Files.readAllLines(FLIGHTS).stream().skip(1).map(Flight::parse).toList();
-        Map<String, List<Flight>> from = flights.stream().collect(Collectors.groupingBy(Flight::origin));
-        Map<String, List<Flight>> to = flights.stream().collect(Collectors.groupingBy(Flight::destination));
+        List<Flight> flights =
+                Files.readAllLines(FLIGHTS).stream().skip(1).map(Flight::parse).toList();
+        Map<String, List<Flight>> from =
+                flights.stream().collect(Collectors.groupingBy(Flight::origin));
+        Map<String, List<Flight>> to =
+                flights.stream().collect(Collectors.groupingBy(Flight::destination));
         List<Map<String, Object>> rows = new ArrayList<>();
         for (Flight flight : flights) {
             List<Double> features = new ArrayList<>(features(flight, from.get(flight.origin())));
@@ -131,6 +138,8 @@ class FlightsExampleITCase {
         }
         return count == 0
                 ? List.of(0.0, 0.0, 0.0, 0.0)
-                : Stream.of(count, sum / count, longest, late / count).map(Float::doubleValue).toList();
+                : Stream.of(count, sum / count, longest, late / count)
+                        .map(Float::doubleValue)
+                        .toList();
     }
 }

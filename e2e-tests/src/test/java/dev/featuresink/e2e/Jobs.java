@@ -1,17 +1,16 @@
 package dev.featuresink.e2e;
 
-import java.util.stream.Collectors;
-import org.apache.flink.table.api.EnvironmentSettings;
-import java.util.concurrent.ExecutionException;
 import dev.featuresink.lance.LanceSink;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
-
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
 
 /** Small bounded jobs. */
 final class Jobs {
@@ -22,7 +21,12 @@ final class Jobs {
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         env.setParallelism(1);
         env.fromData(rows, InternalTypeInfo.of(type))
-                .sinkTo(LanceSink.builder().setPath(path).setSchema(type).setOptions(options).build());
+                .sinkTo(
+                        LanceSink.builder()
+                                .setPath(path)
+                                .setSchema(type)
+                                .setOptions(options)
+                                .build());
         env.execute();
     }
 
@@ -38,7 +42,10 @@ final class Jobs {
     static String createTable(String columns, String path, Map<String, String> storageOptions) {
         String storage =
                 storageOptions.entrySet().stream()
-                        .map(each -> ", 'storage.%s' = '%s'".formatted(each.getKey(), each.getValue()))
+                        .map(
+                                each ->
+                                        ", 'storage.%s' = '%s'"
+                                                .formatted(each.getKey(), each.getValue()))
                         .collect(Collectors.joining());
         return "CREATE TABLE t (%s) WITH ('connector' = 'lance', 'path' = '%s'%s)"
                 .formatted(columns, path, storage);

@@ -1,12 +1,12 @@
 package dev.featuresink.e2e;
 
-import java.nio.file.Files;
+import dev.featuresink.common.testing.OutsidePrograms;
+import dev.featuresink.common.testing.Python;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.testing.OutsidePrograms;
-import java.nio.file.Path;
-import dev.featuresink.common.testing.Python;
 
 /** Readers of Lance tables that share no code with the connector. */
 enum OutsideReader {

@@ -1,11 +1,10 @@
 package dev.featuresink.e2e;
 
-import java.util.ArrayList;
 import java.io.File;
-import java.util.List;
-import java.nio.file.Path;
-
 import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The checkout's files, and its programs as processes of their own. */
 final class Project {

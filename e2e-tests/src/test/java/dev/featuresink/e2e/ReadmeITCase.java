@@ -1,15 +1,16 @@
 package dev.featuresink.e2e;
 
-import org.junit.jupiter.api.extension.ExtendWith;
-import java.nio.file.Files;
-import java.io.IOException;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.featuresink.lance.LanceSink;
-import org.apache.flink.test.junit5.MiniClusterExtension;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.junit.jupiter.api.io.TempDir;
+import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the README's samples. */
 @ExtendWith(MiniClusterExtension.class)
@@ -42,7 +43,8 @@ class ReadmeITCase {
     void theJavaSampleIsTheOneThatRunsHere() throws IOException {
         String source =
                 Files.readString(
-                        Project.file("e2e-tests/src/test/java/dev/featuresink/e2e/ReadmeITCase.java"));
+                        Project.file(
+                                "e2e-tests/src/test/java/dev/featuresink/e2e/ReadmeITCase.java"));
         for (String part : sample("java").replace('"' + SAMPLE_PATH + '"', "path").split("\n\n")) {
             assertThat(source).containsIgnoringWhitespaces(part);
         }

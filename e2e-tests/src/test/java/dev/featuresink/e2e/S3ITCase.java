@@ -1,26 +1,26 @@
 package dev.featuresink.e2e;
 
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.RestartStrategyOptions;
-
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import org.apache.flink.util.ExceptionUtils;
-import org.junit.jupiter.api.extension.ExtendWith;
-import java.nio.file.Files;
-import java.util.HashMap;
-import dev.featuresink.lance.LanceSink;
-import java.util.Map;
-import org.apache.flink.test.junit5.MiniClusterExtension;
-import dev.featuresink.common.testing.MinioServer;
-import dev.featuresink.common.storage.ObjectStore;
-import java.nio.file.Path;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import dev.featuresink.common.storage.TableLocation;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.lance.LanceSink;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.apache.flink.util.ExceptionUtils;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 
 @ExtendWith(MiniClusterExtension.class)
 class S3ITCase {
@@ -57,7 +57,8 @@ class S3ITCase {
     }
 
     private static void assertRows(String path, String expected) throws Exception {
-        assertThat(OutsideReader.pylance(path, minio.storageOptions())).isEqualTo(Json.rows(expected));
+        assertThat(OutsideReader.pylance(path, minio.storageOptions()))
+                .isEqualTo(Json.rows(expected));
     }
 
     @Test
@@ -65,7 +66,10 @@ class S3ITCase {
         String path = minio.path("my données/a=b+c{~*^|[<\"`>]}/users.lance");
         write(sink(path, Map.of()), 1);
         Jobs.sql(
-                Jobs.createTable("id BIGINT NOT NULL, embedding ARRAY<FLOAT>", path + "/", minio.storageOptions()),
+                Jobs.createTable(
+                        "id BIGINT NOT NULL, embedding ARRAY<FLOAT>",
+                        path + "/",
+                        minio.storageOptions()),
                 "INSERT INTO t VALUES (2, ARRAY[3, 4])");
 
         assertRows(path, "[{id: 1, embedding: [1, 0.5]}, {id: 2, embedding: [3, 4]}]");
@@ -80,11 +84,14 @@ class S3ITCase {
         Path secret = Files.writeString(directory.resolve("key"), MinioServer.SECRET_KEY + "\n");
         Map<String, String> references =
                 Map.of(
-                        "access_key_id", "${env:TEST_ACCESS_KEY}",
-                        "secret_access_key", "${file:" + secret + "}");
+                        "access_key_id",
+                        "${env:TEST_ACCESS_KEY}",
+                        "secret_access_key",
+                        "${file:" + secret + "}");
         String path = minio.path("references.lance");
         Jobs.sql(
-                Jobs.createTable("id INT", path, optionsWith(references)), "INSERT INTO t VALUES (7)");
+                Jobs.createTable("id INT", path, optionsWith(references)),
+                "INSERT INTO t VALUES (7)");
 
         assertRows(path, "[{id: 7}]");
     }

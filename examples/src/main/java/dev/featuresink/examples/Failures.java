@@ -1,7 +1,6 @@
 package dev.featuresink.examples;
 
 import java.util.Objects;
-
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Prints why an example failed, without stack traces. */

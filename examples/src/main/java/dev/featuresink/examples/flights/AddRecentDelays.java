@@ -1,16 +1,16 @@
 package dev.featuresink.examples.flights;
 
 import java.util.ArrayList;
-import org.apache.flink.util.Collector;
 import java.util.Iterator;
-import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.api.common.state.MapState;
-import org.apache.flink.api.common.state.MapStateDescriptor;
 import java.util.Objects;
 import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.state.MapState;
+import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.util.Collector;
 
 /**
  * Adds an airport's {@link RecentDelays} to each of its flights. A flight waits for the watermark,
@@ -32,7 +32,8 @@ final class AddRecentDelays extends KeyedProcessFunction<String, FlightFeatures,
     }
 
     @Override
-    public void processElement(FlightFeatures flight, Context context, Collector<FlightFeatures> out)
+    public void processElement(
+            FlightFeatures flight, Context context, Collector<FlightFeatures> out)
             throws Exception {
         long time = flight.eventTime();
         List<FlightFeatures> flights =

@@ -1,13 +1,13 @@
 package dev.featuresink.examples.flights;
 
-import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
-import org.apache.flink.util.Collector;
-import org.apache.flink.runtime.state.FunctionInitializationContext;
-import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import java.io.IOException;
 import java.util.List;
-import org.apache.flink.streaming.api.functions.ProcessFunction;
 import java.util.Set;
+import org.apache.flink.runtime.state.FunctionInitializationContext;
+import org.apache.flink.runtime.state.FunctionSnapshotContext;
+import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
+import org.apache.flink.streaming.api.functions.ProcessFunction;
+import org.apache.flink.util.Collector;
 
 /**
  * Crashes the job between the sink's two phases, halfway through the flights.
@@ -16,7 +16,8 @@ import java.util.Set;
  * until the sink's writers have closed that checkpoint's files, and then fails it, so those files
  * are never committed.
  */
-final class CrashOnce extends ProcessFunction<FlightFeatures, Void> implements CheckpointedFunction {
+final class CrashOnce extends ProcessFunction<FlightFeatures, Void>
+        implements CheckpointedFunction {
     private static final long serialVersionUID = 1L;
 
     private final TableDirectory table;

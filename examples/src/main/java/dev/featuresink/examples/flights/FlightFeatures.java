@@ -1,14 +1,14 @@
 package dev.featuresink.examples.flights;
-import java.io.Serializable;
 
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import java.util.List;
+import java.io.Serializable;
 import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
-import java.time.ZoneOffset;
 
 /**
  * One flight, and one row of the table.
@@ -24,7 +24,8 @@ public record FlightFeatures(
         int distance,
         String origin,
         String destination,
-        float[] features) implements Serializable {
+        float[] features)
+        implements Serializable {
     static final int DIMENSION = Airport.values().length * RecentDelays.FEATURES;
 
     // Left to itself, Flink would serialize the date with Kryo.

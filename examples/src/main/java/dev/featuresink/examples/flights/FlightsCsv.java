@@ -1,28 +1,28 @@
 package dev.featuresink.examples.flights;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
 import java.util.ArrayList;
-import org.apache.commons.io.input.BOMInputStream;
-import org.apache.commons.io.ByteOrderMark;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
-import java.nio.charset.Charset;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeParseException;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.time.format.ResolverStyle;
-import java.io.UncheckedIOException;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads flights from CSV as people and spreadsheets save it, and refuses what is ambiguous. */
 final class FlightsCsv {
@@ -180,7 +180,8 @@ final class FlightsCsv {
         private String cell(String column) {
             int index = header.indexOf(column);
             if (index < 0 || index >= cells.size() || cells.get(index).isEmpty()) {
-                throw error("has no %s: %s. Fill it in, or remove the line.".formatted(column, cells));
+                throw error(
+                        "has no %s: %s. Fill it in, or remove the line.".formatted(column, cells));
             }
             return cells.get(index);
         }

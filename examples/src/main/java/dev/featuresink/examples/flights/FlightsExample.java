@@ -1,19 +1,18 @@
 package dev.featuresink.examples.flights;
-import dev.featuresink.examples.Failures;
 
-import java.util.concurrent.Callable;
-import picocli.CommandLine;
-import java.util.HashSet;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.examples.Failures;
+import java.nio.file.Path;
 import java.time.Instant;
-import org.apache.flink.api.common.JobExecutionResult;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.Set;
-import dev.featuresink.common.storage.TableLocation;
+import java.util.concurrent.Callable;
+import org.apache.flink.api.common.JobExecutionResult;
 import org.lance.Version;
-
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -78,7 +77,8 @@ public final class FlightsExample implements Callable<Integer> {
                 "Rows in the table:    %,d (%,d missing, %,d doubled or wrong)",
                 rows.size(), comparison.missing(), comparison.extra());
 
-        boolean passed = comparison.equals(new Comparison(0, 0)) && dropped > 0 && orphans.isEmpty();
+        boolean passed =
+                comparison.equals(new Comparison(0, 0)) && dropped > 0 && orphans.isEmpty();
         print(passed ? "OK: each flight is in the table exactly once." : "The check FAILED.");
         return passed ? 0 : 1;
     }

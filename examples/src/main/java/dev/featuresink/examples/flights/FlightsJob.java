@@ -1,19 +1,19 @@
 package dev.featuresink.examples.flights;
-import org.apache.flink.configuration.RestOptions;
-import org.apache.flink.configuration.JobManagerOptions;
 
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.connector.datagen.source.DataGeneratorSource;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.api.common.JobExecutionResult;
+import dev.featuresink.common.WriteMode;
 import dev.featuresink.lance.LanceSink;
 import java.util.List;
-import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
-import org.apache.flink.configuration.RestartStrategyOptions;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import dev.featuresink.common.WriteMode;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** The pipeline: flights in time order, features by airport, and the Lance sink. */
 final class FlightsJob {
@@ -28,7 +28,8 @@ final class FlightsJob {
         config.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, 1);
         config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
         config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
-        StreamExecutionEnvironment env = StreamExecutionEnvironment.createLocalEnvironment(2, config);
+        StreamExecutionEnvironment env =
+                StreamExecutionEnvironment.createLocalEnvironment(2, config);
         env.enableCheckpointing(500);
         env.getCheckpointConfig().setMinPauseBetweenCheckpoints(400);
 

@@ -19,7 +19,8 @@ final class RecentDelays {
         }
         IntSummaryStatistics delays =
                 flights.stream().mapToInt(FlightFeatures::delay).summaryStatistics();
-        double late = (double) flights.stream().filter(each -> each.delay() >= LATE_MINUTES).count();
+        double late =
+                (double) flights.stream().filter(each -> each.delay() >= LATE_MINUTES).count();
         return new float[] {
             (float) flights.size(),
             (float) delays.getAverage(),

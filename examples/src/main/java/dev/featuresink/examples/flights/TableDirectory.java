@@ -1,25 +1,25 @@
 package dev.featuresink.examples.flights;
 
-import java.util.ArrayList;
-import org.apache.arrow.vector.ipc.ArrowReader;
-import org.apache.arrow.memory.BufferAllocator;
-import java.util.stream.Collectors;
-import org.lance.fragment.DataFile;
-import org.lance.Dataset;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.time.Instant;
-import org.lance.file.LanceFileReader;
-import org.lance.ipc.LanceScanner;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.nio.file.Path;
-import org.apache.arrow.memory.RootAllocator;
 import java.io.Serializable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.lance.Dataset;
 import org.lance.Version;
+import org.lance.file.LanceFileReader;
+import org.lance.fragment.DataFile;
+import org.lance.ipc.LanceScanner;
 
 /** Looks at the table with Lance's own SDK, without the connector. */
 record TableDirectory(String path) implements Serializable {

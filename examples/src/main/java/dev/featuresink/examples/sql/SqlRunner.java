@@ -1,27 +1,28 @@
 package dev.featuresink.examples.sql;
-import org.apache.flink.configuration.RestOptions;
-import org.apache.flink.configuration.JobManagerOptions;
 
-import org.apache.flink.configuration.Configuration;
-import java.util.concurrent.ExecutionException;
+import dev.featuresink.examples.Failures;
 import java.nio.file.Files;
-import org.apache.flink.core.execution.JobClient;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import org.apache.flink.table.api.TableEnvironment;
 import java.util.TreeMap;
-
-import dev.featuresink.examples.Failures;
+import java.util.concurrent.ExecutionException;
+import java.util.regex.Pattern;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.TableEnvironment;
 
 /** Runs the statements of a SQL script one after another, and prints what each job committed. */
 public final class SqlRunner {
     // Everything up to a semicolon that is outside comments and quotes.
     private static final Pattern STATEMENT =
             Pattern.compile(
-                    "(?:\\s|--[^\\n]*+|/\\*.*?\\*/|;)*+((?:--[^\\n]*+|/\\*.*?\\*/|'[^']*+'|`[^`]*+`|[^;])*+)",
+                    "(?:\\s|--[^\\n"
+                            + "]*+|/\\*.*?\\*/|;)*+((?:--[^\\n"
+                            + "]*+|/\\*.*?\\*/|'[^']*+'|`[^`]*+`|[^;])*+)",
                     Pattern.DOTALL);
 
     private SqlRunner() {}

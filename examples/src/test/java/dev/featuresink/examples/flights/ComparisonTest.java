@@ -1,11 +1,12 @@
 package dev.featuresink.examples.flights;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.time.LocalDateTime;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ComparisonTest {
     private static final List<FlightFeatures> FLIGHTS =

@@ -1,7 +1,8 @@
 package dev.featuresink.examples.sql;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 class SqlRunnerTest {
     @Test
