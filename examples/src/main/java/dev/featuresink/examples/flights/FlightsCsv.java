@@ -28,7 +28,7 @@ import org.apache.commons.io.input.BOMInputStream;
 final class FlightsCsv {
     private static final List<String> COLUMNS =
             List.of("date", "delay", "distance", "origin", "destination");
-    private static final String DELIMITERS = ",;\t|";
+    private static final List<Character> DELIMITERS = List.of(',', ';', '\t', '|');
     private static final int MAX_LINES_ABOVE_HEADER = 20;
     // Not 1.000 or 1,000, which is one or a thousand depending on the country.
     private static final Pattern WHOLE_NUMBER = Pattern.compile("([+-]?\\d{1,9})([.,]00?)?");
@@ -72,7 +72,7 @@ final class FlightsCsv {
         List<String> lines = text.lines().limit(MAX_LINES_ABOVE_HEADER + 1).toList();
         List<String> fewestMissing = COLUMNS;
         for (int above = 0; above < lines.size(); above++) {
-            for (char delimiter : DELIMITERS.toCharArray()) {
+            for (char delimiter : DELIMITERS) {
                 List<String> cells =
                         List.of(lines.get(above).split(Pattern.quote(String.valueOf(delimiter))));
                 List<String> missing = new ArrayList<>(COLUMNS);
