@@ -48,9 +48,11 @@ public final class SqlRunner {
             Optional<JobClient> job = tables.executeSql(statement).getJobClient();
             if (job.isPresent()) {
                 Map<String, Object> figures =
-                        job.get().getJobExecutionResult().get().getAllAccumulatorResults();
-                new TreeMap<>(figures)
-                        .forEach((name, value) -> System.out.println("  " + name + " = " + value));
+                        new TreeMap<>(
+                                job.get().getJobExecutionResult().get().getAllAccumulatorResults());
+                // Each figure also comes once for each table, as "name:path".
+                figures.keySet().removeIf(name -> name.contains(":"));
+                figures.forEach((name, value) -> System.out.println("  " + name + " = " + value));
             }
         }
     }
