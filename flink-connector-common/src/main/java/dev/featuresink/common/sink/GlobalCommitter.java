@@ -6,6 +6,7 @@ import dev.featuresink.common.protocol.CommitOutcome;
 import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.PendingFile;
 import java.io.IOException;
 import java.util.Collection;
 import org.apache.flink.api.connector.sink2.Committer;
@@ -49,10 +50,12 @@ final class GlobalCommitter implements Committer<CommitTask> {
                 request.signalAlreadyCommitted();
             }
             LOG.info(
-                    "{} checkpoint {} of {}: {} files, {} orphans deleted, {} ms, table version {}",
+                    "{} checkpoint {} of {}: rows={}, files={}, orphansDeleted={}, millis={},"
+                            + " tableVersion={}",
                     outcome.skipped() ? "Had already committed" : "Committed",
                     committable.checkpointId(),
                     format.path(),
+                    committable.files().stream().mapToLong(PendingFile::rows).sum(),
                     committable.files().size(),
                     outcome.orphansDeleted(),
                     outcome.millis(),

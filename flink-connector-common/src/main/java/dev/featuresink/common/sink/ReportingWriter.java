@@ -22,6 +22,8 @@ import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The first phase: streams rows into files, and reports them at each barrier. It keeps no state,
@@ -29,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReportingWriter<T>
         implements CommittingSinkWriter<T, WriterReport>, StatefulSinkWriter<T, WriterReport> {
+    private static final Logger LOG = LoggerFactory.getLogger(ReportingWriter.class);
+
     private final RowConverter<T> converter;
     private final String table;
     private final SinkWriterMetricGroup metrics;
@@ -114,8 +118,16 @@ final class ReportingWriter<T>
         return List.of();
     }
 
+    /**
+     * Flink shuts the whole TaskManager down if this throws after a failure. All that can fail here
+     * is deleting files that no checkpoint holds, which the next recovery does too.
+     */
     @Override
-    public void close() throws IOException {
-        files.close();
+    public void close() {
+        try {
+            files.close();
+        } catch (IOException e) {
+            LOG.warn("Unreported files of {} are left for recovery to delete.", table, e);
+        }
     }
 }

@@ -54,8 +54,7 @@ public record LayoutRequest(
                             + ":\n  "
                             + String.join("\n  ", problems)
                             + "\n"
-                            + "Change the job to match, write to another path, or replace the table"
-                            + " with 'write.mode' = 'overwrite'.");
+                            + "Change the job to match, or write to another path.");
         }
         return existingTable;
     }

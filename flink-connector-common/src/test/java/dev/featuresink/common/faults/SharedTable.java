@@ -1,0 +1,18 @@
+package dev.featuresink.common.faults;
+
+import java.util.List;
+
+/** A table that other programs may change while the sink writes it. */
+public interface SharedTable extends TestTable {
+    /** The latest version, or 0 if there is no table. */
+    long version();
+
+    void append(List<Long> ids) throws Exception;
+
+    /** Rewrites the small files, and erases every version but the latest. */
+    void compactAndCleanUp() throws Exception;
+
+    void restore(long version) throws Exception;
+
+    void drop() throws Exception;
+}

@@ -1,0 +1,13 @@
+package dev.featuresink.lance.faults;
+
+import dev.featuresink.common.faults.FailoverSuite;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
+import dev.featuresink.common.faults.TestTable;
+
+class LanceFailoverITCase extends FailoverSuite {
+    @Override
+    protected TestTable newTable(Path directory) {
+        return new LanceTestTable(directory);
+    }
+}

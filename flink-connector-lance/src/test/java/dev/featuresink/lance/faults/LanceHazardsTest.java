@@ -1,0 +1,263 @@
+package dev.featuresink.lance.faults;
+
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import dev.featuresink.common.protocol.CommitId;
+import dev.featuresink.common.protocol.CommitTarget;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import dev.featuresink.common.faults.FaultSuite;
+import dev.featuresink.common.faults.Faults;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.util.FileUtils;
+import java.nio.file.Files;
+import dev.featuresink.common.faults.HarnessJob;
+import dev.featuresink.lance.testing.LanceTables;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.faults.Stall;
+import dev.featuresink.common.faults.Step;
+import java.util.stream.Stream;
+import dev.featuresink.common.protocol.TableStats;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import static dev.featuresink.common.faults.Ledger.all;
+import static dev.featuresink.common.faults.Ledger.ids;
+import static dev.featuresink.common.faults.Scene.assertStops;
+
+import dev.featuresink.common.faults.HarnessJob.Checkpoint;
+import org.lance.Ref;
+import org.lance.compaction.CompactionOptions;
+import org.lance.index.IndexOptions;
+import org.lance.index.IndexParams;
+import org.lance.index.IndexType;
+import org.lance.index.scalar.ScalarIndexParams;
+import org.lance.schema.ColumnAlteration;
+
+/** What only Lance can do to a sink: change columns, reuse field ids, tag, clone and forget. */
+class LanceHazardsTest extends FaultSuite<LanceTestTable> {
+    private Path directory;
+
+    @Override
+    protected LanceTestTable newTable(Path root) {
+        directory = root;
+        return new PylanceTable(root);
+    }
+
+    private static List<Field> column(String name, int bits) {
+        return List.of(Field.nullable(name, new ArrowType.Int(bits, true)));
+    }
+
+    private HarnessJob startAndCommitTenRows() throws Exception {
+        HarnessJob job = start();
+        job.write(ids(0, 10)).checkpoint();
+        return job;
+    }
+
+    /** Compaction frees the dropped column's field id, so that the new column takes it. */
+    private void replaceNegatedBy(List<Field> columns) {
+        table.change(dataset -> dataset.dropColumns(List.of("negated")));
+        table.change(dataset -> dataset.compact(CompactionOptions.builder().build()));
+        table.change(dataset -> dataset.addColumns(columns));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"other,64,column 'negated' is gone", "negated,32,column 'negated' is now"})
+    void pendingValuesNeverLandUnderAColumnThatTookTheirFieldId(String name, int bits, String difference) throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        Checkpoint pending = job.write(ids(10, 20)).barrier();
+        replaceNegatedBy(column(name, bits));
+        assertThat(table.<Integer>with(dataset -> dataset.getLanceSchema().fields().get(1).getId())).isEqualTo(1);
+
+        assertStops(catchThrowable(() -> job.notifyComplete(pending)), difference, "Nothing was committed");
+        scene.assertRows(ids(0, 10));
+        table.restore(1);
+        resume(pending);
+        scene.assertRowsAndNoOrphans(ids(0, 20));
+    }
+
+    @Test
+    void pendingValuesFollowTheirColumnsNameToANewFieldId() throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        Checkpoint pending = job.write(ids(10, 20)).barrier();
+        replaceNegatedBy(all64("other", "negated"));
+        job.notifyComplete(pending);
+
+        assertThat(LanceTables.rows(table.uri())).filteredOn(row -> row.get("negated") != null).hasSize(10);
+        scene.assertRowsAndNoOrphans(ids(0, 20));
+    }
+
+    private static List<Field> all64(String... names) {
+        return Stream.of(names).flatMap(name -> column(name, 64).stream()).toList();
+    }
+
+    @Test
+    void columnsReplacedWhileTheRequestIsInFlightAreNoticed() throws Exception {
+        HarnessJob job = startAndCommitTenRows().write(ids(10, 20));
+        faults.at(Step.REQUEST_IN_FLIGHT, () -> replaceNegatedBy(column("other", 64)));
+
+        assertStops(catchThrowable(job::checkpoint), "column 'negated' is gone");
+        scene.assertRows(ids(0, 10));
+    }
+
+    @Test
+    void columnsThatSwappedNamesStopTheCommit() throws Exception {
+        HarnessJob job = startAndCommitTenRows().write(ids(10, 20));
+        for (String[] rename : new String[][] {{"id", "x"}, {"negated", "id"}, {"x", "negated"}}) {
+            table.change(dataset -> dataset.alterColumns(List.of(new ColumnAlteration.Builder(rename[0]).rename(rename[1]).build())));
+        }
+
+        assertStops(catchThrowable(job::checkpoint), "in the order [negated, id], not [id, negated]");
+        assertThat(LanceTables.rows(table.uri())).hasSize(10);
+    }
+
+    @Test
+    void receiptsThatOutliveTheirTableAreNotBelieved() throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        FileUtils.deleteDirectory(Path.of(table.uri(), "_versions").toFile());
+        startWithoutCheckpoints().write(ids(OTHER, OTHER + 10)).endInput();
+        job.write(ids(10, 20));
+
+        assertStops(catchThrowable(job::checkpoint), "dropped or recreated");
+        scene.assertRows(ids(OTHER, OTHER + 10));
+    }
+
+    @Test
+    void commitWithoutAReceiptIsFoundByItsFilesAfterItsVersionIsErased() throws Exception {
+        Checkpoint last = crashWhileCommitting(Step.BEFORE_RECEIPT);
+        table.change(dataset -> dataset.updateConfig(Map.of("note", "a later version")));
+        table.cleanUp();
+        assertThat(table.history()).hasSize(1);
+        resume(last).write(ids(20, 30)).checkpoint();
+
+        scene.assertRowsAndNoOrphans(ids(0, 30));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"REQUEST_IN_FLIGHT", "BEFORE_RECEIPT"})
+    void commitInDoubtStopsAndTheMessagesRemedyWorks(Step step) throws Exception {
+        Checkpoint last = crashWhileCommitting(step);
+        table.change(dataset -> dataset.compact(CompactionOptions.builder().build()));
+        table.cleanUp();
+
+        Throwable stop = catchThrowable(() -> resume(last));
+        assertStops(stop, "can't be known");
+        Matcher remedy = Pattern.compile("delete (\\S+json)\\. .* to (\\S+json)\\.").matcher(stop.getCause().getMessage());
+        assertThat(remedy.find()).isTrue();
+        if (step == Step.BEFORE_RECEIPT) {
+            Files.copy(Path.of(remedy.group(1)), Path.of(remedy.group(2)));
+        } else {
+            Files.delete(Path.of(remedy.group(1)));
+        }
+        resume(last).write(ids(20, 30)).checkpoint();
+        scene.assertRowsAndNoOrphans(ids(0, 30));
+    }
+
+    private Checkpoint crashWhileCommitting(Step step) throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        Checkpoint last = job.write(ids(10, 20)).barrier();
+        faults.crashAt(step);
+        assertThatThrownBy(() -> job.notifyComplete(last)).isInstanceOf(Faults.Crash.class);
+        return last;
+    }
+
+    @Test
+    void staleHintAtATaggedVersionDoesNotHideACommit() throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        table.change(dataset -> dataset.tags().create("pinned", 1));
+        table.append(ids(OTHER, OTHER + 1));
+        table.compactAndCleanUp();
+        assertThat(Path.of(table.uri(), "_versions/latest_version_hint.json")).hasContent("{\"version\":1}");
+        job.write(ids(10, 20)).checkpoint();
+
+        assertThat(table.version()).isEqualTo(5);
+        scene.assertRowsAndNoOrphans(all(ids(0, 20), ids(OTHER, OTHER + 1)));
+    }
+
+    @Test
+    void commitIntoACleanedUpVersionNumberIsNeverTakenForSuccess() throws Exception {
+        HarnessJob job = startAndCommitTenRows().write(ids(10, 20));
+        table.change(dataset -> dataset.tags().create("pinned", 1));
+        faults.at(Step.REQUEST_IN_FLIGHT, () -> {
+            table.append(ids(OTHER, OTHER + 1));
+            table.compactAndCleanUp();
+        });
+
+        assertStops(catchThrowable(job::checkpoint), "can't be known");
+        assertThat(table.history().get(1)).as("the invisible version").hasSize(20);
+        assertThat(LanceTables.rows(table.uri())).hasSize(11);
+    }
+
+    @Test
+    void stalledCommitterThatATagLetsPastTheFenceIsFoundOut() throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        table.change(dataset -> dataset.tags().create("pinned", 1));
+        Checkpoint last = job.write(ids(10, 20)).barrier();
+        Stall stalled = scene.stallAt(Step.REQUEST_IN_FLIGHT, () -> job.notifyComplete(last));
+        HarnessJob successor = job.failOver(last);
+        table.change(dataset -> dataset.updateConfig(Map.of("note", "a later version")));
+        table.cleanUp();
+        stalled.wake();
+        Checkpoint next = successor.write(ids(20, 30)).barrier();
+
+        assertStops(catchThrowable(() -> successor.notifyComplete(next)), "Version 4", "stalled committer", "Restore the table to version 3");
+        table.restore(3);
+        resume(next);
+        assertThat(LanceTables.rows(table.uri()).stream().map(row -> row.get("id"))).containsExactlyInAnyOrderElementsOf(ids(0, 30));
+    }
+
+    @Test
+    void indexingAndCompactingAnIndexedTableDoNotDisturbTheSink() throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        IndexParams params = IndexParams.builder().setScalarIndexParams(ScalarIndexParams.create("btree")).build();
+        table.change(dataset -> dataset.createIndex(IndexOptions.builder(List.of("id"), IndexType.BTREE, params).build()));
+        table.change(dataset -> dataset.compact(CompactionOptions.builder().build()));
+        job.write(ids(10, 20)).checkpoint();
+
+        assertThat(table.<Long>with(dataset -> dataset.countRows("id >= 5"))).isEqualTo(15);
+        scene.assertRowsAndNoOrphans(ids(0, 20));
+    }
+
+    /** The SDK's own reader of transactions aborts the JVM on a clone's. */
+    @Test
+    void searchOfAClonesHistoryEndsInAMessage() throws Exception {
+        Checkpoint savepoint = startAndCommitTenRows().checkpoint();
+        Path clone = directory.resolve("clone.lance");
+        table.change(dataset -> dataset.shallowClone(clone.toString(), Ref.ofMain(1)).close());
+        SinkFormat format = new LanceTestTable(clone.toString(), Map.of()).format();
+
+        try (CommitTarget target = format.openTarget(format.openStore())) {
+            assertThat(target.read("0123456789abcdef").versionOf(new CommitId("unknown", savepoint.id()))).isEmpty();
+        }
+    }
+
+    @Test
+    void markersStayFewHoweverManyCommitsThereAre() throws Exception {
+        HarnessJob job = start();
+        for (int i = 0; i < 8; i++) {
+            job.write(ids(i, i + 1)).checkpoint();
+        }
+
+        try (Stream<Path> files = Files.walk(Path.of(table.uri(), "_flink"))) {
+            assertThat(files.filter(Files::isRegularFile)).hasSize(4);
+        }
+    }
+
+    @Test
+    void tableFiguresCountFragmentsSmallFilesAndDeletedRows() throws Exception {
+        start().write(all(ids(0, 1_200), ids(2_000, 2_900))).checkpoint();
+        table.change(dataset -> dataset.delete("id < 7"));
+
+        try (CommitTarget target = table.format().openTarget(table.format().openStore())) {
+            assertThat(target.read("0123456789abcdef").stats()).isEqualTo(new TableStats(2, 4, 2, 7));
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package dev.featuresink.lance.faults;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import dev.featuresink.lance.testing.LanceTestTable;
+import dev.featuresink.common.testing.MinioServer;
+import java.nio.file.Path;
+import dev.featuresink.common.faults.ProtocolSuite;
+import org.junit.jupiter.api.io.TempDir;
+import dev.featuresink.common.faults.TestTable;
+
+/** The fence rests on the store's conditional writes, so the protocol's suite runs on MinIO too. */
+class LanceProtocolOnS3ITCase extends ProtocolSuite {
+    private static MinioServer minio;
+
+    @BeforeAll
+    static void startServer(@TempDir Path directory) throws Exception {
+        minio = MinioServer.startIn(directory);
+    }
+
+    @AfterAll
+    static void stopServer() {
+        if (minio != null) {
+            minio.close();
+        }
+    }
+
+    @Override
+    protected TestTable newTable(Path directory) {
+        return new LanceTestTable(minio.path(directory.getFileName() + ".lance"), minio.storageOptions());
+    }
+}

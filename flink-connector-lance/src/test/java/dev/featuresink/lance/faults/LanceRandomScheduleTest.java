@@ -1,0 +1,13 @@
+package dev.featuresink.lance.faults;
+
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
+import dev.featuresink.common.faults.RandomScheduleSuite;
+import dev.featuresink.common.faults.TestTable;
+
+class LanceRandomScheduleTest extends RandomScheduleSuite {
+    @Override
+    protected TestTable newTable(Path directory) {
+        return new LanceTestTable(directory);
+    }
+}

@@ -1,0 +1,13 @@
+package dev.featuresink.lance.faults;
+
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
+import dev.featuresink.common.faults.SharedTable;
+import dev.featuresink.common.faults.SharedTableSuite;
+
+class LanceSharedTableITCase extends SharedTableSuite {
+    @Override
+    protected SharedTable newTable(Path directory) {
+        return new LanceTestTable(directory);
+    }
+}

@@ -1,0 +1,20 @@
+package dev.featuresink.lance.faults;
+
+import org.junit.jupiter.api.BeforeAll;
+import dev.featuresink.common.testing.OutsidePrograms;
+import java.nio.file.Path;
+import dev.featuresink.common.faults.SharedTable;
+import dev.featuresink.common.faults.SharedTableSuite;
+
+/** The other program is pylance, whose older Lance keeps no hint of the latest version. */
+class PylanceSharedTableITCase extends SharedTableSuite {
+    @BeforeAll
+    static void needsPylance() {
+        OutsidePrograms.program("python");
+    }
+
+    @Override
+    protected SharedTable newTable(Path directory) {
+        return new PylanceTable(directory);
+    }
+}
