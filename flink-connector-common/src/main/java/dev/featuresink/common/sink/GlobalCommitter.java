@@ -50,8 +50,8 @@ final class GlobalCommitter implements Committer<CommitTask> {
                 request.signalAlreadyCommitted();
             }
             LOG.info(
-                    "{} checkpoint {} of {}: rows={}, files={}, orphansDeleted={}, millis={},"
-                            + " tableVersion={}",
+                    "{} checkpoint {} of {}: {} rows in {} files, {} orphans deleted, {} ms, table"
+                            + " version {}",
                     outcome.skipped() ? "Had already committed" : "Committed",
                     committable.checkpointId(),
                     format.path(),

@@ -132,7 +132,7 @@ public final class HarnessJob {
 
     public HarnessJob write(List<Long> ids) throws Exception {
         for (long id : ids) {
-            run.scene().ledger().get().note(id, lastBarrier);
+            run.scene().note(id, lastBarrier);
             writers.get((int) (id % WRITERS)).processElement(id, 0);
         }
         return this;

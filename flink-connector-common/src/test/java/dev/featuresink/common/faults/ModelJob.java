@@ -127,9 +127,9 @@ final class ModelJob {
         pending.clear();
         return () -> {
             try (CommitTarget target = format.openTarget(format.openStore())) {
-                for (Sealed sealed : due) {
-                    new CommitDriver(target, policy).commit(sealed.committable());
-                    done.accept(sealed);
+                for (Sealed each : due) {
+                    new CommitDriver(target, policy).commit(each.committable());
+                    done.accept(each);
                 }
             }
         };

@@ -1,12 +1,12 @@
 package dev.featuresink.common.faults;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.faults.ModelJob.Sealed;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** What a table may hold after a schedule, judged from rows alone. Every written row is unique. */
 final class ModelOracle {
@@ -25,8 +25,8 @@ final class ModelOracle {
     }
 
     /** A committer said that this is in the table. */
-    void acknowledged(Sealed sealed) {
-        acknowledged.add(sealed);
+    void acknowledged(Sealed commit) {
+        acknowledged.add(commit);
     }
 
     void foreignRow(long id) {
@@ -48,7 +48,14 @@ final class ModelOracle {
             Set<Long> whole = new HashSet<>();
             completed.stream().map(Sealed::rows).filter(rows::containsAll).forEach(whole::addAll);
             assertThat(rows).as("whole completed checkpoints").isEqualTo(whole);
-            assertThat(mayForce || rows.isEmpty() || completed.stream().anyMatch(sealed -> Set.copyOf(sealed.rowsSoFar()).equals(rows)))
+            assertThat(
+                            mayForce
+                                    || rows.isEmpty()
+                                    || completed.stream()
+                                            .anyMatch(
+                                                    each ->
+                                                            Set.copyOf(each.rowsSoFar())
+                                                                    .equals(rows)))
                     .as("%s is one job's history up to a checkpoint", rows)
                     .isTrue();
             before = rows;
@@ -57,7 +64,13 @@ final class ModelOracle {
 
     void checkNothingIsLost(List<Long> last, boolean foreignRowsStay) {
         Set<Long> rows = new HashSet<>(last);
-        acknowledged.forEach(sealed -> assertThat(rows.containsAll(sealed.rows())).as("%s has %s", rows, sealed.rows()).isTrue());
-        assertThat(!foreignRowsStay || rows.containsAll(foreign)).as("%s has %s", rows, foreign).isTrue();
+        acknowledged.forEach(
+                each ->
+                        assertThat(rows.containsAll(each.rows()))
+                                .as("%s has %s", rows, each.rows())
+                                .isTrue());
+        assertThat(!foreignRowsStay || rows.containsAll(foreign))
+                .as("%s has %s", rows, foreign)
+                .isTrue();
     }
 }

@@ -36,7 +36,12 @@ public final class Scene implements AutoCloseable {
         return faults.get();
     }
 
-    public Shared<Ledger> ledger() {
+    /** Notes which barrier a row came after, for rows that no job of the test writes. */
+    public void note(long id, long lastBarrier) {
+        ledger.get().note(id, lastBarrier);
+    }
+
+    Shared<Ledger> ledger() {
         return ledger;
     }
 

@@ -1,28 +1,34 @@
 package dev.featuresink.common.faults;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.featuresink.common.OnRewind;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.faults.ModelJob.State;
+import dev.featuresink.common.protocol.CommitPolicy;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import dev.featuresink.common.protocol.CommitPolicy;
 import java.util.Deque;
-import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.OnRewind;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.WriteMode;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.featuresink.common.faults.ModelJob.State;
 
 /** One random sequence of writes, checkpoints and faults, drawn from a seed. */
 final class Schedule {
     private static final List<Step> COMMIT_STEPS =
-            List.of(Step.BEFORE_COMMIT, Step.REQUEST_IN_FLIGHT, Step.REQUEST_IN_FLIGHT, Step.BEFORE_RECEIPT, Step.AFTER_COMMIT, Step.MID_SWEEP);
+            List.of(
+                    Step.BEFORE_COMMIT,
+                    Step.REQUEST_IN_FLIGHT,
+                    Step.REQUEST_IN_FLIGHT,
+                    Step.BEFORE_RECEIPT,
+                    Step.AFTER_COMMIT,
+                    Step.MID_SWEEP);
 
     private final Random random;
     private final TestTable table;
@@ -52,7 +58,10 @@ final class Schedule {
         this.tally = tally;
         forks = random.nextInt(3) == 0;
         WriteMode mode = random.nextInt(4) == 0 ? WriteMode.OVERWRITE : WriteMode.APPEND;
-        OnRewind onRewind = mode == WriteMode.APPEND && random.nextInt(3) == 0 ? OnRewind.CONTINUE : OnRewind.FAIL;
+        OnRewind onRewind =
+                mode == WriteMode.APPEND && random.nextInt(3) == 0
+                        ? OnRewind.CONTINUE
+                        : OnRewind.FAIL;
         policy = new CommitPolicy(mode, onRewind, 0);
         oracle = new ModelOracle(forks && onRewind == OnRewind.CONTINUE);
     }
@@ -84,7 +93,7 @@ final class Schedule {
             job.restart(State.FRESH, 1 + random.nextInt(2));
             write(job);
             oracle.completed(job.barrier(true));
-            Faults.Fault commit = job.takeCommits(sealed -> {});
+            Faults.Fault commit = job.takeCommits(each -> {});
             if (attempts == 1) {
                 commit.strike();
             } else {
@@ -174,7 +183,9 @@ final class Schedule {
         }
         note("second job from a savepoint");
         forked = true;
-        State from = savepoints.get(savepoints.size() - 1 - random.nextInt(Math.min(3, savepoints.size())));
+        State from =
+                savepoints.get(
+                        savepoints.size() - 1 - random.nextInt(Math.min(3, savepoints.size())));
         oracle.completed(from);
         submit(from);
     }
@@ -263,7 +274,9 @@ final class Schedule {
     private void wakeOne() {
         if (!stalled.isEmpty()) {
             note("stalled committer wakes");
-            (random.nextBoolean() ? stalled.pollFirst() : stalled.pollLast()).wake().ifPresent(this::checkExcused);
+            (random.nextBoolean() ? stalled.pollFirst() : stalled.pollLast())
+                    .wake()
+                    .ifPresent(this::checkExcused);
         }
     }
 

@@ -31,8 +31,8 @@ import org.lance.operation.Update;
  *
  * <ul>
  *   <li>"Not found" is believed only if a listing of our own finds no version either.
- *   <li>Lance may find the latest version by counting up from a hint that older clients don't move. If
- *       a tag keeps a version there while the next ones are cleaned up, it takes that one.
+ *   <li>Lance may find the latest version by counting up from a hint that older clients don't move.
+ *       If a tag keeps a version there while the next ones are cleaned up, it takes that one.
  *   <li>A commit goes by URI, as one through an open {@code Dataset} misses cleaned-up rivals.
  *   <li>A commit makes one try. With more, Lance can meet its own transaction after a lost reply
  *       and report a conflict. Zero retries means its default of many.

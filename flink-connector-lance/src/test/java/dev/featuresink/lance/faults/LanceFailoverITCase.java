@@ -1,9 +1,9 @@
 package dev.featuresink.lance.faults;
 
 import dev.featuresink.common.faults.FailoverSuite;
+import dev.featuresink.common.faults.TestTable;
 import dev.featuresink.lance.testing.LanceTestTable;
 import java.nio.file.Path;
-import dev.featuresink.common.faults.TestTable;
 
 class LanceFailoverITCase extends FailoverSuite {
     @Override

@@ -1,39 +1,38 @@
 package dev.featuresink.lance.faults;
 
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import dev.featuresink.common.protocol.CommitId;
-import dev.featuresink.common.protocol.CommitTarget;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.featuresink.common.faults.FaultSuite;
-import dev.featuresink.common.faults.Faults;
-import org.apache.arrow.vector.types.pojo.Field;
-import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
-import dev.featuresink.common.faults.HarnessJob;
-import dev.featuresink.lance.testing.LanceTables;
-import dev.featuresink.lance.testing.LanceTestTable;
-import java.util.List;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.featuresink.common.sink.SinkFormat;
-import dev.featuresink.common.faults.Stall;
-import dev.featuresink.common.faults.Step;
-import java.util.stream.Stream;
-import dev.featuresink.common.protocol.TableStats;
-import org.junit.jupiter.api.Test;
+import static dev.featuresink.common.faults.Ledger.all;
+import static dev.featuresink.common.faults.Ledger.ids;
+import static dev.featuresink.common.faults.Scene.assertStops;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import static dev.featuresink.common.faults.Ledger.all;
-import static dev.featuresink.common.faults.Ledger.ids;
-import static dev.featuresink.common.faults.Scene.assertStops;
-
+import dev.featuresink.common.faults.FaultSuite;
+import dev.featuresink.common.faults.Faults;
+import dev.featuresink.common.faults.HarnessJob;
 import dev.featuresink.common.faults.HarnessJob.Checkpoint;
+import dev.featuresink.common.faults.Stall;
+import dev.featuresink.common.faults.Step;
+import dev.featuresink.common.protocol.CommitId;
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.TableStats;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.lance.testing.LanceTables;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.lance.Ref;
 import org.lance.compaction.CompactionOptions;
 import org.lance.index.IndexOptions;
@@ -71,13 +70,18 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
 
     @ParameterizedTest
     @CsvSource({"other,64,column 'negated' is gone", "negated,32,column 'negated' is now"})
-    void pendingValuesNeverLandUnderAColumnThatTookTheirFieldId(String name, int bits, String difference) throws Exception {
+    void pendingValuesNeverLandUnderAColumnThatTookTheirFieldId(
+            String name, int bits, String difference) throws Exception {
         HarnessJob job = startAndCommitTenRows();
         Checkpoint pending = job.write(ids(10, 20)).barrier();
         replaceNegatedBy(column(name, bits));
-        assertThat(table.<Integer>with(dataset -> dataset.getLanceSchema().fields().get(1).getId())).isEqualTo(1);
+        assertThat(table.<Integer>with(dataset -> dataset.getLanceSchema().fields().get(1).getId()))
+                .isEqualTo(1);
 
-        assertStops(catchThrowable(() -> job.notifyComplete(pending)), difference, "Nothing was committed");
+        assertStops(
+                catchThrowable(() -> job.notifyComplete(pending)),
+                difference,
+                "Nothing was committed");
         scene.assertRows(ids(0, 10));
         table.restore(1);
         resume(pending);
@@ -91,7 +95,9 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
         replaceNegatedBy(all64("other", "negated"));
         job.notifyComplete(pending);
 
-        assertThat(LanceTables.rows(table.uri())).filteredOn(row -> row.get("negated") != null).hasSize(10);
+        assertThat(LanceTables.rows(table.uri()))
+                .filteredOn(row -> row.get("negated") != null)
+                .hasSize(10);
         scene.assertRowsAndNoOrphans(ids(0, 20));
     }
 
@@ -112,10 +118,17 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
     void columnsThatSwappedNamesStopTheCommit() throws Exception {
         HarnessJob job = startAndCommitTenRows().write(ids(10, 20));
         for (String[] rename : new String[][] {{"id", "x"}, {"negated", "id"}, {"x", "negated"}}) {
-            table.change(dataset -> dataset.alterColumns(List.of(new ColumnAlteration.Builder(rename[0]).rename(rename[1]).build())));
+            table.change(
+                    dataset ->
+                            dataset.alterColumns(
+                                    List.of(
+                                            new ColumnAlteration.Builder(rename[0])
+                                                    .rename(rename[1])
+                                                    .build())));
         }
 
-        assertStops(catchThrowable(job::checkpoint), "in the order [negated, id], not [id, negated]");
+        assertStops(
+                catchThrowable(job::checkpoint), "in the order [negated, id], not [id, negated]");
         assertThat(LanceTables.rows(table.uri())).hasSize(10);
     }
 
@@ -150,7 +163,9 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
 
         Throwable stop = catchThrowable(() -> resume(last));
         assertStops(stop, "can't be known");
-        Matcher remedy = Pattern.compile("delete (\\S+json)\\. .* to (\\S+json)\\.").matcher(stop.getCause().getMessage());
+        Matcher remedy =
+                Pattern.compile("delete (\\S+json)\\. .* to (\\S+json)\\.")
+                        .matcher(stop.getCause().getMessage());
         assertThat(remedy.find()).isTrue();
         if (step == Step.BEFORE_RECEIPT) {
             Files.copy(Path.of(remedy.group(1)), Path.of(remedy.group(2)));
@@ -175,7 +190,8 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
         table.change(dataset -> dataset.tags().create("pinned", 1));
         table.append(ids(OTHER, OTHER + 1));
         table.compactAndCleanUp();
-        assertThat(Path.of(table.uri(), "_versions/latest_version_hint.json")).hasContent("{\"version\":1}");
+        assertThat(Path.of(table.uri(), "_versions/latest_version_hint.json"))
+                .hasContent("{\"version\":1}");
         job.write(ids(10, 20)).checkpoint();
 
         assertThat(table.version()).isEqualTo(5);
@@ -186,10 +202,12 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
     void commitIntoACleanedUpVersionNumberIsNeverTakenForSuccess() throws Exception {
         HarnessJob job = startAndCommitTenRows().write(ids(10, 20));
         table.change(dataset -> dataset.tags().create("pinned", 1));
-        faults.at(Step.REQUEST_IN_FLIGHT, () -> {
-            table.append(ids(OTHER, OTHER + 1));
-            table.compactAndCleanUp();
-        });
+        faults.at(
+                Step.REQUEST_IN_FLIGHT,
+                () -> {
+                    table.append(ids(OTHER, OTHER + 1));
+                    table.compactAndCleanUp();
+                });
 
         assertStops(catchThrowable(job::checkpoint), "can't be known");
         assertThat(table.history().get(1)).as("the invisible version").hasSize(20);
@@ -208,17 +226,29 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
         stalled.wake();
         Checkpoint next = successor.write(ids(20, 30)).barrier();
 
-        assertStops(catchThrowable(() -> successor.notifyComplete(next)), "Version 4", "stalled committer", "Restore the table to version 3");
+        assertStops(
+                catchThrowable(() -> successor.notifyComplete(next)),
+                "Version 4",
+                "stalled committer",
+                "Restore the table to version 3");
         table.restore(3);
         resume(next);
-        assertThat(LanceTables.rows(table.uri()).stream().map(row -> row.get("id"))).containsExactlyInAnyOrderElementsOf(ids(0, 30));
+        assertThat(LanceTables.rows(table.uri()).stream().map(row -> row.get("id")))
+                .containsExactlyInAnyOrderElementsOf(ids(0, 30));
     }
 
     @Test
     void indexingAndCompactingAnIndexedTableDoNotDisturbTheSink() throws Exception {
         HarnessJob job = startAndCommitTenRows();
-        IndexParams params = IndexParams.builder().setScalarIndexParams(ScalarIndexParams.create("btree")).build();
-        table.change(dataset -> dataset.createIndex(IndexOptions.builder(List.of("id"), IndexType.BTREE, params).build()));
+        IndexParams params =
+                IndexParams.builder()
+                        .setScalarIndexParams(ScalarIndexParams.create("btree"))
+                        .build();
+        table.change(
+                dataset ->
+                        dataset.createIndex(
+                                IndexOptions.builder(List.of("id"), IndexType.BTREE, params)
+                                        .build()));
         table.change(dataset -> dataset.compact(CompactionOptions.builder().build()));
         job.write(ids(10, 20)).checkpoint();
 
@@ -235,7 +265,10 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
         SinkFormat format = new LanceTestTable(clone.toString(), Map.of()).format();
 
         try (CommitTarget target = format.openTarget(format.openStore())) {
-            assertThat(target.read("0123456789abcdef").versionOf(new CommitId("unknown", savepoint.id()))).isEmpty();
+            assertThat(
+                            target.read("0123456789abcdef")
+                                    .versionOf(new CommitId("unknown", savepoint.id())))
+                    .isEmpty();
         }
     }
 
@@ -257,7 +290,8 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
         table.change(dataset -> dataset.delete("id < 7"));
 
         try (CommitTarget target = table.format().openTarget(table.format().openStore())) {
-            assertThat(target.read("0123456789abcdef").stats()).isEqualTo(new TableStats(2, 4, 2, 7));
+            assertThat(target.read("0123456789abcdef").stats())
+                    .isEqualTo(new TableStats(2, 4, 2, 7));
         }
     }
 }

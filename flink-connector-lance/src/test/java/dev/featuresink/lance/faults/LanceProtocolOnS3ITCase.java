@@ -1,13 +1,13 @@
 package dev.featuresink.lance.faults;
 
+import dev.featuresink.common.faults.ProtocolSuite;
+import dev.featuresink.common.faults.TestTable;
+import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import dev.featuresink.lance.testing.LanceTestTable;
-import dev.featuresink.common.testing.MinioServer;
-import java.nio.file.Path;
-import dev.featuresink.common.faults.ProtocolSuite;
 import org.junit.jupiter.api.io.TempDir;
-import dev.featuresink.common.faults.TestTable;
 
 /** The fence rests on the store's conditional writes, so the protocol's suite runs on MinIO too. */
 class LanceProtocolOnS3ITCase extends ProtocolSuite {
@@ -27,6 +27,7 @@ class LanceProtocolOnS3ITCase extends ProtocolSuite {
 
     @Override
     protected TestTable newTable(Path directory) {
-        return new LanceTestTable(minio.path(directory.getFileName() + ".lance"), minio.storageOptions());
+        return new LanceTestTable(
+                minio.path(directory.getFileName() + ".lance"), minio.storageOptions());
     }
 }

@@ -1,9 +1,9 @@
 package dev.featuresink.lance.faults;
 
-import dev.featuresink.lance.testing.LanceTestTable;
-import java.nio.file.Path;
 import dev.featuresink.common.faults.ProtocolSuite;
 import dev.featuresink.common.faults.TestTable;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
 
 class LanceProtocolTest extends ProtocolSuite {
     @Override

@@ -1,9 +1,9 @@
 package dev.featuresink.lance.faults;
 
-import dev.featuresink.lance.testing.LanceTestTable;
-import java.nio.file.Path;
 import dev.featuresink.common.faults.RandomScheduleSuite;
 import dev.featuresink.common.faults.TestTable;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
 
 class LanceRandomScheduleTest extends RandomScheduleSuite {
     @Override

@@ -1,9 +1,9 @@
 package dev.featuresink.lance.faults;
 
-import dev.featuresink.lance.testing.LanceTestTable;
-import java.nio.file.Path;
 import dev.featuresink.common.faults.SharedTable;
 import dev.featuresink.common.faults.SharedTableSuite;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
 
 class LanceSharedTableITCase extends SharedTableSuite {
     @Override

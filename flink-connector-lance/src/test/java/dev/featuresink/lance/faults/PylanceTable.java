@@ -1,9 +1,9 @@
 package dev.featuresink.lance.faults;
 
-import dev.featuresink.lance.testing.LanceTestTable;
-import java.util.List;
-import java.nio.file.Path;
 import dev.featuresink.common.testing.Python;
+import dev.featuresink.lance.testing.LanceTestTable;
+import java.nio.file.Path;
+import java.util.List;
 
 /** A table that pylance appends to, compacts and cleans up. */
 final class PylanceTable extends LanceTestTable {
@@ -20,7 +20,8 @@ final class PylanceTable extends LanceTestTable {
                 rows = pyarrow.table({"id": ids, "negated": [-i for i in ids]})
                 lance.write_dataset(rows, sys.argv[1], mode="append")
                 """,
-                uri(), ids.toString());
+                uri(),
+                ids.toString());
     }
 
     @Override

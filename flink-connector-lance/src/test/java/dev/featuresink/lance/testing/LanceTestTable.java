@@ -1,43 +1,48 @@
 package dev.featuresink.lance.testing;
 
-import org.lance.CommitBuilder;
+import dev.featuresink.common.faults.SharedTable;
+import dev.featuresink.common.faults.Step;
+import dev.featuresink.common.rows.RowConverter;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.sink.LanceFormat;
+import dev.featuresink.lance.sink.WriteLimits;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.lance.CommitBuilder;
 import org.lance.Dataset;
 import org.lance.Fragment;
 import org.lance.FragmentMetadata;
-import java.util.function.Function;
-import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
-import dev.featuresink.lance.sink.LanceFormat;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import java.util.List;
-import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
-import java.nio.file.Path;
-import dev.featuresink.common.rows.RowConverter;
-import org.apache.flink.table.types.logical.RowType;
-import java.util.Set;
-import dev.featuresink.common.faults.SharedTable;
-import dev.featuresink.common.sink.SinkFormat;
-import dev.featuresink.common.faults.Step;
-import dev.featuresink.common.storage.TableLocation;
 import org.lance.Transaction;
-import java.util.TreeSet;
-import java.io.UncheckedIOException;
-import org.apache.arrow.vector.VectorSchemaRoot;
-import dev.featuresink.lance.sink.WriteLimits;
-
+import org.lance.WriteParams;
 import org.lance.cleanup.CleanupPolicy;
 import org.lance.compaction.CompactionOptions;
-import org.lance.WriteParams;
 import org.lance.operation.Append;
-import org.apache.arrow.vector.BigIntVector;
 
-/** A Lance table of {@code (id, negated)} for the fault suites, checked with Lance's own scanner. */
+/**
+ * A Lance table of {@code (id, negated)} for the fault suites, checked with Lance's own scanner.
+ */
 public class LanceTestTable implements SharedTable {
     private static final RowType ROW_TYPE =
-            (RowType) DataTypes.ROW(DataTypes.FIELD("id", DataTypes.BIGINT()), DataTypes.FIELD("negated", DataTypes.BIGINT())).getLogicalType();
+            (RowType)
+                    DataTypes.ROW(
+                                    DataTypes.FIELD("id", DataTypes.BIGINT()),
+                                    DataTypes.FIELD("negated", DataTypes.BIGINT()))
+                            .getLogicalType();
 
     private final TableLocation location;
     private final Map<String, String> storage;
@@ -60,15 +65,19 @@ public class LanceTestTable implements SharedTable {
     }
 
     public void change(Consumer<Dataset> action) {
-        with(dataset -> {
-            action.accept(dataset);
-            return null;
-        });
+        with(
+                dataset -> {
+                    action.accept(dataset);
+                    return null;
+                });
     }
 
     @Override
     public SinkFormat format() {
-        return new LanceFormat(location, new LayoutRequest(ROW_TYPE, Map.of(), null), new WriteLimits(1_000, 1L << 30, 8L << 20));
+        return new LanceFormat(
+                location,
+                new LayoutRequest(ROW_TYPE, Map.of(), null),
+                new WriteLimits(1_000, 1L << 30, 8L << 20));
     }
 
     @Override
@@ -78,30 +87,43 @@ public class LanceTestTable implements SharedTable {
 
     @Override
     public Map<String, Step> storageSteps() {
-        return Map.of("after put", Step.REQUEST_IN_FLIGHT, "before putIfAbsent", Step.BEFORE_RECEIPT);
+        return Map.of(
+                "after put", Step.REQUEST_IN_FLIGHT, "before putIfAbsent", Step.BEFORE_RECEIPT);
     }
 
     @Override
     public List<List<Long>> history() {
-        return eachVersion(version -> LanceTables.rows(version).stream().map(LanceTestTable::checkedId).toList());
+        return eachVersion(
+                version ->
+                        LanceTables.rows(version).stream().map(LanceTestTable::checkedId).toList());
     }
 
     private static long checkedId(Map<String, Object> row) {
         long id = (Long) row.get("id");
-        row.forEach((column, value) -> {
-            if (value != null && !column.equals("id") && !(column.equals("negated") && value.equals(-id))) {
-                throw new AssertionError("A value is under the wrong column: " + row);
-            }
-        });
+        row.forEach(
+                (column, value) -> {
+                    if (value != null
+                            && !column.equals("id")
+                            && !(column.equals("negated") && value.equals(-id))) {
+                        throw new AssertionError("A value is under the wrong column: " + row);
+                    }
+                });
         return id;
     }
 
     @Override
     public Set<String> strayFiles() {
         Set<String> files = new TreeSet<>(list("data", "flink-"));
-        location.localPath().map(root -> root.resolve("_flink/staging").toFile().list()).ifPresent(staged -> files.addAll(List.of(staged)));
-        eachVersion(Dataset::getFragments).stream().flatMap(List::stream)
-                .forEach(fragment -> fragment.metadata().getFiles().forEach(file -> files.remove(file.getPath())));
+        location.localPath()
+                .map(root -> root.resolve("_flink/staging").toFile().list())
+                .ifPresent(staged -> files.addAll(List.of(staged)));
+        eachVersion(Dataset::getFragments).stream()
+                .flatMap(List::stream)
+                .forEach(
+                        fragment ->
+                                fragment.metadata()
+                                        .getFiles()
+                                        .forEach(file -> files.remove(file.getPath())));
         return files;
     }
 
@@ -109,13 +131,19 @@ public class LanceTestTable implements SharedTable {
         if (!exists()) {
             return List.of();
         }
-        return with(dataset -> dataset.listVersions().stream().map(org.lance.Version::getId).sorted()
-                .map(number -> {
-                    try (Dataset version = dataset.checkoutVersion(number)) {
-                        return read.apply(version);
-                    }
-                })
-                .toList());
+        return with(
+                dataset ->
+                        dataset.listVersions().stream()
+                                .map(org.lance.Version::getId)
+                                .sorted()
+                                .map(
+                                        number -> {
+                                            try (Dataset version =
+                                                    dataset.checkoutVersion(number)) {
+                                                return read.apply(version);
+                                            }
+                                        })
+                                .toList());
     }
 
     private boolean exists() {
@@ -137,18 +165,30 @@ public class LanceTestTable implements SharedTable {
 
     @Override
     public void append(List<Long> ids) throws Exception {
-        change(dataset -> {
-            try (VectorSchemaRoot batch = VectorSchemaRoot.create(dataset.getSchema(), dataset.allocator())) {
-                for (int i = 0; i < ids.size(); i++) {
-                    ((BigIntVector) batch.getVector("id")).setSafe(i, ids.get(i));
-                    ((BigIntVector) batch.getVector("negated")).setSafe(i, -ids.get(i));
-                }
-                batch.setRowCount(ids.size());
-                WriteParams params = new WriteParams.Builder().withStorageOptions(storage).withMode(WriteParams.WriteMode.APPEND).build();
-                List<FragmentMetadata> fragments = Fragment.create(uri(), dataset.allocator(), batch, params);
-                new CommitBuilder(dataset).execute(new Transaction(dataset.version(), Append.builder().fragments(fragments).build())).close();
-            }
-        });
+        change(
+                dataset -> {
+                    try (VectorSchemaRoot batch =
+                            VectorSchemaRoot.create(dataset.getSchema(), dataset.allocator())) {
+                        for (int i = 0; i < ids.size(); i++) {
+                            ((BigIntVector) batch.getVector("id")).setSafe(i, ids.get(i));
+                            ((BigIntVector) batch.getVector("negated")).setSafe(i, -ids.get(i));
+                        }
+                        batch.setRowCount(ids.size());
+                        WriteParams params =
+                                new WriteParams.Builder()
+                                        .withStorageOptions(storage)
+                                        .withMode(WriteParams.WriteMode.APPEND)
+                                        .build();
+                        List<FragmentMetadata> fragments =
+                                Fragment.create(uri(), dataset.allocator(), batch, params);
+                        new CommitBuilder(dataset)
+                                .execute(
+                                        new Transaction(
+                                                dataset.version(),
+                                                Append.builder().fragments(fragments).build()))
+                                .close();
+                    }
+                });
     }
 
     @Override
@@ -159,16 +199,23 @@ public class LanceTestTable implements SharedTable {
 
     /** Erases every version but the latest and the tagged ones. */
     public void cleanUp() {
-        with(dataset -> dataset.cleanupWithPolicy(CleanupPolicy.builder().withBeforeVersion(dataset.version()).withErrorIfTaggedOldVersions(false).build()));
+        with(
+                dataset ->
+                        dataset.cleanupWithPolicy(
+                                CleanupPolicy.builder()
+                                        .withBeforeVersion(dataset.version())
+                                        .withErrorIfTaggedOldVersions(false)
+                                        .build()));
     }
 
     @Override
     public void restore(long version) {
-        change(dataset -> {
-            try (Dataset old = dataset.checkoutVersion(version)) {
-                old.restore();
-            }
-        });
+        change(
+                dataset -> {
+                    try (Dataset old = dataset.checkoutVersion(version)) {
+                        old.restore();
+                    }
+                });
     }
 
     @Override

@@ -1,0 +1,98 @@
+package dev.featuresink.common.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.ChainState;
+import dev.featuresink.common.protocol.CommitId;
+import dev.featuresink.common.protocol.CommitOutcome;
+import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.FileGroup;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.TableStats;
+import dev.featuresink.common.protocol.WriterReport;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The fixtures were written by version 1 of each format, and must stay readable. */
+class StoredStateTest {
+    private static final String RUN = "00000000000000aa";
+    private static final CommitId ID = new CommitId("00000000000000cc", 2);
+    private static final FileGroup GROUP =
+            new FileGroup("a \"layout\"", List.of(new PendingFile("file-é", 3, 400)));
+    private static final Committable COMMITTABLE =
+            new Committable(
+                    "00000000000000bb",
+                    RUN,
+                    ID,
+                    new CommitId("00000000000000cc", 1),
+                    true,
+                    false,
+                    List.of(GROUP),
+                    List.of("orphan"),
+                    "job",
+                    7);
+
+    private static byte[] fixture(String name) throws IOException {
+        try (InputStream stored =
+                StoredStateTest.class.getResourceAsStream("/stored/" + name + ".json")) {
+            return new String(stored.readAllBytes(), StandardCharsets.UTF_8)
+                    .strip()
+                    .getBytes(StandardCharsets.UTF_8);
+        }
+    }
+
+    @Test
+    void writerReportKeepsItsForm() throws IOException {
+        WriterReport report = new WriterReport(RUN, "00000000000000dd", GROUP);
+
+        assertThat(JsonSerializer.REPORT.deserialize(1, fixture("writer-report-v1")))
+                .isEqualTo(report);
+        assertThat(JsonSerializer.REPORT.serialize(report)).isEqualTo(fixture("writer-report-v1"));
+    }
+
+    @Test
+    void chainStateKeepsItsForm() throws IOException {
+        ChainState state = new ChainState("00000000000000bb", RUN, ID, true, List.of("orphan"));
+
+        assertThat(JsonSerializer.CHAIN.deserialize(1, fixture("chain-state-v1"))).isEqualTo(state);
+        assertThat(JsonSerializer.CHAIN.serialize(state)).isEqualTo(fixture("chain-state-v1"));
+    }
+
+    @Test
+    void commitTaskKeepsItsForm() throws IOException {
+        CommitOutcome outcome = new CommitOutcome(true, 1, 12, new TableStats(5, 4, 3, 2));
+        CommitTask task = CommitTask.SERIALIZER.deserialize(1, fixture("commit-task-v1"));
+
+        assertThat(task.committable()).isEqualTo(COMMITTABLE);
+        assertThat(task.outcome()).isEqualTo(outcome);
+        assertThat(CommitTask.SERIALIZER.serialize(new CommitTask(COMMITTABLE, outcome)))
+                .isEqualTo(fixture("commit-task-v1"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
+                    {"format":"chain-state","formatVersion":2}   | Upgrade the connector
+                    {"format":"chain-state","formatVersion":1}   | not a readable chain-state
+                    {"format":"writer-report","formatVersion":1} | not a readable chain-state
+                    {"format":"chain-st                          | not a readable chain-state
+                    ''                                           | not a readable chain-state
+                    """)
+    void newerOrDamagedStateIsRefused(String stored, String message) {
+        assertThatThrownBy(
+                        () ->
+                                JsonSerializer.CHAIN.deserialize(
+                                        1, stored.getBytes(StandardCharsets.UTF_8)))
+                .isInstanceOf(UnrecoverableException.class)
+                .hasMessageContaining(message);
+    }
+}
