@@ -1,0 +1,69 @@
+package dev.featuresink.e2e.benchmark;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.util.FileUtils;
+
+/**
+ * Runs contenders side by side: a warm-up of each, then rounds in which they take turns, so that a
+ * slow minute of the machine hits them all.
+ */
+public final class Runner implements AutoCloseable {
+    private static final int WARM_UP_DIVISOR = 4;
+
+    private final Settings settings;
+    private final Map<String, ContenderProcess> processes = new HashMap<>();
+
+    public Runner(Settings settings) {
+        this.settings = settings;
+    }
+
+    /**
+     * Returns each contender's result, in the map's order. A contender keeps its JVM from one
+     * workload to the next. A run that delivers another number of rows fails the benchmark.
+     */
+    public Map<String, Result> compare(String workload, long rows, Map<String, Trial> contenders)
+            throws IOException {
+        Map<String, Result> results = new LinkedHashMap<>();
+        for (String name : contenders.keySet()) {
+            run(name, contenders.get(name), Math.max(1, rows / WARM_UP_DIVISOR));
+            results.put(name, new Result(workload, name, rows, new ArrayList<>()));
+        }
+        List<String> order = new ArrayList<>(contenders.keySet());
+        for (int round = 1; round <= settings.runs(); round++) {
+            for (String name : order) {
+                Sample sample = run(name, contenders.get(name), rows);
+                results.get(name).samples().add(sample);
+                System.err.printf(
+                        "%s, run %d, %s: %.2f s%n", workload, round, name, sample.wallSeconds());
+            }
+            Collections.rotate(order, 1);
+        }
+        return results;
+    }
+
+    /** One run in the contender's JVM, which is started if need be. The output is deleted. */
+    public Sample run(String contender, Trial trial, long rows) throws IOException {
+        if (!processes.containsKey(contender)) {
+            processes.put(contender, new ContenderProcess(contender, List.of()));
+        }
+        Path directory = Files.createTempDirectory(settings.directory(), "run");
+        try {
+            return processes.get(contender).run(trial, rows, directory);
+        } finally {
+            FileUtils.deleteDirectory(directory.toFile());
+        }
+    }
+
+    @Override
+    public void close() {
+        processes.values().forEach(ContenderProcess::close);
+    }
+}
