@@ -3,6 +3,8 @@ package dev.featuresink.common.storage;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
@@ -30,11 +32,21 @@ final class LocalStore implements ObjectStore {
 
     @Override
     public List<String> list(String directory, String namePrefix) throws IOException {
+        return entries(directory, namePrefix, false);
+    }
+
+    @Override
+    public List<String> listDirectories(String directory) throws IOException {
+        return entries(directory, "", true);
+    }
+
+    private List<String> entries(String directory, String namePrefix, boolean directories)
+            throws IOException {
         List<String> names = new ArrayList<>();
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(root.resolve(directory))) {
             for (Path entry : entries) {
                 String name = entry.getFileName().toString();
-                if (name.startsWith(namePrefix) && !Files.isDirectory(entry)) {
+                if (name.startsWith(namePrefix) && Files.isDirectory(entry) == directories) {
                     names.add(name);
                 }
             }
@@ -53,6 +65,44 @@ final class LocalStore implements ObjectStore {
         } catch (NoSuchFileException absent) {
             return Optional.empty();
         }
+    }
+
+    @Override
+    public Optional<byte[]> readAtMost(String key, int maxBytes) throws IOException {
+        try (FileChannel file = FileChannel.open(root.resolve(key))) {
+            long size = file.size();
+            if (size > maxBytes) {
+                throw new FileTooLargeException(key, maxBytes);
+            }
+            return Optional.of(bytesOf(file, key, 0, (int) size));
+        } catch (NoSuchFileException absent) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public Optional<byte[]> readRange(String key, long offset, int length) throws IOException {
+        try (FileChannel file = FileChannel.open(root.resolve(key))) {
+            return Optional.of(bytesOf(file, key, offset, length));
+        } catch (NoSuchFileException absent) {
+            return Optional.empty();
+        }
+    }
+
+    private byte[] bytesOf(FileChannel file, String key, long offset, int length)
+            throws IOException {
+        byte[] bytes = new byte[length];
+        for (int done = 0; done < length; ) {
+            // The JDK reads through a direct buffer of the same size, which the thread then keeps.
+            int step = Math.min(length - done, 1 << 18);
+            int read = file.read(ByteBuffer.wrap(bytes, done, step), offset + done);
+            if (read < 0) {
+                throw new IOException(
+                        "%s ends before byte %d.".formatted(root.resolve(key), offset + length));
+            }
+            done += read;
+        }
+        return bytes;
     }
 
     @Override

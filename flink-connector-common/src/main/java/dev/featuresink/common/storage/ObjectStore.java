@@ -20,6 +20,15 @@ public interface ObjectStore extends Closeable {
     /** The content of a file, or nothing if there is no such file. */
     Optional<byte[]> read(String key) throws IOException;
 
+    /** Like {@link #read}, but a longer file is a {@link FileTooLargeException}, unread. */
+    Optional<byte[]> readAtMost(String key, int maxBytes) throws IOException;
+
+    /** Exactly these bytes of a file, or nothing if there is no such file. */
+    Optional<byte[]> readRange(String key, long offset, int length) throws IOException;
+
+    /** The names of the directories directly in a directory, which is empty text for the root. */
+    List<String> listDirectories(String directory) throws IOException;
+
     /** The size in bytes of each of these files that exists. */
     Map<String, Long> sizes(Collection<String> keys) throws IOException;
 

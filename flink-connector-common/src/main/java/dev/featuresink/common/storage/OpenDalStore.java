@@ -94,6 +94,38 @@ final class OpenDalStore implements ObjectStore {
     }
 
     @Override
+    public Optional<byte[]> readAtMost(String key, int maxBytes) throws IOException {
+        Long size = sizes(List.of(key)).get(key);
+        if (size != null && size > maxBytes) {
+            throw new FileTooLargeException(key, maxBytes);
+        }
+        return size == null ? Optional.empty() : read(key);
+    }
+
+    @Override
+    public Optional<byte[]> readRange(String key, long offset, int length) throws IOException {
+        Optional<byte[]> range =
+                call(
+                        "read " + key + " of",
+                        () -> unless(Code.NotFound, () -> operator.read(key, offset, length)));
+        if (range.isPresent() && range.get().length != length) {
+            throw new IOException(
+                    "%s ends before byte %d.".formatted(location.resolve(key), offset + length));
+        }
+        return range;
+    }
+
+    @Override
+    public List<String> listDirectories(String directory) throws IOException {
+        String parent = directory.isEmpty() ? "" : directory + "/";
+        return call("list " + parent + " of", () -> operator.list(directory + "/")).stream()
+                .map(Entry::getPath)
+                .filter(path -> path.endsWith("/") && path.length() > parent.length() + 1)
+                .map(path -> path.substring(parent.length(), path.length() - 1))
+                .toList();
+    }
+
+    @Override
     public Map<String, Long> sizes(Collection<String> keys) throws IOException {
         Map<String, Long> sizes = new ConcurrentHashMap<>();
         forEach(

@@ -48,6 +48,11 @@ public final class TableLocation implements Serializable {
             throw new IllegalArgumentException(
                     "Option 'path' is empty. Name the table's directory.");
         }
+        if (HttpStore.serves(path)) {
+            throw new IllegalArgumentException(
+                    "Option 'path' is an HTTP URL, which can only be read. Write to a local path"
+                            + " or an object store, whose address goes into 'storage.endpoint'.");
+        }
         Matcher url = URL.matcher(path);
         if (path.regionMatches(true, 0, "file:", 0, 5)) {
             return local(fromFileUrl(path), storageOptions);
@@ -59,6 +64,13 @@ public final class TableLocation implements Serializable {
         return url.matches()
                 ? remote(url.group(1).toLowerCase(Locale.ROOT), url.group(2), storageOptions)
                 : local(path, storageOptions);
+    }
+
+    /** Like {@link #of}, for a table that is only read, which may be on a web server too. */
+    public static TableLocation forReading(String path, Map<String, String> storageOptions) {
+        return HttpStore.serves(path)
+                ? new TableLocation(HttpStore.check(path, storageOptions), null, storageOptions)
+                : of(path, storageOptions);
     }
 
     private static String fromFileUrl(String url) {
@@ -128,7 +140,9 @@ public final class TableLocation implements Serializable {
 
     /** The directory, if the table is on a file system. */
     public Optional<Path> localPath() {
-        return service == null ? Optional.of(Path.of(root)) : Optional.empty();
+        return service == null && !HttpStore.serves(root)
+                ? Optional.of(Path.of(root))
+                : Optional.empty();
     }
 
     /** The full name of a file of the table. */
@@ -152,6 +166,9 @@ public final class TableLocation implements Serializable {
     }
 
     public ObjectStore openStore() throws IOException {
+        if (HttpStore.serves(root)) {
+            return new HttpStore(root, Service.requestTimeout(options));
+        }
         return service == null
                 ? new LocalStore(Path.of(root))
                 : new OpenDalStore(this, service, resolved(service));

@@ -21,6 +21,11 @@ public final class OutsidePrograms {
         return modules;
     }
 
+    /** The Python that has zarr-python and xarray. */
+    public static Path zarrPython() {
+        return require(tools().resolve("zarr/bin/python"));
+    }
+
     private static Path tools() {
         String chosen = System.getenv("FEATURESINK_TOOLS");
         Path root = Path.of(System.getProperty("project.root", "..")).toAbsolutePath();

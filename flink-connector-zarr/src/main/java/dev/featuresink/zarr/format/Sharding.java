@@ -1,0 +1,103 @@
+package dev.featuresink.zarr.format;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A file of many chunks, with an index of where each lies. */
+final class Sharding implements ElementCodec {
+    final int[] chunkShape;
+    final int[] chunksPerShard;
+    final CodecChain chunkCodecs;
+    final int indexSize;
+    private final int[] shardShape;
+    private final CodecChain indexCodecs;
+    private final boolean indexAtStart;
+    private final Elements fill;
+
+    Sharding(CodecParser parser, JsonNode configuration, int[] shardShape, Elements fill) {
+        int rank = shardShape.length;
+        this.shardShape = shardShape;
+        this.fill = fill;
+        this.chunkShape = Shapes.parseChunk(configuration.path("chunk_shape"), rank);
+        if (IntStream.range(0, rank).anyMatch(i -> shardShape[i] % chunkShape[i] != 0)) {
+            throw new FormatException("its shards don't hold a whole number of chunks");
+        }
+        this.chunksPerShard =
+                IntStream.range(0, rank).map(i -> shardShape[i] / chunkShape[i]).toArray();
+        this.chunkCodecs = parser.chain(configuration.path("codecs"), chunkShape, fill);
+        int[] indexShape = Arrays.copyOf(chunksPerShard, rank + 1);
+        indexShape[rank] = 2;
+        JsonNode codecs = configuration.path("index_codecs");
+        this.indexCodecs =
+                parser.chain(codecs, indexShape, Elements.allocate(ElementType.named("uint64"), 1));
+        int size = 8 * indexCodecs.count();
+        for (JsonNode codec : codecs) {
+            String name = ZarrJson.nameOf(codec);
+            if (!List.of("bytes", "transpose", "crc32c").contains(name)) {
+                throw CodecParser.unknown(name + " on a shard's index");
+            }
+            size += name.equals("crc32c") ? 4 : 0;
+        }
+        this.indexSize = size;
+        this.indexAtStart = configuration.path("index_location").asText().equals("start");
+    }
+
+    long indexOffset(long shardSize) {
+        if (shardSize < indexSize) {
+            throw new FormatException("the shard is shorter than its index");
+        }
+        return indexAtStart ? 0 : shardSize - indexSize;
+    }
+
+    Index index(byte[] encoded, long shardSize) {
+        return new Index(indexCodecs.decodeUnnamed(encoded), shardSize);
+    }
+
+    @Override
+    public Elements decode(byte[] shard, int count) {
+        int start = (int) indexOffset(shard.length);
+        Index index = index(Arrays.copyOfRange(shard, start, start + indexSize), shard.length);
+        Elements all = fill.repeat(count);
+        int[] strides = Shapes.strides(shardShape);
+        int[] chunkStrides =
+                IntStream.range(0, strides.length).map(i -> strides[i] * chunkShape[i]).toArray();
+        int[] chunk = new int[strides.length];
+        int number = 0;
+        do {
+            Extent extent = index.find(number++);
+            if (extent != null) {
+                int from = (int) extent.offset();
+                Elements part =
+                        chunkCodecs.decodeUnnamed(
+                                Arrays.copyOfRange(shard, from, from + extent.length()));
+                int corner = Shapes.offset(chunk, chunkStrides);
+                int[] cell = new int[strides.length];
+                int i = 0;
+                do {
+                    part.copyTo(i++, all, corner + Shapes.offset(cell, strides), 1);
+                } while (Shapes.advance(cell, chunkShape));
+            }
+        } while (Shapes.advance(chunk, chunksPerShard));
+        return all;
+    }
+
+    record Extent(long offset, int length) {}
+
+    record Index(Elements entries, long shardSize) {
+        /** Where a chunk lies, or null if it is missing. */
+        @Nullable Extent find(int number) {
+            long offset = entries.getLong(2 * number);
+            long length = entries.getLong(2 * number + 1);
+            if (offset == -1 && length == -1) {
+                return null;
+            }
+            if (offset < 0 || length <= 0 || length > shardSize - offset) {
+                throw new FormatException("the shard's index points outside it");
+            }
+            return new Extent(offset, BytesCodec.checkSize(length, ArrayMetadata.MAX_CHUNK_BYTES));
+        }
+    }
+}

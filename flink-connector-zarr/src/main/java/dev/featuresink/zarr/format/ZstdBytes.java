@@ -1,0 +1,55 @@
+package dev.featuresink.zarr.format;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdException;
+import com.github.luben.zstd.ZstdInputStream;
+import dev.zarr.zarrjava.ZarrException;
+import dev.zarr.zarrjava.v3.codec.core.ZstdCodec;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** zarr-java's zstd codec, which trusts a frame's size and can't do without it. */
+record ZstdBytes(ZstdCodec codec) implements BytesCodec {
+    static ZstdBytes of(JsonNode configuration) {
+        try {
+            return new ZstdBytes(
+                    new ZstdCodec(
+                            new ZstdCodec.Configuration(
+                                    configuration.path("level").asInt(),
+                                    configuration.path("checksum").asBoolean())));
+        } catch (ZarrException e) {
+            throw new FormatException("its zstd settings are wrong", e);
+        }
+    }
+
+    @Override
+    public byte[] decode(byte[] encoded, int limit) {
+        try {
+            long size = encoded.length == 0 ? 0 : Zstd.getFrameContentSize(encoded);
+            if (size <= 0 || Zstd.findFrameCompressedSize(encoded) != encoded.length) {
+                return BytesCodec.readAll(
+                        new ZstdInputStream(new ByteArrayInputStream(encoded)), limit);
+            }
+            BytesCodec.checkSize(size, limit);
+            return codec.decode(ByteBuffer.wrap(encoded)).array();
+        } catch (IOException | ZarrException | ZstdException e) {
+            throw new FormatException("it is not valid zstd", e);
+        }
+    }
+
+    @Override
+    public byte[] encode(byte[] decoded) {
+        try {
+            return codec.encode(ByteBuffer.wrap(decoded)).array();
+        } catch (ZarrException e) {
+            throw new FormatException("zstd failed", e);
+        }
+    }
+
+    @Override
+    public boolean encodes() {
+        return true;
+    }
+}

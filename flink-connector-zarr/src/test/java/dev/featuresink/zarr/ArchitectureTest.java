@@ -1,0 +1,23 @@
+package dev.featuresink.zarr;
+
+import dev.featuresink.common.testing.ArchitectureRules;
+import dev.featuresink.zarr.format.ArrayMetadata;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest extends ArchitectureRules {
+    ArchitectureTest() {
+        super(ArrayMetadata.class);
+    }
+
+    @Test
+    void theFormatWorksWithoutFlink() {
+        assertWorksWithoutFlink(List.of("dev.featuresink.zarr.format.."));
+    }
+
+    @Test
+    void dependenciesPointOneWay() {
+        assertOneWay(
+                "..zarr.table..", "dev.featuresink.zarr", "..zarr.source..", "..zarr.format..");
+    }
+}
