@@ -5,13 +5,11 @@ import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** Finds a sink's head: its newest receipt, brought up to date by the versions after it. */
@@ -76,7 +74,7 @@ final class HeadReplay {
         }
         Head head = gap > 0 ? resolveIntents() : head();
         if (!head.equals(receipted)) {
-            markers.writeReceipt(head, latest.manifest());
+            markers.writeReceipt(head, latest.version(), latest.manifest().time());
             markers.prune(lastRestore);
         }
         return head;
@@ -96,8 +94,10 @@ final class HeadReplay {
                     head().restoredTo(known == null ? headAsOf(target) : known.getValue()));
             breach = target < breach ? 0 : breach;
             lastRestore = version;
-        } else if (commit.isPresent() && !mayBeOffTheHistory(version)) {
-            if (missedACommit(commit.get())) {
+        } else if (commit.isPresent()) {
+            if (!isInLiveHistory(version, commit.get())) {
+                gap = version;
+            } else if (missedACommit(commit.get())) {
                 breach = breach > 0 ? breach : version;
             } else {
                 heads.put(version, commit.get().head());
@@ -106,11 +106,30 @@ final class HeadReplay {
         }
     }
 
-    /** Lance can commit on top of an old tagged version, into a number that was cleaned up. */
-    private boolean mayBeOffTheHistory(long version) throws IOException {
-        return version < latest.version()
-                && latest.tagged().contains(version - 1)
-                && versions.manifest(version + 1).isEmpty();
+    /**
+     * A commit that stalls through a clean-up can land in a version number that the clean-up freed,
+     * and that later versions don't descend from.
+     */
+    private boolean isInLiveHistory(long version, CommitRecord commit) throws IOException {
+        if (version == latest.version()) {
+            return true;
+        }
+        Optional<Manifest> own = versions.manifest(version);
+        Optional<Manifest> next = versions.manifest(version + 1);
+        if (own.isEmpty() || next.isEmpty()) {
+            return false;
+        }
+        List<Manifest.FragmentInfo> fragments = own.get().fragments();
+        boolean addedFiles =
+                commit.id().equals(commit.head().lastWithRows()) && !fragments.isEmpty();
+        if (addedFiles && next.get().listsAnyOf(fragments.get(fragments.size() - 1).files())) {
+            return true;
+        }
+        return next.get().time().isAfter(own.get().time())
+                && (!addedFiles
+                        || versions.transaction(version + 1)
+                                .filter(TransactionInfo::mayDropRows)
+                                .isPresent());
     }
 
     /** Lance checks only surviving versions for conflicts, so a tag can open the fence. */
@@ -153,7 +172,7 @@ final class HeadReplay {
                 continue;
             }
             Head next = intent.get().head();
-            if (isInLatestVersion(intent.get().files())) {
+            if (latest.manifest().listsAnyOf(intent.get().files())) {
                 return next;
             }
             // An empty commit does no harm if it is made again.
@@ -173,12 +192,5 @@ final class HeadReplay {
                                 location,
                                 location.resolve(doubtful),
                                 location.resolve(markers.receiptKey(latest.version()))));
-    }
-
-    private boolean isInLatestVersion(List<String> files) throws IOException {
-        Set<String> wanted = new HashSet<>(files);
-        return latest.manifest().fragments().stream()
-                .flatMap(fragment -> fragment.files().stream())
-                .anyMatch(wanted::contains);
     }
 }

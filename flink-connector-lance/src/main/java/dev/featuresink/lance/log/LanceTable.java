@@ -5,12 +5,11 @@ import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -20,7 +19,6 @@ import org.lance.CommitBuilder;
 import org.lance.Dataset;
 import org.lance.FragmentMetadata;
 import org.lance.ReadOptions;
-import org.lance.Tag;
 import org.lance.Transaction;
 import org.lance.operation.Operation;
 import org.lance.operation.Overwrite;
@@ -31,9 +29,11 @@ import org.lance.operation.Update;
  *
  * <ul>
  *   <li>"Not found" is believed only if a listing of our own finds no version either.
- *   <li>Lance may find the latest version by counting up from a hint that older clients don't move.
- *       If a tag keeps a version there while the next ones are cleaned up, it takes that one.
- *   <li>A commit goes by URI, as one through an open {@code Dataset} misses cleaned-up rivals.
+ *   <li>An append goes through a {@code Dataset} opened at its read version just then. An older one
+ *       would miss rivals that were cleaned up since. By URI, Lance reads that version twice, and
+ *       aborts the JVM if the second read fails.
+ *   <li>A commit can succeed into a version number that a clean-up has freed, where no reader
+ *       looks. So it also tells whether its version is the latest.
  *   <li>A commit makes one try. With more, Lance can meet its own transaction after a lost reply
  *       and report a conflict. Zero retries means its default of many.
  * </ul>
@@ -61,6 +61,18 @@ public final class LanceTable {
         }
     }
 
+    /** A failure after the manifest was written, whatever its words suggest. */
+    private static final class UnconfirmedException extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        UnconfirmedException(Exception cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
+    /** The version that a commit wrote, and whether it was the table's latest right afterwards. */
+    record Landed(long version, Instant time, boolean latest) {}
+
     public LanceTable(TableLocation location, ObjectStore store) {
         this.location = location;
         this.versions = new Versions(location, store);
@@ -82,7 +94,7 @@ public final class LanceTable {
         for (int tries = 0; tries < 5; tries++) {
             try {
                 Optional<Snapshot> opened = open();
-                if (opened.isPresent() && isTrulyLatest(opened.get())) {
+                if (opened.isPresent()) {
                     return opened;
                 }
             } catch (RefusedException notFound) {
@@ -96,31 +108,34 @@ public final class LanceTable {
     }
 
     private Optional<Snapshot> open() throws IOException {
-        ReadOptions options =
-                new ReadOptions.Builder().setStorageOptions(location.resolveOptions()).build();
+        ReadOptions options = readOptions().build();
         long version;
         Schema schema;
         String format;
-        Set<Long> tagged;
         try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES);
-                Dataset dataset =
-                        Dataset.open()
-                                .allocator(allocator)
-                                .uri(location.toString())
-                                .readOptions(options)
-                                .build()) {
+                Dataset dataset = open(allocator, options)) {
             version = dataset.version();
             schema = dataset.getSchema();
             format = dataset.getLanceFileFormatVersion();
-            tagged =
-                    dataset.tags().list().stream().map(Tag::getVersion).collect(Collectors.toSet());
         } catch (Exception e) { // The SDK throws IOException without declaring it.
             throw classify("open", e);
         }
         FileLayout layout =
                 new FileLayout(
                         schema, FileFormat.named(format).orElseThrow(() -> unknownFormat(format)));
-        return versions.manifest(version).map(manifest -> new Snapshot(manifest, layout, tagged));
+        return versions.manifest(version).map(manifest -> new Snapshot(manifest, layout));
+    }
+
+    private Dataset open(BufferAllocator allocator, ReadOptions options) {
+        return Dataset.open()
+                .allocator(allocator)
+                .uri(location.toString())
+                .readOptions(options)
+                .build();
+    }
+
+    private ReadOptions.Builder readOptions() throws IOException {
+        return new ReadOptions.Builder().setStorageOptions(location.resolveOptions());
     }
 
     private UnrecoverableException unknownFormat(String format) {
@@ -129,35 +144,34 @@ public final class LanceTable {
                         .formatted(location, format, List.of(FileFormat.values())));
     }
 
-    private boolean isTrulyLatest(Snapshot snapshot) throws IOException {
-        long version = snapshot.version();
-        boolean nearTag =
-                snapshot.tagged().contains(version) || snapshot.tagged().contains(version - 1);
-        if (nearTag && versions.list().higher(version) != null) {
-            versions.dropLatestHint();
-            return false;
-        }
-        return true;
-    }
-
     /**
      * Adds fragments. Two appends never conflict, so this is an update that also removes a fragment
      * that doesn't exist: two updates that remove the same one do conflict, and nothing else minds.
      */
-    long append(Snapshot base, List<FragmentMetadata> fragments, CommitRecord commit)
+    Landed append(Snapshot base, List<FragmentMetadata> fragments, CommitRecord commit)
             throws IOException {
         // One for each sink, and no real fragment's id even where Lance cuts it to 32 bits.
         long fence = (1L << 62) | ((commit.sinkId().hashCode() & 0x3FFFFFFFL) << 32) | 0xFFFFFFFEL;
         Operation update =
                 Update.builder().newFragments(fragments).removedFragmentIds(List.of(fence)).build();
-        return commit(base.version(), update, base.layout().format(), commit);
+        ReadOptions options = readOptions().setVersion(base.version()).build();
+        Instant made = base.manifest().time();
+        try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES);
+                Dataset dataset = open(allocator, options)) {
+            if (timeOf(dataset).equals(made)) {
+                return commit(new CommitBuilder(dataset), base.version(), update, commit);
+            }
+        } catch (Exception e) { // The SDK throws IOException without declaring it.
+            throw classify("commit to", e);
+        }
+        throw new RefusedException(new IOException("Table " + location + " was recreated."));
     }
 
     /**
      * Replaces the rows of {@code base}, or creates the table without one. It conflicts with other
      * overwrites only, and numbers the fields afresh.
      */
-    long overwrite(
+    Landed overwrite(
             @Nullable Snapshot base,
             FileLayout layout,
             List<FragmentMetadata> fragments,
@@ -165,38 +179,47 @@ public final class LanceTable {
             throws IOException {
         Operation overwrite =
                 Overwrite.builder().schema(layout.schema()).fragments(fragments).build();
-        return commit(
-                base == null ? ONLY_IF_MISSING : base.version(),
-                overwrite,
-                layout.format(),
-                commit);
-    }
-
-    private long commit(
-            long readVersion, Operation operation, FileFormat format, CommitRecord commit)
-            throws IOException {
         Map<String, String> options = location.resolveOptions();
-        try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES);
-                Transaction transaction =
-                        new Transaction.Builder()
-                                .readVersion(readVersion)
-                                .operation(operation)
-                                .transactionProperties(commit.toProperties())
-                                .build();
-                Dataset committed =
-                        new CommitBuilder(location.toString(), allocator)
-                                .writeParams(options)
-                                .storageFormat("v2_" + format.minor())
-                                .maxRetries(1)
-                                .execute(transaction)) {
-            return committed.version();
+        try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES)) {
+            CommitBuilder byUri =
+                    new CommitBuilder(location.toString(), allocator)
+                            .writeParams(options)
+                            .storageFormat("v2_" + layout.format().minor());
+            return commit(
+                    byUri, base == null ? ONLY_IF_MISSING : base.version(), overwrite, commit);
         } catch (Exception e) { // The SDK throws IOException without declaring it.
             throw classify("commit to", e);
         }
     }
 
+    private static Landed commit(
+            CommitBuilder builder, long readVersion, Operation operation, CommitRecord commit)
+            throws UnconfirmedException {
+        try (Transaction transaction =
+                        new Transaction.Builder()
+                                .readVersion(readVersion)
+                                .operation(operation)
+                                .transactionProperties(commit.toProperties())
+                                .build();
+                Dataset committed = builder.maxRetries(1).execute(transaction)) {
+            try {
+                boolean latest = committed.latestVersion() == committed.version();
+                return new Landed(committed.version(), timeOf(committed), latest);
+            } catch (Exception e) { // The SDK throws IOException without declaring it.
+                throw new UnconfirmedException(e);
+            }
+        }
+    }
+
+    private static Instant timeOf(Dataset dataset) {
+        return dataset.getVersion().getDataTime().toInstant();
+    }
+
     private IOException classify(String action, Exception cause) {
         IOException failure = location.failure(action, cause);
+        if (cause instanceof UnconfirmedException) {
+            return failure;
+        }
         // A path may contain any of the words that are looked for.
         String reason =
                 String.valueOf(cause.getMessage())

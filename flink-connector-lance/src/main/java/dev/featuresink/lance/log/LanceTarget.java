@@ -194,9 +194,9 @@ public final class LanceTarget implements CommitTarget {
                             next);
             String intent =
                     markers.writeIntent(Marker.intent(commit, committable.fileNames(), latest));
-            long version;
+            LanceTable.Landed landed;
             try {
-                version =
+                landed =
                         appendTo == null
                                 ? table.overwrite(latest, layout, fragments, commit)
                                 : table.append(appendTo, fragments, commit);
@@ -205,32 +205,25 @@ public final class LanceTarget implements CommitTarget {
                 store.delete(List.of(intent));
                 throw new CommitConflictException(refused);
             }
-            return confirm(next, version);
+            return confirm(next, landed);
         }
 
         /**
-         * Writes the receipt. Unless the new version plainly follows this view, the history
-         * decides.
+         * Writes the receipt, at once if the version is surely live and no rival of this sink came
+         * in between. Otherwise the table's history decides.
          */
-        private TableStats confirm(Head next, long version) throws IOException {
-            boolean follows =
-                    version == version(latest) + 1
-                            && (latest == null || !latest.tagged().contains(latest.version()));
-            Optional<Manifest> manifest =
-                    follows ? table.versions().manifest(version) : Optional.empty();
-            if (manifest.isEmpty()) {
-                View now = new View(sinkId);
-                if (!now.head.contains(requireNonNull(next.last()))) {
-                    throw new IOException(
-                            "Version %d of %s is not in the table's live history."
-                                    .formatted(version, location));
-                }
-                markers.prune(version);
-                return now.stats();
+        private TableStats confirm(Head next, LanceTable.Landed landed) throws IOException {
+            long version = landed.version();
+            if (landed.latest() && (version == version(latest) + 1 || !markers.haveChanged())) {
+                markers.writeReceipt(next, version, landed.time());
+            } else if (!new View(sinkId).head.contains(requireNonNull(next.last()))) {
+                throw new IOException(
+                        "Version %d of %s is not in the table's live history."
+                                .formatted(version, location));
             }
-            markers.writeReceipt(next, manifest.get());
             markers.prune(version);
-            return statsOf(manifest.get());
+            Optional<Manifest> manifest = table.versions().manifest(version);
+            return manifest.isPresent() ? statsOf(manifest.get()) : new View(sinkId).stats();
         }
     }
 }

@@ -9,8 +9,11 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The file that describes one version of a table. Field numbers are those of {@code table.proto}.
@@ -89,6 +92,13 @@ final class Manifest {
                             fragment.message(3).number(4)));
         }
         return fragments;
+    }
+
+    boolean listsAnyOf(Collection<String> files) throws IOException {
+        Set<String> wanted = new HashSet<>(files);
+        return fragments().stream()
+                .flatMap(fragment -> fragment.files().stream())
+                .anyMatch(wanted::contains);
     }
 
     /** The transaction that made this version, which older writers keep in a file of its own. */

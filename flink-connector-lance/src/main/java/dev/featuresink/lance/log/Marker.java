@@ -4,6 +4,7 @@ import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.protocol.VersionedJson;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ record Marker(
                         base.manifest().time().toString());
     }
 
-    static Marker receipt(Head head, Manifest asOf) throws IOException {
-        return new Marker(head, null, List.of(), asOf.version(), asOf.time().toString());
+    static Marker receipt(Head head, long version, Instant time) {
+        return new Marker(head, null, List.of(), version, time.toString());
     }
 }

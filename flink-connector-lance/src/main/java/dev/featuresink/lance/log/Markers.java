@@ -6,6 +6,7 @@ import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -37,6 +38,8 @@ final class Markers {
     /** The version that each intent's committer had read. */
     private final Map<String, Long> intents = new TreeMap<>();
 
+    private String ownIntent = "";
+
     Markers(TableLocation location, ObjectStore store, String sinkId) throws IOException {
         this.location = location;
         this.store = store;
@@ -59,6 +62,7 @@ final class Markers {
     /** Whether another committer has written or deleted a marker since this listing. */
     boolean haveChanged() throws IOException {
         Markers now = new Markers(location, store, sinkId);
+        now.intents.remove(ownIntent);
         return !now.receipts.equals(receipts) || !now.intents.equals(intents);
     }
 
@@ -90,14 +94,15 @@ final class Markers {
         String key =
                 directory + "/intent-" + intent.seenVersion() + "-" + Tokens.random() + ".json";
         store.put(key, Marker.JSON.encode(intent));
+        ownIntent = key;
         return key;
     }
 
     /** A receipt that exists says the same, as the head at a version never changes. */
-    void writeReceipt(Head head, Manifest asOf) throws IOException {
-        String key = receiptKey(asOf.version());
-        store.putIfAbsent(key, Marker.JSON.encode(Marker.receipt(head, asOf)));
-        receipts.put(asOf.version(), key);
+    void writeReceipt(Head head, long version, Instant time) throws IOException {
+        String key = receiptKey(version);
+        store.putIfAbsent(key, Marker.JSON.encode(Marker.receipt(head, version, time)));
+        receipts.put(version, key);
     }
 
     /** Deletes old receipts, and the listed intents that read a version below a fence. */

@@ -63,9 +63,4 @@ final class Versions {
         Optional<Manifest> manifest = manifest(version);
         return manifest.isEmpty() ? Optional.empty() : manifest.get().transaction(store);
     }
-
-    /** Makes Lance list the versions again, and not trust its note of the latest one. */
-    void dropLatestHint() throws IOException {
-        store.delete(List.of(DIRECTORY + "/latest_version_hint.json"));
-    }
 }

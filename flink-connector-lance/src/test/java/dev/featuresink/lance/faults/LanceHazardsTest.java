@@ -19,10 +19,13 @@ import dev.featuresink.common.protocol.TableStats;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.LanceTestTable;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -42,11 +45,11 @@ import org.lance.index.scalar.ScalarIndexParams;
 import org.lance.schema.ColumnAlteration;
 
 /** What only Lance can do to a sink: change columns, reuse field ids, tag, clone and forget. */
-class LanceHazardsTest extends FaultSuite<LanceTestTable> {
+class LanceHazardsTest extends FaultSuite<PylanceTable> {
     private Path directory;
 
     @Override
-    protected LanceTestTable newTable(Path root) {
+    protected PylanceTable newTable(Path root) {
         directory = root;
         return new PylanceTable(root);
     }
@@ -161,19 +164,22 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
         table.change(dataset -> dataset.compact(CompactionOptions.builder().build()));
         table.cleanUp();
 
-        Throwable stop = catchThrowable(() -> resume(last));
+        applyRemedy(catchThrowable(() -> resume(last)), step == Step.BEFORE_RECEIPT);
+        resume(last).write(ids(20, 30)).checkpoint();
+        scene.assertRowsAndNoOrphans(ids(0, 30));
+    }
+
+    private static void applyRemedy(Throwable stop, boolean tableHasTheRows) throws IOException {
         assertStops(stop, "can't be known");
         Matcher remedy =
                 Pattern.compile("delete (\\S+json)\\. .* to (\\S+json)\\.")
                         .matcher(stop.getCause().getMessage());
         assertThat(remedy.find()).isTrue();
-        if (step == Step.BEFORE_RECEIPT) {
+        if (tableHasTheRows) {
             Files.copy(Path.of(remedy.group(1)), Path.of(remedy.group(2)));
         } else {
             Files.delete(Path.of(remedy.group(1)));
         }
-        resume(last).write(ids(20, 30)).checkpoint();
-        scene.assertRowsAndNoOrphans(ids(0, 30));
     }
 
     private Checkpoint crashWhileCommitting(Step step) throws Exception {
@@ -212,6 +218,72 @@ class LanceHazardsTest extends FaultSuite<LanceTestTable> {
         assertStops(catchThrowable(job::checkpoint), "can't be known");
         assertThat(table.history().get(1)).as("the invisible version").hasSize(20);
         assertThat(LanceTables.rows(table.uri())).hasSize(11);
+    }
+
+    @Test
+    void commitThatTheNextVersionDoesNotDescendFromIsNotBelieved() throws Exception {
+        Checkpoint last = crashWhileCommitting(Step.BEFORE_RECEIPT);
+        Path second = Path.of(table.uri(), "_versions", Long.toUnsignedString(~2L) + ".manifest");
+        Path aside = Files.move(second, directory.resolve("aside"));
+        table.append(ids(OTHER, OTHER + 1));
+        table.append(ids(OTHER + 1, OTHER + 2));
+        Files.move(aside, second, StandardCopyOption.REPLACE_EXISTING);
+
+        assertStops(catchThrowable(() -> resume(last)), "can't be known");
+    }
+
+    /**
+     * A clean-up that erases a version within milliseconds may stop the sink, but nothing worse.
+     */
+    @Test
+    void pylanceAppendingCompactingAndCleaningUpAtFullSpeedLosesNothing() throws Exception {
+        HarnessJob job = startAndCommitTenRows();
+        int rounds = 200;
+        CompletableFuture<Void> pylance = table.churn(OTHER, OTHER + rounds);
+        long sent = 10;
+        try {
+            while (!pylance.isDone()) {
+                Throwable stop = catchThrowable(job.write(ids(sent, sent + 1))::checkpoint);
+                if (stop == null) {
+                    sent++;
+                } else {
+                    assertStops(stop, "can't be known");
+
+                    pylance.join();
+                    String inDoubt = "id = " + sent;
+                    sent += table.<Long>with(dataset -> dataset.countRows(inDoubt));
+                }
+            }
+        } finally {
+            pylance.join();
+        }
+
+        assertThat(table.version()).isGreaterThan(rounds).isGreaterThan(table.history().size());
+        assertThat(LanceTables.rows(table.uri()).stream().map(row -> (Long) row.get("id")).sorted())
+                .containsExactlyElementsOf(all(ids(0, sent), ids(OTHER, OTHER + rounds)));
+    }
+
+    @Test
+    void commitWithoutAReceiptCountsThoughTheNextVersionDeletedItsRows() throws Exception {
+        Checkpoint last = crashWhileCommitting(Step.BEFORE_RECEIPT);
+        table.change(dataset -> dataset.delete("id >= 10"));
+        resume(last);
+
+        scene.assertRowsAfter(ids(10, 20), ids(0, 10));
+    }
+
+    @Test
+    void tableRecreatedWhileTheRequestIsInFlightIsNoticed() throws Exception {
+        HarnessJob job = startAndCommitTenRows().write(ids(10, 20));
+        faults.at(
+                Step.REQUEST_IN_FLIGHT,
+                () -> {
+                    table.drop();
+                    startWithoutCheckpoints().write(ids(OTHER, OTHER + 10)).endInput();
+                });
+
+        assertStops(catchThrowable(job::checkpoint), "dropped or recreated");
+        scene.assertRows(ids(OTHER, OTHER + 10));
     }
 
     @Test

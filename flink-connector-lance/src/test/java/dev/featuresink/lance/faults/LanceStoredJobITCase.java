@@ -12,8 +12,8 @@ import dev.featuresink.lance.testing.LanceTestTable;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import org.apache.commons.io.FileUtils;
 import org.apache.flink.api.common.JobExecutionResult;
-import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -67,9 +67,6 @@ class LanceStoredJobITCase extends ClusterFaultSuite<LanceTestTable> {
     }
 
     private static void copy(Path from, Path to) throws IOException {
-        FileUtils.copy(
-                new org.apache.flink.core.fs.Path(from.toUri()),
-                new org.apache.flink.core.fs.Path(to.toUri()),
-                false);
+        FileUtils.copyDirectory(from.toFile(), to.toFile());
     }
 }

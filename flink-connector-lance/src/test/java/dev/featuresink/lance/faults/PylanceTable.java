@@ -1,9 +1,12 @@
 package dev.featuresink.lance.faults;
 
+import dev.featuresink.common.testing.OutsidePrograms;
 import dev.featuresink.common.testing.Python;
 import dev.featuresink.lance.testing.LanceTestTable;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** A table that pylance appends to, compacts and cleans up. */
 final class PylanceTable extends LanceTestTable {
@@ -22,6 +25,30 @@ final class PylanceTable extends LanceTestTable {
                 """,
                 uri(),
                 ids.toString());
+    }
+
+    /** Starts appending ids one at a time, compacting and cleaning up after each. */
+    CompletableFuture<Void> churn(long from, long to) {
+        OutsidePrograms.program("python");
+        return CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        Python.run(
+                                """
+                                import datetime, sys, lance, pyarrow
+                                uri = sys.argv[1]
+                                for id in range(int(sys.argv[2]), int(sys.argv[3])):
+                                    lance.write_dataset(pyarrow.table({"id": [id], "negated": [-id]}), uri, mode="append")
+                                    lance.dataset(uri).optimize.compact_files()
+                                    lance.dataset(uri).cleanup_old_versions(datetime.timedelta(microseconds=1))
+                                """,
+                                uri(),
+                                Long.toString(from),
+                                Long.toString(to));
+                    } catch (IOException | InterruptedException e) {
+                        throw new IllegalStateException(e);
+                    }
+                });
     }
 
     @Override
