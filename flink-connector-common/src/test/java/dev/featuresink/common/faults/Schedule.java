@@ -147,18 +147,24 @@ final class Schedule {
                 }
             }
             case 6 -> failOver(job);
-            case 7 -> {
-                note("new job from the retained checkpoint");
-                State retained = jobs.remove(job);
-                job.kill();
-                // No state names a run that never took a checkpoint.
-                mayLeaveOrphans |= retained.id() == lastSubmittedFrom;
-                submit(retained);
-            }
+            case 7 -> resubmit(job);
             case 8 -> wakeOne();
             case 9, 10 -> meddle();
             default -> fork(job);
         }
+    }
+
+    private void resubmit(ModelJob job) throws Exception {
+        // A new job without state would be another sink.
+        if (jobs.get(job).equals(State.FRESH)) {
+            return;
+        }
+        note("new job from the retained checkpoint");
+        State retained = jobs.remove(job);
+        job.kill();
+        // No state names a run that never took a checkpoint.
+        mayLeaveOrphans |= retained.id() == lastSubmittedFrom;
+        submit(retained);
     }
 
     private void write(ModelJob job) throws IOException {
