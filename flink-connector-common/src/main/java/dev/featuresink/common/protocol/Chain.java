@@ -30,6 +30,8 @@ public final class Chain {
     private final List<WriterReport> reports = new ArrayList<>();
     private @Nullable ChainState state;
     private long sequence;
+    private long watermark = Long.MIN_VALUE;
+    private long sentWatermark = Long.MIN_VALUE;
 
     /** Starts an attempt; a fresh job has no state, and 0 as its checkpoint. */
     public Chain(
@@ -49,6 +51,11 @@ public final class Chain {
         reports.add(report);
     }
 
+    /** Notes the watermark that all writers have reached. */
+    public void advance(long writersWatermark) {
+        watermark = writersWatermark;
+    }
+
     public Optional<ChainState> state() {
         return Optional.ofNullable(state);
     }
@@ -56,7 +63,8 @@ public final class Chain {
     /**
      * Turns the reports so far into a committable. Every writer must have reported, as it has at an
      * aligned barrier. An attempt's first committable is made even without rows: it fences off
-     * older attempts, and carries the orphans.
+     * older attempts, and carries the orphans. So is one whose watermark may release rows that the
+     * table holds back.
      */
     public Optional<Committable> seal(long checkpointId, boolean endOfInput) throws IOException {
         if (reports.isEmpty()) {
@@ -67,7 +75,10 @@ public final class Chain {
         boolean overwriteToCome =
                 state == null ? mode == WriteMode.OVERWRITE : state.overwriteToCome();
         boolean overwrite = overwriteToCome && (hasRows || endOfInput);
-        if (sequence > 0 && !hasRows && !overwrite) {
+        long reached = endOfInput ? Long.MAX_VALUE : watermark;
+        long heldUntil = heldUntil();
+        boolean releases = heldUntil != WriterReport.NOT_HELD && reached > sentWatermark;
+        if (sequence > 0 && !hasRows && !overwrite && !releases) {
             reports.clear();
             return Optional.empty();
         }
@@ -86,6 +97,7 @@ public final class Chain {
                         state == null ? null : state.last(),
                         overwrite,
                         endOfInput,
+                        reached,
                         groupByLayout(),
                         orphans,
                         jobId,
@@ -96,9 +108,17 @@ public final class Chain {
                         run,
                         committable.id(),
                         waits,
-                        waits ? List.copyOf(found) : List.of());
+                        waits ? List.copyOf(found) : List.of(),
+                        reached > heldUntil ? WriterReport.NOT_HELD : heldUntil);
+        sentWatermark = reached;
         reports.clear();
         return Optional.of(committable);
+    }
+
+    private long heldUntil() {
+        return reports.stream()
+                .mapToLong(WriterReport::heldUntil)
+                .reduce(state == null ? WriterReport.NOT_HELD : state.heldUntil(), Math::max);
     }
 
     private List<FileGroup> groupByLayout() {

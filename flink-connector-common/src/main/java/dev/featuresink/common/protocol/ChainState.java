@@ -10,6 +10,7 @@ import org.apache.flink.annotation.Internal;
  * @param last the last committable made, which is the next one's parent
  * @param overwriteToCome whether the sink has yet to replace the table's rows
  * @param orphansToCome orphans that wait for that overwrite
+ * @param heldUntil the latest time that the watermark has yet to pass for rows to become visible
  */
 @Internal
 public record ChainState(
@@ -17,4 +18,5 @@ public record ChainState(
         String run,
         CommitId last,
         boolean overwriteToCome,
-        List<String> orphansToCome) {}
+        List<String> orphansToCome,
+        long heldUntil) {}

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param parent the sink's commit before this one, if any
  * @param overwrite whether it replaces the table's rows
  * @param endOfInput whether the run has no more rows
+ * @param watermark the writers' watermark at the barrier, which starts again after a restore
  * @param groups the files, in at least one group
  * @param orphans files of failed attempts, to delete once this very commit has landed
  * @param jobId for people who read the table's history; it decides nothing
@@ -25,6 +26,7 @@ public record Committable(
         @Nullable CommitId parent,
         boolean overwrite,
         boolean endOfInput,
+        long watermark,
         List<FileGroup> groups,
         List<String> orphans,
         String jobId,

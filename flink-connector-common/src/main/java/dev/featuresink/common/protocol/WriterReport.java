@@ -2,6 +2,14 @@ package dev.featuresink.common.protocol;
 
 import org.apache.flink.annotation.Internal;
 
-/** What one writer instance says at a barrier, even when it has no files. */
+/**
+ * What one writer instance says at a barrier, even when it has no files.
+ *
+ * @param heldUntil the time that the watermark must pass before all these rows can become visible,
+ *     or {@link #NOT_HELD}
+ */
 @Internal
-public record WriterReport(String run, String writer, FileGroup group) {}
+public record WriterReport(String run, String writer, FileGroup group, long heldUntil) {
+    /** Earlier than any watermark. */
+    public static final long NOT_HELD = Long.MIN_VALUE;
+}

@@ -22,6 +22,7 @@ import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
@@ -84,6 +85,15 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
         if (element.getValue() instanceof CommittableWithLineage<WriterReport> report) {
             chain.add(report.getCommittable());
         }
+    }
+
+    /**
+     * Barriers are aligned here, so the rows behind this watermark are reported by the next one.
+     */
+    @Override
+    public void processWatermark(Watermark mark) throws Exception {
+        chain.advance(mark.getTimestamp());
+        super.processWatermark(mark);
     }
 
     @Override

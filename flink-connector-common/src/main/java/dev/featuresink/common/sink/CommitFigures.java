@@ -4,7 +4,9 @@ import dev.featuresink.common.protocol.CommitOutcome;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.TableStats;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -26,16 +28,22 @@ final class CommitFigures {
     private volatile long lastCommitNanos = System.nanoTime();
 
     private final Map<String, Gauge<Long>> gauges =
-            Map.of(
-                    "lastCommitMillis", () -> last.millis(),
-                    "secondsSinceLastCommit",
-                            () ->
-                                    TimeUnit.NANOSECONDS.toSeconds(
-                                            System.nanoTime() - lastCommitNanos),
-                    "tableVersion", () -> last.table().version(),
-                    "tableFragments", () -> last.table().fragments(),
-                    "tableSmallFiles", () -> last.table().smallFiles(),
-                    "tableDeletedRows", () -> last.table().deletedRows());
+            new HashMap<>(
+                    Map.of(
+                            "lastCommitMillis", () -> last.millis(),
+                            "secondsSinceLastCommit",
+                                    () ->
+                                            TimeUnit.NANOSECONDS.toSeconds(
+                                                    System.nanoTime() - lastCommitNanos),
+                            "tableVersion", () -> last.table().version(),
+                            "tableFragments", () -> last.table().fragments(),
+                            "tableSmallFiles", () -> last.table().smallFiles(),
+                            "tableDeletedRows", () -> last.table().deletedRows()));
+
+    CommitFigures(List<String> formatsOwn) {
+        formatsOwn.forEach(
+                name -> gauges.put(name, () -> last.table().own().getOrDefault(name, 0L)));
+    }
 
     private Counter counter(String name) {
         return counters.computeIfAbsent(name, unused -> new ThreadSafeSimpleCounter());

@@ -92,8 +92,7 @@ public abstract class ExactlyOnceSink<T>
     @Override
     public final void addPostCommitTopology(DataStream<CommittableMessage<CommitTask>> committed) {
         withUid(
-                committed.transform(
-                        "Result", Types.VOID, new JobResultOperator(format.name(), format.path())),
+                committed.transform("Result", Types.VOID, new JobResultOperator(format)),
                 "result",
                 committed);
     }

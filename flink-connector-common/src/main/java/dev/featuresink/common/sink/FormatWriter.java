@@ -1,6 +1,7 @@
 package dev.featuresink.common.sink;
 
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.WriterReport;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -15,6 +16,14 @@ public interface FormatWriter extends Closeable {
 
     /** Copies a row, which the caller may change afterwards. */
     void write(RowData row) throws IOException;
+
+    /** Notes this subtask's watermark. */
+    default void advance(long watermark) {}
+
+    /** The time that the watermark must pass before the files last handed over become visible. */
+    default long heldUntil() {
+        return WriterReport.NOT_HELD;
+    }
 
     /** Closes the open file, and hands over every file finished since the last call. */
     List<PendingFile> finishFiles() throws IOException;

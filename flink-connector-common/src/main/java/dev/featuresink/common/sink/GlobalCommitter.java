@@ -26,12 +26,13 @@ final class GlobalCommitter implements Committer<CommitTask> {
 
     private final SinkFormat format;
     private final CommitPolicy policy;
-    private final CommitFigures figures = new CommitFigures();
+    private final CommitFigures figures;
     private @Nullable CommitTarget target;
 
     GlobalCommitter(SinkFormat format, CommitPolicy policy, CommitterInitContext context) {
         this.format = format;
         this.policy = policy;
+        this.figures = new CommitFigures(format.ownFigures());
         if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
             figures.register(context.metricGroup().addGroup(format.name()));
         }

@@ -17,14 +17,12 @@ final class JobResultOperator extends AbstractStreamOperator<Void>
         implements OneInputStreamOperator<CommittableMessage<CommitTask>, Void> {
     private static final long serialVersionUID = 1L;
 
-    private final String connector;
-    private final String path;
+    private final SinkFormat format;
     private transient @Nullable CommitFigures figures;
     private transient @Nullable Map<String, Long> published;
 
-    JobResultOperator(String connector, String path) {
-        this.connector = connector;
-        this.path = path;
+    JobResultOperator(SinkFormat format) {
+        this.format = format;
     }
 
     @Override
@@ -33,7 +31,7 @@ final class JobResultOperator extends AbstractStreamOperator<Void>
             return;
         }
         CommitTask task = message.getCommittable();
-        figures = figures == null ? new CommitFigures() : figures;
+        figures = figures == null ? new CommitFigures(format.ownFigures()) : figures;
         figures.add(task.committable(), task.outcome());
         if (task.outcome().skipped()
                 && task.committable().parent() == null
@@ -46,8 +44,8 @@ final class JobResultOperator extends AbstractStreamOperator<Void>
         published.forEach(
                 (name, value) -> {
                     long change = value - before.getOrDefault(name, 0L);
-                    accumulator(connector + "." + name).add(change);
-                    accumulator(connector + "." + name + ":" + path).add(change);
+                    accumulator(format.name() + "." + name).add(change);
+                    accumulator(format.name() + "." + name + ":" + format.path()).add(change);
                 });
     }
 

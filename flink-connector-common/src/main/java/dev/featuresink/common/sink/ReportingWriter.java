@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
@@ -94,6 +95,11 @@ final class ReportingWriter<T>
         return row;
     }
 
+    @Override
+    public void writeWatermark(Watermark watermark) {
+        files.advance(watermark.getTimestamp());
+    }
+
     /** Flink calls {@link #prepareCommit} next, which does the work. */
     @Override
     public void flush(boolean endOfInput) {}
@@ -109,7 +115,9 @@ final class ReportingWriter<T>
         }
         flushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         metrics.getNumBytesSendCounter().inc(finished.stream().mapToLong(PendingFile::bytes).sum());
-        return List.of(new WriterReport(run, token, new FileGroup(files.layout(), finished)));
+        return List.of(
+                new WriterReport(
+                        run, token, new FileGroup(files.layout(), finished), files.heldUntil()));
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.storage.ObjectStore;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 
@@ -12,6 +13,11 @@ import org.apache.flink.annotation.Internal;
 public interface SinkFormat extends Serializable {
     /** The connector's name, which prefixes its metrics. */
     String name();
+
+    /** The names of the figures that the format adds to its table's stats. */
+    default List<String> ownFigures() {
+        return List.of();
+    }
 
     /** Opens the table's storage. */
     ObjectStore openStore() throws IOException;

@@ -1,7 +1,10 @@
 package dev.featuresink.common.storage;
 
+import java.io.OutputStream;
+
 import static java.util.Objects.requireNonNull;
 
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -15,11 +18,13 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A directory of a local or mounted file system. */
@@ -150,11 +155,42 @@ final class LocalStore implements ObjectStore {
         }
     }
 
-    private static Path draftFor(Path target) throws IOException {
+    @Override
+    public void stage(String key, byte[] content) throws IOException {
+        Path target = root.resolve(key);
+        makeDirectoryOf(target);
+        // Files.write would make a system call for every 8 KB.
+        try (OutputStream file = new FileOutputStream(target.toFile())) {
+            file.write(content);
+        }
+    }
+
+    @Override
+    public Set<String> move(Map<String, String> sourcesToTargets) throws IOException {
+        Set<String> missing = new HashSet<>();
+        for (Map.Entry<String, String> move : sourcesToTargets.entrySet()) {
+            Path source = root.resolve(move.getKey());
+            Path target = root.resolve(move.getValue());
+            makeDirectoryOf(target);
+            try {
+                Files.move(source, target, StandardCopyOption.ATOMIC_MOVE);
+            } catch (NoSuchFileException absent) {
+                missing.add(move.getKey());
+            }
+        }
+        return missing;
+    }
+
+    private static Path makeDirectoryOf(Path target) throws IOException {
         Path directory = requireNonNull(target.getParent());
         if (!Files.isDirectory(directory)) {
             Files.createDirectories(directory);
         }
+        return directory;
+    }
+
+    private static Path draftFor(Path target) throws IOException {
+        Path directory = makeDirectoryOf(target);
         long token = ThreadLocalRandom.current().nextLong();
         return directory.resolve(".draft-" + HexFormat.of().toHexDigits(token));
     }

@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -37,6 +38,27 @@ public interface ObjectStore extends Closeable {
 
     /** Creates a file, or returns false if it exists. */
     boolean putIfAbsent(String key, byte[] content) throws IOException;
+
+    /** Creates a file that nobody reads before this returns, so a crash may leave a part of it. */
+    default void stage(String key, byte[] content) throws IOException {
+        put(key, content);
+    }
+
+    /**
+     * Moves files over their targets, in any order, and returns the sources that don't exist. An
+     * object store copies a file and then deletes it, so two callers may both move it.
+     */
+    Set<String> move(Map<String, String> sourcesToTargets) throws IOException;
+
+    /** What tells a file's content from its others, if it exists. Only object stores have it. */
+    default Optional<String> tag(String key) throws IOException {
+        throw new UnsupportedOperationException("A file system has no tags.");
+    }
+
+    /** Replaces a file, or returns false if it no longer has this {@link #tag}. */
+    default boolean putIfUnchanged(String key, byte[] content, String tag) throws IOException {
+        throw new UnsupportedOperationException("A file system has no tags.");
+    }
 
     /** Deletes those of these files that exist. */
     void delete(Collection<String> keys) throws IOException;

@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
@@ -149,9 +150,42 @@ final class OpenDalStore implements ObjectStore {
 
     @Override
     public boolean putIfAbsent(String key, byte[] content) throws IOException {
+        return putIf(key, content, WriteOptions.builder().ifNotExists(true).build());
+    }
+
+    @Override
+    public boolean putIfUnchanged(String key, byte[] content, String tag) throws IOException {
+        return putIf(key, content, WriteOptions.builder().ifMatch(tag).build());
+    }
+
+    @Override
+    public Optional<String> tag(String key) throws IOException {
+        return call("find " + key + " of", () -> unless(Code.NotFound, () -> operator.stat(key)))
+                .map(found -> requireNonNull(found.getEtag(), "The object store gives no ETags."));
+    }
+
+    @Override
+    public Set<String> move(Map<String, String> sourcesToTargets) throws IOException {
+        Set<String> missing = ConcurrentHashMap.newKeySet();
+        forEach(
+                "move files of",
+                sourcesToTargets.keySet(),
+                source -> {
+                    Supplier<String> copy =
+                            () -> {
+                                operator.copy(source, sourcesToTargets.get(source));
+                                return source;
+                            };
+                    unless(Code.NotFound, copy)
+                            .ifPresentOrElse(operator::delete, () -> missing.add(source));
+                });
+        return missing;
+    }
+
+    private boolean putIf(String key, byte[] content, WriteOptions condition) throws IOException {
         Supplier<String> create =
                 () -> {
-                    operator.write(key, content, WriteOptions.builder().ifNotExists(true).build());
+                    operator.write(key, content, condition);
                     return key;
                 };
         return call("write " + key + " of", () -> unless(Code.ConditionNotMatch, create))

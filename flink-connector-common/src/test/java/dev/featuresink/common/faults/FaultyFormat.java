@@ -43,7 +43,7 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
     private <T> T withSteps(Class<T> type, T target, Map<String, Step> steps) {
         InvocationHandler handler =
                 (proxy, method, arguments) -> {
-                    pass(steps.get("before " + method.getName()));
+                    pass(stepOf(steps, "before " + method.getName(), arguments));
                     if (method.getName().equals("deleteFiles")
                             && arguments[0] instanceof Collection<?> names
                             && !names.isEmpty()) {
@@ -51,13 +51,18 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
                         pass(Step.MID_SWEEP);
                     }
                     Object result = call(target, method, arguments);
-                    pass(steps.get("after " + method.getName()));
+                    pass(stepOf(steps, "after " + method.getName(), arguments));
                     return result instanceof TableView view
                             ? withSteps(TableView.class, view, steps)
                             : result;
                 };
         return type.cast(
                 Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+    }
+
+    private static @Nullable Step stepOf(Map<String, Step> steps, String call, Object @Nullable [] arguments) {
+        String directory = arguments != null && arguments[0] instanceof String key ? key.replaceFirst("/[^/]*$", "") : "";
+        return steps.getOrDefault(call + " in " + directory, steps.get(call));
     }
 
     private static Object call(Object target, Method method, Object... arguments) throws Throwable {
@@ -91,6 +96,16 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
             }
 
             @Override
+            public void advance(long watermark) {
+                writer.advance(watermark);
+            }
+
+            @Override
+            public long heldUntil() {
+                return writer.heldUntil();
+            }
+
+            @Override
             public List<PendingFile> finishFiles() throws IOException {
                 List<PendingFile> files = writer.finishFiles();
                 armed.pass(Step.AFTER_BARRIER);
@@ -111,6 +126,11 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
     @Override
     public String name() {
         return real.name();
+    }
+
+    @Override
+    public List<String> ownFigures() {
+        return real.ownFigures();
     }
 
     @Override

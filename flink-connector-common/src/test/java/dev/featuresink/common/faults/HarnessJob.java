@@ -138,6 +138,15 @@ public final class HarnessJob {
         return this;
     }
 
+    /** Sends a watermark through all writers. */
+    public HarnessJob watermark(long time) throws Exception {
+        for (OneInputStreamOperatorTestHarness<Object, Object> writer : writers) {
+            writer.processWatermark(time);
+        }
+        aggregator.processWatermark(time);
+        return this;
+    }
+
     /** Takes a checkpoint of which the committer has not heard that it completed. */
     public Checkpoint barrier() throws Exception {
         long id = run.checkpoints().incrementAndGet();

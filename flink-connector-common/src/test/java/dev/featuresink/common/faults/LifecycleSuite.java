@@ -100,7 +100,7 @@ public abstract class LifecycleSuite extends ClusterFaultSuite<TestTable> {
     void olderSavepointStopsWithoutARestartLoop() throws Exception {
         ClusterJob rewound = job().from(savepointBehindTheTable()).start(scene.sink()).endAt(300);
 
-        assertStops(rewound.failure(), "older than table", "matches version 1");
+        assertStops(rewound.failure(), "older than table", table.adviceToRestore(1));
         assertThat(rewound.restarts()).isZero();
         scene.assertRows(ids(0, 200));
     }

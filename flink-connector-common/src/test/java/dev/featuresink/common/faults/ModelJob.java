@@ -102,7 +102,8 @@ final class ModelJob {
                     new WriterReport(
                             run,
                             writer.token,
-                            new FileGroup(writer.files.layout(), writer.files.finishFiles())));
+                            new FileGroup(writer.files.layout(), writer.files.finishFiles()),
+                            writer.files.heldUntil()));
         }
         lastBarrier = ++checkpoints;
         chain.seal(lastBarrier, endOfInput)

@@ -77,7 +77,7 @@ public abstract class ProtocolSuite extends FaultSuite<TestTable> {
         assertStops(
                 catchThrowable(rewound::checkpoint),
                 "older than table",
-                "matches version 2",
+                table.adviceToRestore(2),
                 "sink.on-rewind");
         scene.assertRows(ids(0, 30));
     }
@@ -105,7 +105,7 @@ public abstract class ProtocolSuite extends FaultSuite<TestTable> {
         assertStops(
                 catchThrowable(second::checkpoint),
                 "Another job has continued",
-                "matches version 1");
+                table.adviceToRestore(1));
         first.write(ids(20, 30)).checkpoint();
         scene.assertRows(ids(0, 30));
     }
@@ -215,7 +215,8 @@ public abstract class ProtocolSuite extends FaultSuite<TestTable> {
         resume(savepoint, WriteMode.OVERWRITE, OnRewind.FAIL).checkpoint();
 
         stalled.wake();
-        scene.assertRowsAfter(old, ids(0, 10));
+
+ scene.assertRowsAfter(old, table.fencesOverwrites() ? old : ids(0, 10));
     }
 
     @Test

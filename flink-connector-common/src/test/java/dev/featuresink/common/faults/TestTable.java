@@ -12,11 +12,21 @@ public interface TestTable {
 
     RowConverter<Long> converter();
 
-    /** Which calls of the format's storage mark steps, with keys such as "after put". */
+    /** Which calls of the format's storage mark steps, with keys such as "after put" or "before put in some/directory". */
     Map<String, Step> storageSteps();
 
     /** The ids in each retained version, oldest first; empty if there is no table. */
     List<List<Long>> history();
+
+    /** What a message says of the version that a job's state matches. */
+    default String adviceToRestore(long version) {
+        return "matches version " + version;
+    }
+
+    /** Whether any commit, and not only an overwrite, fences off a stalled overwrite. */
+    default boolean fencesOverwrites() {
+        return false;
+    }
 
     /** The sinks' files that no retained version refers to. */
     Set<String> strayFiles();

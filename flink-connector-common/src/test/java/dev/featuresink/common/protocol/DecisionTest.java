@@ -23,6 +23,7 @@ class DecisionTest {
                 parent == null ? null : id(parent),
                 false,
                 text.contains("!"),
+                0,
                 List.of(new FileGroup("", files)),
                 List.of(),
                 "job",

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,6 +35,7 @@ class StoredStateTest {
                     new CommitId("00000000000000cc", 1),
                     true,
                     false,
+                    90,
                     List.of(GROUP),
                     List.of("orphan"),
                     "job",
@@ -50,7 +52,7 @@ class StoredStateTest {
 
     @Test
     void writerReportKeepsItsForm() throws IOException {
-        WriterReport report = new WriterReport(RUN, "00000000000000dd", GROUP);
+        WriterReport report = new WriterReport(RUN, "00000000000000dd", GROUP, 80);
 
         assertThat(JsonSerializer.REPORT.deserialize(1, fixture("writer-report-v1")))
                 .isEqualTo(report);
@@ -59,7 +61,7 @@ class StoredStateTest {
 
     @Test
     void chainStateKeepsItsForm() throws IOException {
-        ChainState state = new ChainState("00000000000000bb", RUN, ID, true, List.of("orphan"));
+        ChainState state = new ChainState("00000000000000bb", RUN, ID, true, List.of("orphan"), 80);
 
         assertThat(JsonSerializer.CHAIN.deserialize(1, fixture("chain-state-v1"))).isEqualTo(state);
         assertThat(JsonSerializer.CHAIN.serialize(state)).isEqualTo(fixture("chain-state-v1"));
@@ -67,7 +69,8 @@ class StoredStateTest {
 
     @Test
     void commitTaskKeepsItsForm() throws IOException {
-        CommitOutcome outcome = new CommitOutcome(true, 1, 12, new TableStats(5, 4, 3, 2));
+        CommitOutcome outcome =
+                new CommitOutcome(true, 1, 12, new TableStats(5, 4, 3, 2, Map.of("held", 1L)));
         CommitTask task = CommitTask.SERIALIZER.deserialize(1, fixture("commit-task-v1"));
 
         assertThat(task.committable()).isEqualTo(COMMITTABLE);
