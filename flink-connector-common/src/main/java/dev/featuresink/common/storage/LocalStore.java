@@ -1,11 +1,10 @@
 package dev.featuresink.common.storage;
 
-import java.io.OutputStream;
-
 import static java.util.Objects.requireNonNull;
 
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
@@ -65,11 +64,7 @@ final class LocalStore implements ObjectStore {
 
     @Override
     public Optional<byte[]> read(String key) throws IOException {
-        try {
-            return Optional.of(Files.readAllBytes(root.resolve(key)));
-        } catch (NoSuchFileException absent) {
-            return Optional.empty();
-        }
+        return readAtMost(key, Integer.MAX_VALUE);
     }
 
     @Override

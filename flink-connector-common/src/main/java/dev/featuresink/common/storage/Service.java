@@ -215,7 +215,8 @@ enum Service {
                 });
         String[] bucketAndRoot = location.toString().substring(scheme.length() + 3).split("/", 2);
         config.put(this == AZURE ? "container" : "bucket", bucketAndRoot[0]);
-        config.put("root", bucketAndRoot.length == 1 ? "/" : "/" + storedPrefix(bucketAndRoot[1]));
+        String prefix = bucketAndRoot.length == 1 ? "" : bucketAndRoot[1];
+        config.put("root", "/" + (location.encodesPrefix() ? storedPrefix(prefix) : prefix));
         if (this == S3 && hasCredentials(options)) {
             config.put("disable_config_load", "true");
             config.put("disable_ec2_metadata", "true");

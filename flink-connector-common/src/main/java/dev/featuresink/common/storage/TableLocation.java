@@ -33,7 +33,18 @@ public final class TableLocation implements Serializable {
     private final @Nullable Service service;
     private final Map<String, String> options;
 
+    private final boolean encodesPrefix;
+
     private TableLocation(String root, @Nullable Service service, Map<String, String> options) {
+        this(root, service, options, true);
+    }
+
+    private TableLocation(
+            String root,
+            @Nullable Service service,
+            Map<String, String> options,
+            boolean encodesPrefix) {
+        this.encodesPrefix = encodesPrefix;
         this.root = root;
         this.service = service;
         this.options = Map.copyOf(options);
@@ -136,6 +147,17 @@ public final class TableLocation implements Serializable {
                     }
                 });
         return new TableLocation(scheme + "://" + trimmed, service, options);
+    }
+
+    /**
+     * The place that s3fs and xarray mean by this path. Lance percent-encodes a bucket's prefix.
+     */
+    public TableLocation spelledAsTyped() {
+        return new TableLocation(root, service, options, false);
+    }
+
+    boolean encodesPrefix() {
+        return encodesPrefix;
     }
 
     /** The directory, if the table is on a file system. */

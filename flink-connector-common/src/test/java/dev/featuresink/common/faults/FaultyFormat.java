@@ -60,8 +60,12 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
                 Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
     }
 
-    private static @Nullable Step stepOf(Map<String, Step> steps, String call, Object @Nullable [] arguments) {
-        String directory = arguments != null && arguments[0] instanceof String key ? key.replaceFirst("/[^/]*$", "") : "";
+    private static @Nullable Step stepOf(
+            Map<String, Step> steps, String call, Object @Nullable [] arguments) {
+        String directory =
+                arguments != null && arguments[0] instanceof String key
+                        ? key.replaceFirst("/[^/]*$", "")
+                        : "";
         return steps.getOrDefault(call + " in " + directory, steps.get(call));
     }
 

@@ -216,7 +216,7 @@ public abstract class ProtocolSuite extends FaultSuite<TestTable> {
 
         stalled.wake();
 
- scene.assertRowsAfter(old, table.fencesOverwrites() ? old : ids(0, 10));
+        scene.assertRowsAfter(old, table.fencesOverwrites() ? old : ids(0, 10));
     }
 
     @Test

@@ -12,7 +12,10 @@ public interface TestTable {
 
     RowConverter<Long> converter();
 
-    /** Which calls of the format's storage mark steps, with keys such as "after put" or "before put in some/directory". */
+    /**
+     * Which calls of the format's storage mark steps, with keys such as "after put" or "before put
+     * in some/directory".
+     */
     Map<String, Step> storageSteps();
 
     /** The ids in each retained version, oldest first; empty if there is no table. */
