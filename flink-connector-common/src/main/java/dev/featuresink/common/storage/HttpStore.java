@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Files on a web server, which can be read by name, but neither listed nor written. */
@@ -172,6 +173,11 @@ final class HttpStore implements ObjectStore {
 
     @Override
     public boolean putIfAbsent(String key, byte[] content) {
+        throw readOnly();
+    }
+
+    @Override
+    public Set<String> move(Map<String, String> sourcesToTargets) throws IOException {
         throw readOnly();
     }
 
