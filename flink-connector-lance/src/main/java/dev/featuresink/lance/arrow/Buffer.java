@@ -69,6 +69,10 @@ final class Buffer {
     void put(long at, MemorySegment[] source, int offset, int length) {
         MemorySegment target = upTo(at + length);
         int segmentSize = source[0].size();
+        if (source.length == 1) {
+            source[0].copyTo(offset, target, (int) at, length);
+            return;
+        }
         int done = 0;
         while (done < length) {
             int from = (offset + done) % segmentSize;

@@ -26,23 +26,37 @@ final class BytesBuilder extends ColumnBuilder {
             setString(index, (BinaryStringData) cells.getString(at));
             return;
         }
-        byte[] value = cells.getBinary(at);
-        if (blob && value.length == 0) {
+        int length;
+        if (cells.isBinaryForm()) {
+            // Flink lays bytes out as it does strings, and only getString spares the copy.
+            length = copy(index, (BinaryStringData) cells.getString(at));
+        } else {
+            byte[] value = cells.getBinary(at);
+            length = value.length;
+            int start = offsets.setLength(index, length);
+            values.upTo((long) start + length).put(start, value);
+        }
+        if (blob && length == 0) {
             throw column.refuse(
                     "holds blobs of at least 1 byte, but a row has 0. Lance misreads the blobs near"
                         + " an empty one: write null instead, or store the column as plain BYTES.");
         }
-        int start = offsets.setLength(index, value.length);
-        values.upTo((long) start + value.length).put(start, value);
+    }
+
+    /** Returns the value's length. */
+    private int copy(int index, BinaryStringData value) {
+        int length = value.getSizeInBytes();
+        int start = offsets.setLength(index, length);
+        values.put(start, value.getSegments(), value.getOffset(), length);
+        return length;
     }
 
     private void setString(int index, BinaryStringData value) {
         if (value.getBinarySection() == null && setAscii(index, value.getJavaObject())) {
             return;
         }
-        int length = value.getSizeInBytes();
-        int start = offsets.setLength(index, length);
-        values.put(start, value.getSegments(), value.getOffset(), length);
+        int length = copy(index, value);
+        int start = offsets.start(index);
         int bad = Utf8.firstInvalid(values.bytes(), start, start + length);
         if (bad >= 0) {
             throw column.refuse(

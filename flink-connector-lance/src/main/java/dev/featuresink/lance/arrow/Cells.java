@@ -7,6 +7,7 @@ import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinarySection;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of a row or the elements of an array, which in Flink share no interface. */
@@ -25,6 +26,11 @@ final class Cells {
         row = null;
         array = elements;
         return this;
+    }
+
+    /** Whether the cells lie in Flink's memory segments. */
+    boolean isBinaryForm() {
+        return (row != null ? row : array) instanceof BinarySection;
     }
 
     boolean isNull(int at) {
