@@ -49,7 +49,8 @@ public final class LanceOptions {
             Option.of(
                     "fields.<col>.compression",
                     ValueType.TEXT,
-                    "Lance's general compression for the column: zstd, lz4 or none.");
+                    "Lance's general compression for the column: zstd, lz4 or none. By default lz4"
+                            + " for a BIGINT or a timestamp, except in format 2.0.");
 
     /** Every option, in the manual's order. */
     public static final List<Option<?>> ALL =

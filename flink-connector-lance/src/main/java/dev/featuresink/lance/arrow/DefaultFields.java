@@ -1,5 +1,6 @@
 package dev.featuresink.lance.arrow;
 
+import dev.featuresink.lance.log.FileFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -15,12 +16,33 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 /** The Arrow fields that Flink's columns get in a new table. */
 final class DefaultFields {
     static final ArrowType HALF = new ArrowType.FloatingPoint(FloatingPointPrecision.HALF);
+    private static final ArrowType BIGINT = new ArrowType.Int(Long.SIZE, true);
 
     private DefaultFields() {}
 
     static Field column(String name, LogicalType type, ColumnOptions options) {
         options.validate(name, type);
         return field(name, name, type, options);
+    }
+
+    /**
+     * Compresses a top-level column of 64-bit integers or timestamps, unless its options say how.
+     * Lance only packs their bits, which leaves 3 to 6 bytes of each id or time that grows.
+     */
+    static Field compressedByDefault(Field column, FileFormat format) {
+        ArrowType type = column.getType();
+        boolean wide = type instanceof ArrowType.Timestamp || type.equals(BIGINT);
+        // Format 2.0 compresses whole pages, so reading one row would cost megabytes.
+        if (!wide
+                || format == FileFormat.V2_0
+                || column.getMetadata().containsKey(LanceRules.COMPRESSION)) {
+            return column;
+        }
+        Map<String, String> metadata = Map.of(LanceRules.COMPRESSION, "lz4");
+        return new Field(
+                column.getName(),
+                new FieldType(column.isNullable(), type, null, metadata),
+                List.of());
     }
 
     private static Field field(String path, String name, LogicalType type, ColumnOptions options) {

@@ -79,7 +79,9 @@ public record LayoutRequest(
         }
         FileFormat usual =
                 fields.stream().anyMatch(LanceRules::holdsMap) ? FileFormat.V2_2 : FileFormat.V2_1;
-        FileLayout layout = new FileLayout(new Schema(fields), format == null ? usual : format);
+        FileFormat chosen = format == null ? usual : format;
+        fields.replaceAll(field -> DefaultFields.compressedByDefault(field, chosen));
+        FileLayout layout = new FileLayout(new Schema(fields), chosen);
         List<String> problems = LanceRules.problems(layout);
         if (!problems.isEmpty()) {
             throw new IllegalArgumentException(String.join("\n", problems));
