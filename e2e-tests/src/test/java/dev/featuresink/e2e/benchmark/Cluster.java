@@ -39,7 +39,7 @@ public final class Cluster {
         return () -> running.executeJobBlocking(job);
     }
 
-    private static synchronized MiniCluster started() throws Exception {
+    public static synchronized MiniCluster started() throws Exception {
         if (cluster == null) {
             cluster =
                     new MiniCluster(

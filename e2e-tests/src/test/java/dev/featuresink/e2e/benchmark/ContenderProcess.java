@@ -7,9 +7,11 @@ import java.io.ObjectOutputStream;
 import java.io.PrintStream;
 import java.io.Serializable;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.util.FileUtils;
 
 /** A JVM for one contender, so that its CPU time, memory and compiled code are its own. */
 public final class ContenderProcess implements AutoCloseable {
@@ -30,7 +32,9 @@ public final class ContenderProcess implements AutoCloseable {
                 new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     }
 
-    public Sample run(Trial trial, long rows, Path directory) throws IOException {
+    /** Runs the trial in a new directory under {@code parent}, and deletes that. */
+    public Sample run(Trial trial, long rows, Path parent) throws IOException {
+        Path directory = Files.createTempDirectory(parent, "run");
         try {
             ObjectOutputStream requests = new ObjectOutputStream(process.getOutputStream());
             requests.writeObject(new Request(trial, rows, directory.toString()));
@@ -38,6 +42,8 @@ public final class ContenderProcess implements AutoCloseable {
             return (Sample) new ObjectInputStream(process.getInputStream()).readObject();
         } catch (IOException | ClassNotFoundException e) {
             throw new IOException("The run of '" + name + "' failed. Its error is above.", e);
+        } finally {
+            FileUtils.deleteDirectory(directory.toFile());
         }
     }
 

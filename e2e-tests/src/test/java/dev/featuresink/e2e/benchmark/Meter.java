@@ -8,6 +8,7 @@ import org.apache.commons.io.file.PathUtils;
 /** Measures a trial in this process. */
 final class Meter {
     private static final Path STATUS = Path.of("/proc/self/status");
+    private static final long IDLE_MILLIS = 50;
 
     private Meter() {}
 
@@ -26,7 +27,19 @@ final class Meter {
             throw new IllegalStateException(
                     "Expected %d rows, but found %d.".formatted(rows, found));
         }
+        awaitIdle();
         return new Sample(wallSeconds, cpuSeconds, PathUtils.sizeOfDirectory(directory), peakBytes);
+    }
+
+    /** The JIT compiler may still be at work, and would take a core from the next contender. */
+    private static void awaitIdle() throws InterruptedException {
+        for (int i = 0; i < 40; i++) {
+            long before = cpuNanos();
+            Thread.sleep(IDLE_MILLIS);
+            if (cpuNanos() - before < IDLE_MILLIS * 1_000_000 / 2) {
+                return;
+            }
+        }
     }
 
     private static long cpuNanos() {

@@ -1,22 +1,21 @@
 package dev.featuresink.e2e.benchmark;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.util.FileUtils;
 
 /**
  * Runs contenders side by side: a warm-up of each, then rounds in which they take turns, so that a
  * slow minute of the machine hits them all.
  */
 public final class Runner implements AutoCloseable {
-    private static final int WARM_UP_DIVISOR = 4;
+    private static final int WARM_UP_DIVISOR = 6;
+    private static final int MOST_WARM_UPS = 5;
+    private static final long WARM_UP_MILLIS = 1500;
 
     private final Settings settings;
     private final Map<String, ContenderProcess> processes = new HashMap<>();
@@ -33,7 +32,7 @@ public final class Runner implements AutoCloseable {
             throws IOException {
         Map<String, Result> results = new LinkedHashMap<>();
         for (String name : contenders.keySet()) {
-            run(name, contenders.get(name), Math.max(1, rows / WARM_UP_DIVISOR));
+            warmUp(name, contenders.get(name), Math.max(1, rows / WARM_UP_DIVISOR));
             results.put(name, new Result(workload, name, rows, new ArrayList<>()));
         }
         List<String> order = new ArrayList<>(contenders.keySet());
@@ -49,17 +48,20 @@ public final class Runner implements AutoCloseable {
         return results;
     }
 
+    /** Several short jobs, as the code that starts and ends one has to be compiled too. */
+    private void warmUp(String contender, Trial trial, long rows) throws IOException {
+        double millis = 0;
+        for (int i = 0; i < MOST_WARM_UPS && millis < settings.scaled(WARM_UP_MILLIS); i++) {
+            millis += run(contender, trial, rows).wallSeconds() * 1000;
+        }
+    }
+
     /** One run in the contender's JVM, which is started if need be. The output is deleted. */
     public Sample run(String contender, Trial trial, long rows) throws IOException {
         if (!processes.containsKey(contender)) {
             processes.put(contender, new ContenderProcess(contender, List.of()));
         }
-        Path directory = Files.createTempDirectory(settings.directory(), "run");
-        try {
-            return processes.get(contender).run(trial, rows, directory);
-        } finally {
-            FileUtils.deleteDirectory(directory.toFile());
-        }
+        return processes.get(contender).run(trial, rows, settings.directory());
     }
 
     @Override

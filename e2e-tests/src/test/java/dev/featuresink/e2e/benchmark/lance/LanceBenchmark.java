@@ -21,6 +21,19 @@ public final class LanceBenchmark implements Callable<Integer> {
             description = "Some of ${COMPLETION-CANDIDATES}. Default: all.")
     private List<Workload> workloads = List.of(Workload.values());
 
+    @Option(
+            names = "--parts",
+            split = ",",
+            description = "Some of ${COMPLETION-CANDIDATES}. Default: all.")
+    private List<Part> parts = List.of(Part.values());
+
+    private enum Part {
+        THROUGHPUT,
+        COMMITS,
+        CONVERTERS,
+        MEMORY
+    }
+
     public static void main(String[] args) {
         System.exit(
                 new CommandLine(new LanceBenchmark())
@@ -30,7 +43,14 @@ public final class LanceBenchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        Throughput.run(settings, workloads);
+        for (Part part : parts) {
+            switch (part) {
+                case THROUGHPUT -> Throughput.run(settings, workloads);
+                case COMMITS -> Commits.run(settings);
+                case CONVERTERS -> Converters.run(settings);
+                case MEMORY -> PeakMemory.run(settings);
+            }
+        }
         return 0;
     }
 }

@@ -39,6 +39,10 @@ record SinkTrial(Workload workload, boolean sql) implements JobTrial {
 
     @Override
     public long countRows(JobExecutionResult job, Path directory) {
+        return rowsOf(directory);
+    }
+
+    static long rowsOf(Path directory) {
         try (Dataset table = Dataset.open().uri(directory.toString()).build()) {
             return table.countRows();
         }
