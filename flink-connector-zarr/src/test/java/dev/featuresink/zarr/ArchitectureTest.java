@@ -12,12 +12,12 @@ class ArchitectureTest extends ArchitectureRules {
 
     @Test
     void theFormatWorksWithoutFlink() {
-        assertWorksWithoutFlink(List.of("dev.featuresink.zarr.format.."));
+        assertWorksWithoutFlink(List.of("dev.featuresink.zarr.format..", "dev.featuresink.zarr.log.."));
     }
 
     @Test
     void dependenciesPointOneWay() {
         assertOneWay(
-                "..zarr.table..", "dev.featuresink.zarr", "..zarr.source..", "..zarr.format..");
+                "..zarr.table..", "dev.featuresink.zarr", "..zarr.source..", "..zarr.sink..", "..zarr.log..", "..zarr.format..");
     }
 }

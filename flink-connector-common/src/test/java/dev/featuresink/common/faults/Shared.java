@@ -6,19 +6,19 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A handle that keeps pointing at one object when Flink copies it within the test's JVM. */
-final class Shared<T> implements Serializable {
+public final class Shared<T> implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final Map<UUID, Object> OBJECTS = new ConcurrentHashMap<>();
 
     private final UUID key = UUID.randomUUID();
     private final Class<T> type;
 
-    Shared(Class<T> type, T object) {
+    public Shared(Class<T> type, T object) {
         this.type = type;
         OBJECTS.put(key, object);
     }
 
-    T get() {
+    public T get() {
         return type.cast(OBJECTS.get(key));
     }
 

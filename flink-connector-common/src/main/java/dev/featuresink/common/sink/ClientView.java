@@ -1,0 +1,36 @@
+package dev.featuresink.common.sink;
+
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import dev.featuresink.common.storage.ObjectStore;
+import java.util.Optional;
+import dev.featuresink.common.storage.TableLocation;
+import java.io.UncheckedIOException;
+import dev.featuresink.common.storage.UnreachableException;
+
+/** Looks at a table from the process that submits the job, which may not be able to reach it. */
+@Internal
+public final class ClientView {
+    private static final Logger LOG = LoggerFactory.getLogger(ClientView.class);
+
+    /** Reads something of a table. */
+    public interface Look<T> {
+        T at(ObjectStore store) throws IOException;
+    }
+
+    private ClientView() {}
+
+    /** What the look finds, or nothing if the storage is out of reach. */
+    public static <T> Optional<T> of(TableLocation location, Look<Optional<T>> look) {
+        try (ObjectStore store = location.openStore()) {
+            return look.at(store);
+        } catch (UnreachableException e) {
+            LOG.warn("The table will be checked when the job starts, as the client can't reach it. {}", e.getMessage());
+            return Optional.empty();
+        } catch (IOException e) {
+            throw new UncheckedIOException("Table " + location + " can't be read. " + e, e);
+        }
+    }
+}

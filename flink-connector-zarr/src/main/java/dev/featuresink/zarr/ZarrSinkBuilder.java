@@ -1,0 +1,173 @@
+package dev.featuresink.zarr;
+
+import dev.featuresink.zarr.sink.ArrayOptions;
+import dev.featuresink.zarr.sink.GridOptions;
+import dev.featuresink.zarr.sink.StoreRequest;
+import dev.featuresink.zarr.sink.ZarrFormat;
+
+import dev.featuresink.zarr.log.CommitRules;
+import dev.featuresink.common.options.CommonOptions;
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import org.apache.flink.annotation.PublicEvolving;
+import dev.featuresink.common.rows.RowConverter;
+import dev.featuresink.common.options.SinkBuilder;
+import dev.featuresink.common.storage.TableLocation;
+import java.util.TreeMap;
+import dev.featuresink.common.WriteMode;
+
+/**
+ * Builds a {@link ZarrSink}. Get one from {@link ZarrSink#builder}. A store that exists keeps its
+ * chunks, codecs, attributes and coordinates, and a setting that contradicts them is refused.
+ *
+ * @param <T> the type of the stream's elements
+ */
+@PublicEvolving
+public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>> {
+    /** Buffers are Java arrays. */
+    private static final long MAX_MEMORY = 1L << 30;
+
+    ZarrSinkBuilder(Class<T> elementClass) {
+        super(elementClass, ZarrSinkOptions.ALL);
+    }
+
+    /** Sets the length of a chunk along a dimension, such as {@code row} or {@code time}. */
+    public ZarrSinkBuilder<T> setChunkLength(String dimension, int length) {
+        return set(ZarrSinkOptions.CHUNK, dimension, length);
+    }
+
+    /** Sets the compressor: {@code zstd} (the default), {@code blosc} or {@code none}. */
+    public ZarrSinkBuilder<T> setCompression(String compression) {
+        return setOption(ZarrSinkOptions.COMPRESSION.key(), compression);
+    }
+
+    /** Sets the compressor's level, from 1. */
+    public ZarrSinkBuilder<T> setCompressionLevel(int level) {
+        return set(ZarrSinkOptions.LEVEL, level);
+    }
+
+    /** Sets the attribute {@code units} of a column's array. */
+    public ZarrSinkBuilder<T> setUnits(String column, String units) {
+        return set(ZarrSinkOptions.UNITS, column, units);
+    }
+
+    /** Sets the attributes of a column's array: strings, numbers, booleans, lists and maps. */
+    public ZarrSinkBuilder<T> setAttributes(String column, Map<String, ?> attributes) {
+        return set(ZarrSinkOptions.ATTRIBUTES, column, json(attributes));
+    }
+
+    /** Sets an attribute of a new store's root. */
+    public ZarrSinkBuilder<T> setRootAttribute(String name, String value) {
+        return set(ZarrSinkOptions.ROOT_ATTRIBUTE, name, value);
+    }
+
+    /**
+     * Chooses the layout {@code grid}, with the columns that place a row, time first. Without any,
+     * the existing store supplies them.
+     */
+    public ZarrSinkBuilder<T> setGrid(String... dimensions) {
+        set(ZarrSinkOptions.LAYOUT, "grid");
+        return dimensions.length == 0 ? this : setOption(ZarrSinkOptions.DIMENSIONS.key(), json(dimensions));
+    }
+
+    /** Sets the coordinates of a grid's dimension: numbers or strings. */
+    public ZarrSinkBuilder<T> setCoordinates(String dimension, List<?> values) {
+        return setOption(ZarrSinkOptions.VALUES.keyFor(dimension), json(values));
+    }
+
+    /** Sets evenly spaced coordinates, which include {@code first} and {@code last}. */
+    public ZarrSinkBuilder<T> setCoordinateRange(String dimension, double first, double last, double step) {
+        return setOption(ZarrSinkOptions.RANGE.keyFor(dimension), first + "," + last + "," + step);
+    }
+
+    /** Sets how far the watermark must be past a time step to seal it, such as a window's size. */
+    public ZarrSinkBuilder<T> setSealDelay(Duration delay) {
+        return setOption(ZarrSinkOptions.SEAL_DELAY.key(), delay.toMillis() + " ms");
+    }
+
+    /** Drops and counts the rows for sealed time steps, which otherwise stop the job. */
+    public ZarrSinkBuilder<T> dropLateRows() {
+        return setOption(ZarrSinkOptions.ON_LATE.key(), "drop");
+    }
+
+    /** Drops and counts each row for a cell that has one, which otherwise stops the job. */
+    public ZarrSinkBuilder<T> dropDuplicateRows() {
+        return setOption(ZarrSinkOptions.ON_DUPLICATE.key(), "drop");
+    }
+
+    /** Drops and counts the rows that are not on the grid, which otherwise stop the job. */
+    public ZarrSinkBuilder<T> dropOffGridRows() {
+        return setOption(ZarrSinkOptions.ON_OFF_GRID.key(), "drop");
+    }
+
+    /** Lets a job without state complete the unsealed time steps that another job left. */
+    public ZarrSinkBuilder<T> setTakeOver(boolean takeOver) {
+        return set(ZarrSinkOptions.TAKE_OVER, takeOver);
+    }
+
+    private static String json(Object value) {
+        return new ObjectMapper().valueToTree(value).toString();
+    }
+
+    @Override
+    public ZarrSink<T> build() {
+        ZarrFormat format = format();
+        RowConverter<T> converter = converter();
+        format.check();
+        return new ZarrSink<>(format, converter, commitPolicy());
+    }
+
+    ZarrFormat format() {
+        TableLocation location = location().spelledAsTyped();
+        if (location.localPath().isEmpty() && !location.toString().startsWith("s3://")) {
+            throw new IllegalArgumentException(
+                    "The Zarr sink writes to file systems and S3, whose conditional writes it relies on, but not to %s. Use a local path or s3://.".formatted(location));
+        }
+        OptionValues options = options();
+        ArrayOptions arrays = new ArrayOptions(
+                options.getAll(CommonOptions.DIMENSION),
+                options.getAll(ZarrSinkOptions.CHUNK),
+                options.find(ZarrSinkOptions.COMPRESSION).orElse(null),
+                options.find(ZarrSinkOptions.LEVEL).orElse(null),
+                options.getAll(ZarrSinkOptions.UNITS),
+                options.getAll(ZarrSinkOptions.ATTRIBUTES),
+                options.getAll(ZarrSinkOptions.ROOT_ATTRIBUTE));
+        CommitRules rules = new CommitRules(
+                options.get(ZarrSinkOptions.ON_LATE),
+                options.get(ZarrSinkOptions.ON_DUPLICATE),
+                options.get(ZarrSinkOptions.TAKE_OVER) || commitPolicy().mode() == WriteMode.OVERWRITE,
+                Math.min(MAX_MEMORY, options.get(CommonOptions.BUFFER_SIZE).getBytes()));
+        return new ZarrFormat(location, new StoreRequest(schema(), arrays, grid(options)), rules);
+    }
+
+    private static @Nullable GridOptions grid(OptionValues options) {
+        if (options.get(ZarrSinkOptions.LAYOUT).equals("table")) {
+            for (Option<?> option : ZarrSinkOptions.OF_GRIDS) {
+                options.getAll(option).keySet().forEach(name -> {
+                    throw new IllegalArgumentException(
+                            "Option '%s' has no effect on the layout 'table'. Set 'layout' to 'grid', or remove it.".formatted(option.keyFor(name)));
+                });
+            }
+            return null;
+        }
+        Map<String, List<String>> coordinates = new TreeMap<>(options.getAll(ZarrSinkOptions.VALUES));
+        options.getAll(ZarrSinkOptions.RANGE).forEach((name, values) -> {
+            if (coordinates.put(name, values) != null) {
+                throw new IllegalArgumentException("Dimension '%s' has both values and a range. Remove one.".formatted(name));
+            }
+        });
+        return new GridOptions(options.find(ZarrSinkOptions.DIMENSIONS).orElse(List.of()), coordinates, options.get(ZarrSinkOptions.SEAL_DELAY), options.get(ZarrSinkOptions.ON_OFF_GRID));
+    }
+
+    @Internal
+    @Override
+    protected ZarrSinkBuilder<T> self() {
+        return this;
+    }
+}

@@ -1,0 +1,13 @@
+package dev.featuresink.zarr.log;
+
+import org.apache.flink.annotation.Internal;
+import java.io.Serializable;
+
+/**
+ * The user's choices that the committer needs.
+ *
+ * @param takesOver whether a new sink may take another's unsealed rows
+ * @param memory the most bytes that the chunks being filled may take
+ */
+@Internal
+public record CommitRules(boolean dropsLate, boolean dropsDuplicates, boolean takesOver, long memory) implements Serializable {}

@@ -1,0 +1,135 @@
+package dev.featuresink.zarr.log;
+
+import dev.featuresink.zarr.format.Elements;
+
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import dev.featuresink.common.protocol.Committable;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.OptionalLong;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.WriterReport;
+
+import dev.featuresink.zarr.log.LogEntry.Unsealed;
+
+/**
+ * Adds a checkpoint's rows to a store of the layout {@code grid}. It merges them with the store's
+ * unsealed rows, appends the steps that the watermark has passed, and stages the rest again.
+ */
+final class GridCommit {
+    private final TableLocation location;
+    private final Draft draft;
+    private final CommitRules rules;
+    private final RunMerger merger;
+    private final RunWriter unsealed;
+    private final List<StoredArray> arrays;
+    private final int timeArray;
+    private final List<Elements> step = new ArrayList<>();
+    private final List<Elements> blankStep = new ArrayList<>();
+    private OptionalLong lastStored = OptionalLong.empty();
+    private long watermark;
+    private @Nullable GridRow previous;
+    private boolean stepIsOpen;
+    private long heldUntil = WriterReport.NOT_HELD;
+    private Drops drops = Drops.NONE;
+
+    GridCommit(TableLocation location, Staging staging, Draft draft, CommitRules rules) {
+        this.location = location;
+        this.draft = draft;
+        this.rules = rules;
+        merger = new RunMerger(staging, draft);
+        unsealed = new RunWriter(staging, draft.newName());
+        arrays = draft.arrays();
+        timeArray = arrays.stream().map(StoredArray::name).toList().indexOf(draft.layout().dimension());
+        for (StoredArray array : arrays) {
+            step.add(array.newRows(1));
+            blankStep.add(array.missingRow());
+        }
+    }
+
+    Drops drops() {
+        return drops.plus(merger.drops());
+    }
+
+    /** Returns the rows that are still unsealed. */
+    @Nullable Unsealed add(Committable committable, @Nullable Unsealed held) throws IOException {
+        String signature = draft.layout().signature();
+        List<String> runs = new ArrayList<>();
+        if (held != null) {
+            if (!held.signature().equals(signature)) {
+                throw new UnrecoverableException(
+                        "The arrays, coordinates or encoding of store %s have changed since its %d unsealed rows were written. Nothing was committed. Undo the change, or overwrite the store.".formatted(location, held.run().rows()));
+            }
+            runs.add(held.run().name());
+        }
+        runs.addAll(committable.fileNames());
+        watermark = committable.watermark();
+        if (draft.length() > 0) {
+            StoredArray time = arrays.get(timeArray);
+            lastStored = OptionalLong.of(StoredArray.orderOf(draft.lastRow(time), 0));
+        }
+        merger.merge(runs, this::take);
+        closeStep();
+        return heldUntil == WriterReport.NOT_HELD
+                ? null
+                : new Unsealed(committable.sinkId(), unsealed.finish(Drops.NONE), signature, heldUntil);
+    }
+
+    
+
+    private void take(GridRow row) throws IOException {
+        if (lastStored.isPresent() && row.step() <= lastStored.getAsLong()) {
+            drop(rules.dropsLate(), Drops.LATE, row, "is late: the store already has that time step or a later one", "grid.on-late");
+            return;
+        }
+        boolean sameStep = previous != null && previous.step() == row.step();
+        if (previous != null && sameStep && previous.cell() == row.cell()) {
+            drop(rules.dropsDuplicates(), Drops.DUPLICATE, row, "is the second for its cell", "grid.on-duplicate");
+            return;
+        }
+        previous = row;
+        if (!sameStep) {
+            closeStep();
+            // A step never overtakes an earlier one, even if the delay changed between their rows.
+            stepIsOpen = heldUntil == WriterReport.NOT_HELD && row.heldUntil() < watermark;
+            for (int i = 0; stepIsOpen && i < arrays.size(); i++) {
+                blankStep.get(i).copyTo(0, step.get(i), 0, arrays.get(i).rowSize());
+            }
+        }
+        if (stepIsOpen) {
+            fillCell(row);
+        } else {
+            unsealed.add(row);
+            heldUntil = Math.max(heldUntil, row.heldUntil());
+        }
+    }
+
+    private void fillCell(GridRow row) {
+        ByteBuffer values = ByteBuffer.wrap(row.values());
+        for (int i = 0; i < arrays.size(); i++) {
+            Plain.read(values, step.get(i), i == timeArray ? 0 : row.cell(), 1);
+        }
+    }
+
+    private void closeStep() throws IOException {
+        if (stepIsOpen) {
+            draft.append(step, 0, 1);
+            stepIsOpen = false;
+        }
+    }
+
+    private void drop(boolean allowed, Drops reason, GridRow row, String fault, String option) {
+        if (!allowed) {
+            fillCell(row);
+            throw new UnrecoverableException(
+                    "The row for %s=%s%s of store %s %s. Nothing was committed. To drop and count such rows, set '%s' to 'drop' and resume from the last checkpoint."
+                            .formatted(draft.layout().dimension(), arrays.get(timeArray).describe(step.get(timeArray), 0),
+                                    draft.layout().describeCell(location, row.cell()), location, fault, option));
+        }
+        drops = drops.plus(reason);
+    }
+}

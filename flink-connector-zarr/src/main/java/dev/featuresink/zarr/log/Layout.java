@@ -1,0 +1,118 @@
+package dev.featuresink.zarr.log;
+
+import java.util.ArrayList;
+import java.util.Base64;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import dev.featuresink.zarr.format.Elements;
+import org.apache.flink.annotation.Internal;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.protocol.Tokens;
+import java.util.TreeMap;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.VersionedJson;
+
+/**
+ * How staged rows are encoded, which is also all that it takes to create the store.
+ *
+ * @param dimension the dimension that grows
+ * @param arrays the metadata of the arrays along it
+ * @param coordinates those of a grid's other dimensions, in their order
+ * @param attributes the root's, for a new store
+ */
+@Internal
+public record Layout(boolean grid, String dimension, Map<String, JsonNode> arrays, List<Coordinate> coordinates, Map<String, String> attributes) {
+    private static final VersionedJson<Layout> JSON = new VersionedJson<>("zarr-layout", 1, Layout.class);
+
+    /** The attributes that change what a stored value means. */
+    public static final List<String> ENCODING_ATTRIBUTES =
+            List.of("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned", "dtype", "calendar", StoredArray.NULL_MASK);
+
+    /** A coordinate array, with its values in {@link Plain} form and Base64. */
+    public record Coordinate(String name, JsonNode metadata, String values) {
+        public static Coordinate of(StoredArray array, Elements values) {
+            ByteBuffer plain = ByteBuffer.allocate(Plain.size(values, values.count()));
+            Plain.write(values, values.count(), plain);
+            return new Coordinate(array.name(), array.json(), Base64.getEncoder().encodeToString(plain.array()));
+        }
+
+        public StoredArray array(TableLocation location) {
+            return new StoredArray(location, name, metadata);
+        }
+
+        public Elements elements(StoredArray array) {
+            Elements all = array.newRows((int) array.length());
+            Plain.read(ByteBuffer.wrap(Base64.getDecoder().decode(values)), all, 0, all.count());
+            return all;
+        }
+    }
+
+    static Layout decode(String text) {
+        return JSON.decode(text, "The layout of the sink's pending files");
+    }
+
+    public String encode() {
+        return JSON.encodeText(this);
+    }
+
+    /** The arrays that grow, in the order in which staged files hold them. */
+    public List<StoredArray> growing(TableLocation location) {
+        return new TreeMap<>(arrays).entrySet().stream().map(array -> new StoredArray(location, array.getKey(), array.getValue())).toList();
+    }
+
+    /** Equal for two layouts if the staged files of one are right for the other. */
+    String signature() {
+        List<String> parts = new ArrayList<>(List.of(Boolean.toString(grid), dimension));
+        new TreeMap<>(arrays).forEach((name, json) -> {
+            parts.add(name);
+            for (String part : List.of("data_type", "chunk_grid", "codecs", "dimension_names")) {
+                parts.add(canonical(json.path(part)));
+            }
+            for (int i = 1; i < json.path("shape").size(); i++) {
+                parts.add(json.path("shape").path(i).asText());
+            }
+            ENCODING_ATTRIBUTES.forEach(attribute -> parts.add(canonical(json.path("attributes").path(attribute))));
+            String units = json.at("/attributes/units").asText();
+            parts.add(units.contains("since") ? units : "");
+        });
+        coordinates.forEach(coordinate -> parts.add(coordinate.values()));
+        return Tokens.derivedFrom(parts.toArray(String[]::new));
+    }
+
+    /** Another writer may put the same keys in another order. */
+    private static String canonical(JsonNode json) {
+        List<String> parts = new ArrayList<>();
+        if (json.isObject()) {
+            json.properties().forEach(entry -> parts.add(entry.getKey() + ":" + canonical(entry.getValue())));
+            Collections.sort(parts);
+        } else {
+            json.forEach(element -> parts.add(canonical(element)));
+        }
+        return json.isValueNode() ? json.asText() : parts.toString();
+    }
+
+    /** Refuses arrays whose slabs don't fit in memory together. */
+    public void requireFits(TableLocation location, long memory) {
+        long bytes = growing(location).stream().mapToLong(StoredArray::slabBytes).sum();
+        if (bytes > memory) {
+            throw new UnrecoverableException(
+                    "One chunk's length along '%s' of the arrays of %s takes %d bytes, but the sink may hold %d. Raise 'write.buffer-size' (at most 1 gb counts), or write a store with a smaller 'chunk.%s'."
+                            .formatted(dimension, location, bytes, memory, dimension));
+        }
+    }
+
+    /** Such as ", lat=1.5, lon=3.0". */
+    String describeCell(TableLocation location, int cell) {
+        StringBuilder text = new StringBuilder();
+        int rest = cell;
+        for (int i = coordinates.size() - 1; i >= 0; i--) {
+            StoredArray array = coordinates.get(i).array(location);
+            text.insert(0, ", " + array.name() + "=" + array.describe(coordinates.get(i).elements(array), (int) (rest % array.length())));
+            rest /= (int) array.length();
+        }
+        return text.toString();
+    }
+}

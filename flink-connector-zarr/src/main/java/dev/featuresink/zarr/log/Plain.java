@@ -1,0 +1,38 @@
+package dev.featuresink.zarr.log;
+
+import java.nio.ByteBuffer;
+import dev.featuresink.zarr.format.Elements;
+import org.apache.flink.annotation.Internal;
+
+/** The uncompressed form of elements in staged files: their bytes, a string's after its length. */
+@Internal
+public final class Plain {
+    private Plain() {}
+
+    /** The bytes of the first elements. */
+    public static int size(Elements elements, int count) {
+        int size = count * elements.type().size();
+        for (int i = 0; !elements.type().hasFixedSize() && i < count; i++) {
+            size += Integer.BYTES + elements.getBytes(i).length;
+        }
+        return size;
+    }
+
+    /** Writes the first elements. */
+    public static void write(Elements elements, int count, ByteBuffer out) {
+        out.put(elements.bytes(), 0, count * elements.type().size());
+        for (int i = 0; !elements.type().hasFixedSize() && i < count; i++) {
+            out.putInt(elements.getBytes(i).length).put(elements.getBytes(i));
+        }
+    }
+
+    static void read(ByteBuffer in, Elements elements, int from, int count) {
+        int size = elements.type().size();
+        in.get(elements.bytes(), from * size, count * size);
+        for (int i = 0; size == 0 && i < count; i++) {
+            byte[] text = new byte[in.getInt()];
+            in.get(text);
+            elements.setBytes(from + i, text);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package dev.featuresink.zarr.log;
+
+import dev.featuresink.zarr.format.GroupMetadata;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import dev.featuresink.common.storage.ObjectStore;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.UnrecoverableException;
+
+import dev.featuresink.zarr.log.Plan.Move;
+
+/**
+ * Carries out the plan of the newest log entry.
+ *
+ * <p>Every move consumes its source, and no later commit is decided before all sources are gone. So
+ * a stalled committer that wakes up has nothing left to move.
+ */
+final class PlanRunner {
+    private static final int DELETES_PER_CHECK = 256;
+
+    private final TableLocation location;
+    private final ObjectStore store;
+    private final CommitLog log;
+
+    PlanRunner(TableLocation location, ObjectStore store, CommitLog log) {
+        this.location = location;
+        this.store = store;
+        this.log = log;
+    }
+
+    /** Finishes a plan that someone else began, some time ago perhaps. */
+    void resume(LogEntry entry) throws IOException {
+        Plan.Growth growth = entry.plan().growth();
+        if (growth != null) {
+            long length = GroupMetadata.readArray(store, location.toString(), growth.array()).map(array -> array.shape()[0]).orElse(growth.from());
+            if (length != growth.from() && length != growth.to()) {
+                throw new UnrecoverableException(
+                        "Someone else changed store %s while commit %d was unfinished: array '%s' has the length %d, not %d. Finishing the commit would overwrite their data. Resize the arrays back to %d, then start the job again."
+                                .formatted(location, entry.version(), growth.array(), length, growth.from(), growth.from()));
+            }
+        }
+        run(entry);
+    }
+
+    void run(LogEntry entry) throws IOException {
+        Plan plan = entry.plan();
+        Set<String> gone = store.move(plan.chunks().stream().collect(Collectors.toMap(move -> Staging.key(move.from()), Move::to)));
+        requireArrived(entry, plan.chunks().stream().filter(move -> gone.contains(Staging.key(move.from()))).toList());
+        for (Move move : plan.replacements()) {
+            if (!replace(Staging.key(move.from()), move.to())) {
+                requireArrived(entry, List.of(move));
+            }
+        }
+        for (Map.Entry<String, JsonNode> old : plan.retired().entrySet()) {
+            retire(entry, new StoredArray(location, old.getKey(), old.getValue()));
+        }
+        new Staging(location, store).delete(plan.spent());
+        log.markDone(entry.version());
+    }
+
+    /** Returns false if the source is gone. */
+    private boolean replace(String source, String target) throws IOException {
+        if (location.localPath().isPresent()) {
+            return store.move(Map.of(source, target)).isEmpty();
+        }
+        // In this order: a source that still exists proves that the tag is not a later commit's.
+        Optional<String> tag = store.tag(target);
+        Optional<byte[]> content = store.read(source);
+        if (content.isEmpty()) {
+            return false;
+        }
+        if (!(tag.isPresent() ? store.putIfUnchanged(target, content.get(), tag.get()) : store.putIfAbsent(target, content.get()))) {
+            throw log.movedOn();
+        }
+        store.delete(List.of(source));
+        return true;
+    }
+
+    /** A source that is gone was moved by another committer, unless someone deleted it. */
+    private void requireArrived(LogEntry entry, List<Move> moves) throws IOException {
+        Map<String, Long> sizes = store.sizes(moves.stream().map(Move::to).toList());
+        for (Move move : moves) {
+            if (!Objects.equals(sizes.get(move.to()), move.bytes())) {
+                throw new UnrecoverableException(
+                        "Commit %d of store %s can't be finished, as someone deleted %s before it became %s. Put it back, then start the job again."
+                                .formatted(entry.version(), location, Staging.key(move.from()), move.to()));
+            }
+        }
+    }
+
+    /** Nothing fences a delete, and the overwrite after this one will use these keys again. */
+    private void retire(LogEntry entry, StoredArray old) throws IOException {
+        List<String> keys = new ArrayList<>();
+        for (long slab = 0; slab < old.slabs(); slab++) {
+            for (int chunk = 0; chunk < old.chunksPerSlab(); chunk++) {
+                keys.add(old.chunkKey(slab, chunk));
+            }
+            if (keys.size() >= DELETES_PER_CHECK || slab == old.slabs() - 1) {
+                log.requireNewest(entry.version());
+                store.delete(keys);
+                keys.clear();
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package dev.featuresink.zarr.log;
+
+import java.util.Set;
+
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.Collection;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import dev.featuresink.common.storage.ObjectStore;
+import java.util.regex.Pattern;
+import dev.featuresink.common.protocol.PendingFile;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Supplier;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.common.UnrecoverableException;
+
+/** The directory {@code _flink/staging}, with the writers' files and the committer's drafts. */
+@Internal
+public final class Staging {
+    /** Readers warn about a directory in a store that is neither a group nor an array. */
+    private static final String MARKER = "_flink/zarr.json";
+
+    private static final byte[] EMPTY_GROUP =
+            "{\"zarr_format\":3,\"node_type\":\"group\",\"attributes\":{}}".getBytes(StandardCharsets.UTF_8);
+    private static final String DIRECTORY = "_flink/staging";
+    private static final Pattern DRAFT = Pattern.compile("draft-(\\d{1,18})-.*");
+
+    private final TableLocation location;
+    private final ObjectStore store;
+
+    public Staging(TableLocation location, ObjectStore store) {
+        this.location = location;
+        this.store = store;
+    }
+
+    /** Makes the area, and refuses an object store on which nothing would fence a committer. */
+    public void open() throws IOException {
+        if (store.read(MARKER).isEmpty()) {
+            store.putIfAbsent(MARKER, EMPTY_GROUP);
+        }
+        if (location.localPath().isEmpty()
+                && (store.putIfAbsent(MARKER, EMPTY_GROUP) || store.putIfUnchanged(MARKER, EMPTY_GROUP, "\"" + "0".repeat(32) + "\""))) {
+            throw new UnrecoverableException(
+                    "The object store of %s ignores If-None-Match or If-Match on writes, so a stalled committer could damage the store. Use one that honours both, or a file system.".formatted(location));
+        }
+    }
+
+    static String key(String name) {
+        return DIRECTORY + "/" + name;
+    }
+
+    /** Names the drafts of one try at a version. */
+    static Supplier<String> draftNames(long version) {
+        String prefix = "draft-" + version + "-" + Tokens.random() + "-";
+        AtomicLong count = new AtomicLong();
+        return () -> prefix + count.getAndIncrement();
+    }
+
+    void write(String name, byte[] content) throws IOException {
+        store.stage(key(name), content);
+    }
+
+    byte[] read(String name) throws IOException {
+        return store.read(key(name)).orElseThrow(() -> lost(name));
+    }
+
+    /** The sizes of the parts of a pending file, which must be whole. */
+    List<Long> sizes(PendingFile file, List<String> parts) throws IOException {
+        Map<String, Long> found = store.sizes(parts.stream().map(Staging::key).toList());
+        if (found.size() != parts.size() || found.values().stream().mapToLong(Long::longValue).sum() != file.bytes()) {
+            throw lost(file.name());
+        }
+        return parts.stream().map(Staging::key).map(found::get).toList();
+    }
+
+    UnrecoverableException lost(String name) {
+        return new UnrecoverableException(
+                "Some pending files for store %s are missing or damaged, such as %s. Someone deleted them, or a later recovery of the job did. Nothing was committed. Put them back, or resume from a savepoint or checkpoint whose files exist."
+                        .formatted(location, key(name)));
+    }
+
+    List<String> list(String prefix) throws IOException {
+        return store.list(DIRECTORY, prefix);
+    }
+
+    void delete(Collection<String> names) throws IOException {
+        store.delete(names.stream().map(Staging::key).toList());
+    }
+
+    /** Deletes all parts of the files that one writer began under these stems. */
+    public void deleteAll(List<String> stems) throws IOException {
+        if (!stems.isEmpty()) {
+            Set<String> doomed = Set.copyOf(stems);
+            delete(list("flink-").stream().filter(name -> doomed.contains(name.replaceFirst("\\..*", ""))).toList());
+        }
+    }
+
+    /** Deletes the drafts that no commit can use any more, once an entry's plan has run. */
+    void dropDrafts(LogEntry finished) throws IOException {
+        LogEntry.Unsealed kept = finished.unsealed();
+        List<String> stale = new ArrayList<>();
+        for (String name : list("draft-")) {
+            Matcher draft = DRAFT.matcher(name);
+            if (draft.matches()
+                    && Long.parseLong(draft.group(1)) <= finished.version()
+                    && (kept == null || !name.startsWith(kept.run().name() + "."))) {
+                stale.add(name);
+            }
+        }
+        delete(stale);
+    }
+}

@@ -1,0 +1,242 @@
+package dev.featuresink.zarr.log;
+
+import dev.featuresink.zarr.format.ArrayMetadata;
+import java.util.Arrays;
+import dev.featuresink.zarr.format.CfTime;
+import dev.featuresink.zarr.format.CfValues;
+import dev.featuresink.zarr.format.CodecChain;
+import dev.featuresink.zarr.format.ElementType;
+import dev.featuresink.zarr.format.Elements;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.featuresink.common.storage.ObjectStore;
+import java.util.Optional;
+import dev.featuresink.zarr.format.Shapes;
+import java.nio.charset.StandardCharsets;
+import dev.featuresink.common.storage.TableLocation;
+
+/**
+ * An array as rows along its first dimension. A <i>slab</i> is one chunk's length of whole rows,
+ * which the other dimensions cut into one or more chunks.
+ */
+@Internal
+public final class StoredArray {
+    /** The attribute that names the boolean array which is true where this one has no value. */
+    public static final String NULL_MASK = "null_mask";
+
+    private final ArrayMetadata metadata;
+    private final CodecChain codecs;
+    private final int[] chunkShape;
+    private final int[] slabShape;
+    private final int[] chunkCounts;
+    private final int rowSize;
+    private final int chunksPerSlab;
+
+    StoredArray(TableLocation location, String name, JsonNode json) {
+        this(new ArrayMetadata(location.toString(), name, (ObjectNode) json));
+    }
+
+    public StoredArray(ArrayMetadata metadata) {
+        this.metadata = metadata;
+        codecs = metadata.codecs();
+        chunkShape = metadata.chunkShape();
+        long[] shape = metadata.shape();
+        slabShape = chunkShape.clone();
+        chunkCounts = new int[shape.length];
+        chunkCounts[0] = 1;
+        for (int i = 1; i < shape.length; i++) {
+            if (shape[i] == 0) {
+                throw metadata.error("its dimension %d is empty".formatted(i));
+            }
+            slabShape[i] = (int) Math.min(shape[i], Integer.MAX_VALUE);
+            chunkCounts[i] = (slabShape[i] - 1) / chunkShape[i] + 1;
+        }
+        if (Shapes.count(slabShape) >= Integer.MAX_VALUE) {
+            throw metadata.error("one chunk's length of it, %s, is too large to hold; shorten its chunks".formatted(Arrays.toString(slabShape)));
+        }
+        rowSize = (int) Shapes.count(slabShape) / slabShape[0];
+        chunksPerSlab = (int) Shapes.count(chunkCounts);
+    }
+
+    public ArrayMetadata metadata() {
+        return metadata;
+    }
+
+    public String name() {
+        return metadata.path();
+    }
+
+    JsonNode json() {
+        return metadata.json();
+    }
+
+    public long length() {
+        return metadata.shape()[0];
+    }
+
+    public int chunkLength() {
+        return chunkShape[0];
+    }
+
+    /** The elements of one row. */
+    public int rowSize() {
+        return rowSize;
+    }
+
+    int chunksPerSlab() {
+        return chunksPerSlab;
+    }
+
+    long slabs() {
+        return (length() + chunkLength() - 1) / chunkLength();
+    }
+
+    /** The memory of a slab, without its strings' text. */
+    long slabBytes() {
+        ElementType type = metadata.type();
+        return Shapes.count(slabShape) * (type.hasFixedSize() ? type.size() : Long.BYTES);
+    }
+
+    JsonNode withLength(long length) {
+        long[] shape = metadata.shape();
+        shape[0] = length;
+        return metadata.withShape(shape).json();
+    }
+
+    /** The array with the other separator in its chunks' keys, so that new chunks replace no old one. */
+    StoredArray underOtherKeys() {
+        ObjectNode json = metadata.json().deepCopy();
+        boolean slashes = metadata.chunkKey(0).equals(name() + "/c/0");
+        json.putObject("chunk_key_encoding").put("name", "default").putObject("configuration").put("separator", slashes ? "." : "/");
+        return new StoredArray(new ArrayMetadata(metadata.store(), name(), json));
+    }
+
+    String chunkKey(long slab, int chunk) {
+        long[] position = Arrays.stream(positionOf(chunk)).asLongStream().toArray();
+        position[0] = slab;
+        return metadata.chunkKey(position);
+    }
+
+    private int[] positionOf(int chunk) {
+        int[] position = Shapes.strides(chunkCounts);
+        Arrays.setAll(position, i -> chunk / position[i] % chunkCounts[i]);
+        return position;
+    }
+
+    public Elements newRows(int count) {
+        return Elements.allocate(metadata.type(), count * rowSize);
+    }
+
+    Elements filledRows(int count) {
+        return metadata.fillValue().repeat(count * rowSize);
+    }
+
+    /** The one element that xarray shows as missing, if the array has one. */
+    public Optional<Elements> missingValue() {
+        CfValues values = CfValues.of(metadata);
+        ElementType type = metadata.type();
+        Elements missing = Elements.allocate(type, 1);
+        if (values.markers().count() > 0) {
+            values.markers().copyTo(0, missing, 0, 1);
+        } else if (type.kind() == ElementType.Kind.FLOAT) {
+            missing.setDouble(0, Double.NaN);
+        } else if (type.size() == Long.BYTES && type.kind() != ElementType.Kind.UINT && CfTime.of(metadata).isPresent()) {
+            missing.setLong(0, Long.MIN_VALUE);
+        } else {
+            return Optional.empty();
+        }
+        return Optional.of(missing);
+    }
+
+    /** A row of which nothing was sent. A mask's fill value is true. */
+    Elements missingRow() {
+        return missingValue().orElseGet(metadata::fillValue).repeat(rowSize);
+    }
+
+    /** A number that sorts as the element does. */
+    public static long orderOf(Elements elements, int index) {
+        if (elements.type().kind() != ElementType.Kind.FLOAT) {
+            return elements.getLong(index);
+        }
+        long bits = Double.doubleToLongBits(elements.getDouble(index) + 0.0);
+        return bits < 0 ? bits ^ Long.MAX_VALUE : bits;
+    }
+
+    /** An element as a message shows it. */
+    String describe(Elements elements, int index) {
+        if (elements.type().isText()) {
+            return new String(elements.getBytes(index), StandardCharsets.UTF_8);
+        }
+        Optional<CfTime> time = CfTime.of(metadata);
+        if (elements.type().kind() != ElementType.Kind.FLOAT) {
+            long whole = elements.getLong(index);
+            return time.map(units -> units.decode(whole).toString()).orElse(Long.toString(whole));
+        }
+        double number = elements.getDouble(index);
+        return time.map(units -> units.decode(number).toString())
+                .orElse(elements.type().size() == Double.BYTES ? Double.toString(number) : Float.toString((float) number));
+    }
+
+    byte[] encode(Elements slab, int chunk) {
+        if (slab.sizeInBytes() > ArrayMetadata.MAX_CHUNK_BYTES - 4L * slab.count() && !slab.type().hasFixedSize()) {
+            throw metadata.error("the strings of one chunk pass the limit of %d bytes; write a store with shorter chunks".formatted(ArrayMetadata.MAX_CHUNK_BYTES));
+        }
+        if (Arrays.equals(chunkShape, slabShape)) {
+            return codecs.encode(slab);
+        }
+        Elements part = metadata.fillValue().repeat(codecs.count());
+        forEachLine(chunk, (inSlab, inChunk, count) -> slab.copyTo(inSlab, part, inChunk, count));
+        return codecs.encode(part);
+    }
+
+    void decode(byte[] encoded, String key, Elements slab, int chunk) {
+        Elements part = codecs.decode(encoded, key);
+        forEachLine(chunk, (inSlab, inChunk, count) -> part.copyTo(inChunk, slab, inSlab, count));
+    }
+
+    /** As in any reader, a chunk that the store lacks is full of the fill value. */
+    Elements readSlab(ObjectStore store, long index) throws IOException {
+        Elements slab = filledRows(chunkLength());
+        for (int chunk = 0; chunk < chunksPerSlab; chunk++) {
+            String key = chunkKey(index, chunk);
+            Optional<byte[]> encoded = store.read(key);
+            if (encoded.isPresent()) {
+                decode(encoded.get(), key, slab, chunk);
+            }
+        }
+        return slab;
+    }
+
+    /** All of an array that is small. */
+    public Elements readAll(ObjectStore store) throws IOException {
+        int rows = Math.toIntExact(length());
+        Elements all = newRows(rows);
+        for (int from = 0; from < rows; from += chunkLength()) {
+            readSlab(store, from / chunkLength()).copyTo(0, all, from * rowSize, Math.min(chunkLength(), rows - from) * rowSize);
+        }
+        return all;
+    }
+
+    private interface Line {
+        void copy(int inSlab, int inChunk, int count);
+    }
+
+    /** Walks the stretches that lie in one piece both in a slab and in one of its chunks. */
+    private void forEachLine(int chunk, Line line) {
+        int[] origin = positionOf(chunk);
+        Arrays.setAll(origin, i -> origin[i] * chunkShape[i]);
+        int[] lines = new int[origin.length];
+        Arrays.setAll(lines, i -> Math.min(chunkShape[i], slabShape[i] - origin[i]));
+        int count = lines[lines.length - 1];
+        lines[lines.length - 1] = 1;
+        int[] slabStrides = Shapes.strides(slabShape);
+        int[] chunkStrides = Shapes.strides(chunkShape);
+        int start = Shapes.offset(origin, slabStrides);
+        int[] position = new int[origin.length];
+        do {
+            line.copy(start + Shapes.offset(position, slabStrides), Shapes.offset(position, chunkStrides), count);
+        } while (Shapes.advance(position, lines));
+    }
+}

@@ -1,0 +1,57 @@
+package dev.featuresink.zarr.log;
+
+import dev.featuresink.zarr.format.Elements;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.io.IOException;
+import java.util.List;
+import dev.featuresink.common.protocol.PendingFile;
+
+/**
+ * Adds a checkpoint's files to a store of the layout {@code table}. Blocks of full chunks are only
+ * moved, so they must start at a chunk's edge: the remainders first fill the store's last chunk.
+ */
+final class TableCommit {
+    private final Staging staging;
+    private final Draft draft;
+    private final List<StoredArray> arrays;
+    private final Deque<PendingFile> blocks = new ArrayDeque<>();
+
+    TableCommit(Staging staging, Draft draft) {
+        this.staging = staging;
+        this.draft = draft;
+        this.arrays = draft.arrays();
+    }
+
+    void add(List<PendingFile> files) throws IOException {
+        files.stream().filter(TableFiles::isBlock).forEach(blocks::add);
+        placeBlocksAtAnEdge();
+        for (PendingFile file : files) {
+            if (!TableFiles.isBlock(file)) {
+                append(TableFiles.readRemainder(staging, file, arrays), (int) file.rows());
+                draft.spend(List.of(file.name()));
+            }
+        }
+        if (!blocks.isEmpty()) {
+            PendingFile block = blocks.remove();
+            append(TableFiles.readBlock(staging, block, arrays), (int) block.rows());
+            draft.spend(TableFiles.partsOf(block, arrays));
+        }
+    }
+
+    private void append(List<Elements> rows, int count) throws IOException {
+        int first = Math.min(count, draft.rowsToEdge());
+        draft.append(rows, 0, first);
+        placeBlocksAtAnEdge();
+        draft.append(rows, first, count - first);
+    }
+
+    private void placeBlocksAtAnEdge() throws IOException {
+        while (!blocks.isEmpty() && draft.rowsToEdge() == 0) {
+            PendingFile block = blocks.remove();
+            List<String> parts = TableFiles.partsOf(block, arrays);
+            draft.place(parts, staging.sizes(block, parts));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package dev.featuresink.zarr.sink;
+
+import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.log.Contents;
+import org.apache.flink.annotation.Internal;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.featuresink.zarr.log.Layout;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.Serializable;
+import java.util.Set;
+import java.nio.charset.StandardCharsets;
+import dev.featuresink.zarr.log.StoredArray;
+import java.util.stream.Stream;
+import dev.featuresink.common.Suggestions;
+import java.util.TreeSet;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.zarr.format.ZarrJson;
+
+/**
+ * What the user asks of the arrays. A store that exists must already be so.
+ *
+ * @param vectorSizes by column
+ * @param chunks the length of a chunk, by dimension
+ * @param attributes a JSON object, by column
+ */
+@Internal
+public record ArrayOptions(
+        Map<String, Integer> vectorSizes,
+        Map<String, Integer> chunks,
+        @Nullable Compression compression,
+        @Nullable Integer level,
+        Map<String, String> units,
+        Map<String, String> attributes,
+        Map<String, String> rootAttributes)
+        implements Serializable {
+
+    ObjectNode attributesOf(Column column) {
+        String option = "Option 'fields.%s.attributes'".formatted(column.name());
+        ObjectNode json = ZarrJson.parse(attributes.getOrDefault(column.name(), "{}").getBytes(StandardCharsets.UTF_8), option);
+        if (units.containsKey(column.name())) {
+            json.put("units", units.get(column.name()));
+        }
+        boolean timeUnits = json.has("units") && (column.sort() == Column.Sort.TIME || json.path("units").asText().contains("since"));
+        json.fieldNames().forEachRemaining(name -> {
+            if (Layout.ENCODING_ATTRIBUTES.contains(name) || (timeUnits && name.equals("units"))) {
+                throw new UnrecoverableException(
+                        "The attribute '%s' would change how readers decode column '%s'. Remove it, or create the store with xarray and append to it.".formatted(name, column.name()));
+            }
+        });
+        return json;
+    }
+
+    void checkNames(List<Column> columns) {
+        List<String> names = columns.stream().map(Column::name).toList();
+        Stream.of(vectorSizes, units, attributes).flatMap(byColumn -> byColumn.keySet().stream()).forEach(name -> {
+            if (!names.contains(name)) {
+                throw new UnrecoverableException("An option 'fields.%s.*' names no column.%s".formatted(name, Suggestions.forName(name, names)));
+            }
+        });
+        for (Column column : columns) {
+            if (!column.vector() && vectorSizes.containsKey(column.name())) {
+                throw new UnrecoverableException("Option 'fields.%s.dimension' needs an ARRAY column. Remove it.".formatted(column.name()));
+            }
+        }
+    }
+
+    /** Refuses options that the arrays don't follow. */
+    void checkAgainst(List<StoredArray> arrays) {
+        Set<String> dimensions = new TreeSet<>();
+        for (StoredArray stored : arrays) {
+            ArrayMetadata array = stored.metadata();
+            List<String> names = array.dimensionNames().orElseThrow();
+            dimensions.addAll(names);
+            for (int i = 0; i < names.size(); i++) {
+                require(array, "chunk." + names.get(i), chunks.get(names.get(i)), array.chunkShape()[i]);
+            }
+            require(array, "fields." + stored.name() + ".dimension", vectorSizes.get(stored.name()), stored.rowSize());
+            require(array, "compression", compression, compression != null && compression.isOf(array) ? compression : array.codecNames());
+            JsonNode codecs = array.json().path("codecs");
+            require(array, "compression.level", level, codecs.findPath("level").asInt(codecs.findPath("clevel").asInt()));
+        }
+        for (String name : chunks.keySet()) {
+            if (!dimensions.contains(name)) {
+                throw new UnrecoverableException("Option 'chunk.%s' names no dimension.%s".formatted(name, Suggestions.forName(name, dimensions)));
+            }
+        }
+    }
+
+    void checkAttributes(Column column, ArrayMetadata array) {
+        attributesOf(column).properties().forEach(wanted ->
+                require(array, "fields.%s.%s".formatted(column.name(), units.containsKey(column.name()) && wanted.getKey().equals("units") ? "units" : "attributes"),
+                        wanted.getValue(), array.attributes().path(wanted.getKey())));
+    }
+
+    /** An append by xarray wipes the root's attributes, so only one that differs is refused. */
+    void checkRoot(Contents contents) {
+        rootAttributes.forEach((name, wanted) -> require("store " + contents.location(), "attributes." + name, wanted, contents.root().path("attributes").path(name).asText(wanted)));
+    }
+
+    private static void require(Object owner, String option, @Nullable Object wanted, Object found) {
+        if (wanted != null && !wanted.equals(found)) {
+            throw new UnrecoverableException(
+                    "Option '%s' asks for %s, but %s has %s. The sink keeps what a store has: remove the option, or write a new store."
+                            .formatted(option, wanted, owner, found.toString().isEmpty() ? "none" : found));
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package dev.featuresink.zarr.sink;
+
+import dev.featuresink.zarr.format.ArrayMetadata;
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import dev.featuresink.zarr.format.CfTime;
+import dev.featuresink.zarr.format.CfValues;
+import dev.featuresink.zarr.format.ElementType;
+import dev.featuresink.zarr.format.Elements;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.jspecify.annotations.Nullable;
+import java.util.OptionalLong;
+import java.nio.charset.StandardCharsets;
+import dev.featuresink.zarr.log.StoredArray;
+import org.apache.flink.table.data.StringData;
+import dev.featuresink.common.UnrecoverableException;
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.zarr.format.ElementType.Kind;
+import java.nio.charset.CharacterCodingException;
+import java.util.OptionalDouble;
+
+/** Stores a column's values as one array has them, and refuses any that it would change. */
+final class Encoding {
+    private final Column column;
+    private final Column.Sort sort;
+    private final ArrayMetadata array;
+    private final CfValues values;
+    private final ElementType type;
+    private final @Nullable CfTime time;
+    private final @Nullable Elements missing;
+    private final boolean hasMarkers;
+
+    Encoding(Column column, StoredArray stored) {
+        this.column = column;
+        sort = column.sort();
+        array = stored.metadata();
+        values = CfValues.of(array);
+        type = values.type();
+        time = CfTime.of(array).orElse(null);
+        missing = stored.missingValue().orElse(null);
+        Elements markers = values.markers();
+        hasMarkers = IntStream.range(0, markers.count()).anyMatch(i -> type.kind() != Kind.FLOAT || !Double.isNaN(markers.getDouble(i)));
+        if (!fits()) {
+            throw array.error("it holds %s%s, which can't take the %s values of column '%s' unchanged. Cast the column"
+                    .formatted(time == null ? "" : "times as ", type, column.type().asSummaryString(), column.name()));
+        }
+        if (time != null && !time.calendar().isGregorianOn(0)) {
+            throw array.error("its calendar is not the Gregorian one that Flink's times are in");
+        }
+    }
+
+    private boolean fits() {
+        boolean number = type.kind() == Kind.INT || type.kind() == Kind.UINT || type.kind() == Kind.FLOAT;
+        boolean isDouble = column.type().getTypeRoot() == LogicalTypeRoot.DOUBLE;
+        return switch (sort) {
+            case BOOLEAN -> type.kind() == Kind.BOOL;
+            case STRING -> type.kind() == Kind.STRING || type.kind() == Kind.FIXED_STRING;
+            case TIME -> time != null && !values.isPacked() && (number || type.kind() == Kind.DATETIME);
+            case INTEGER -> time == null && number;
+            case FLOAT -> time == null && number && (values.isPacked() || (type.kind() == Kind.FLOAT && (!isDouble || type.size() == Double.BYTES)));
+        };
+    }
+
+    /** Whether the column's floats are stored bit for bit. */
+    boolean copiesFloats() {
+        return sort == Column.Sort.FLOAT && !values.isPacked() && !hasMarkers && type.toString().equals(column.dataType());
+    }
+
+    boolean canMarkMissing() {
+        return missing != null;
+    }
+
+    void putMissing(Elements out, int at) {
+        if (missing == null) {
+            throw refusal("NULL", "it has no _FillValue to mark a missing value");
+        }
+        missing.copyTo(0, out, at, 1);
+    }
+
+    /** Takes a value in Flink's internal form. */
+    void put(Elements out, int at, Object value) {
+        switch (sort) {
+            case BOOLEAN -> out.setLong(at, (Boolean) value ? 1 : 0);
+            case STRING -> putText(out, at, (StringData) value);
+            case TIME -> putTime(out, at, Column.instantOf(value), requireNonNull(time));
+            case INTEGER, FLOAT -> {
+                Number number = (Number) value;
+                if (Double.isNaN(number.doubleValue())) {
+                    putMissing(out, at);
+                    return;
+                }
+                putNumber(out, at, number);
+            }
+        }
+        if (hasMarkers && values.isMissing(values.retype(out), at)) {
+            throw refusal(value, "that is how it marks a missing value");
+        }
+    }
+
+    private void putNumber(Elements out, int at, Number value) {
+        if (sort == Column.Sort.INTEGER && !values.isPacked()) {
+            if (!putWhole(out, at, value.longValue())) {
+                throw refusal(value, "its type is " + type);
+            }
+            return;
+        }
+        double stored = values.isPacked() ? values.pack(value.doubleValue()) : value.doubleValue();
+        boolean fits;
+        if (type.kind() == Kind.FLOAT) {
+            out.setDouble(at, stored);
+            fits = Double.isFinite(out.getDouble(at)) == Double.isFinite(value.doubleValue());
+        } else {
+            fits = Math.abs(stored) < 0x1p63 && putWhole(out, at, (long) Math.rint(stored));
+        }
+        if (!fits) {
+            throw refusal(value, "that is beyond the range of its %s%s".formatted(values.isPacked() ? "packed " : "", type));
+        }
+    }
+
+    private boolean putWhole(Elements out, int at, long value) {
+        if (type.kind() == Kind.FLOAT) {
+            out.setDouble(at, (double) value);
+            return out.getDouble(at) < 0x1p63 && (long) out.getDouble(at) == value;
+        }
+        out.setLong(at, value);
+        return values.retype(out).getLong(at) == value && (value >= 0 || type.kind() != Kind.UINT);
+    }
+
+    private void putTime(Elements out, int at, Instant value, CfTime units) {
+        boolean exact;
+        if (type.kind() == Kind.FLOAT) {
+            OptionalDouble count = units.encodeAsDouble(value);
+            out.setDouble(at, count.orElse(0));
+            exact = count.isPresent() && out.getDouble(at) == count.getAsDouble();
+        } else {
+            OptionalLong count = units.encode(value);
+            exact = count.isPresent() && count.getAsLong() != Long.MIN_VALUE && putWhole(out, at, count.getAsLong());
+        }
+        if (!exact || !units.calendar().isGregorianOn(Math.floorDiv(value.getEpochSecond(), 86_400))) {
+            throw refusal(value, "%s in its units '%s' is not exact for that time".formatted(type, array.attributes().path("units").asText(type.timeUnit())));
+        }
+    }
+
+    private void putText(Elements out, int at, StringData value) {
+        // The bytes may be the row's own, which Flink reuses.
+        byte[] text = value.toBytes().clone();
+        if (!isUtf8(text)) {
+            throw refusal("a string", "it is not valid UTF-8");
+        }
+        if (!out.setBytes(at, text) || (type.hasFixedSize() && !Arrays.equals(out.getBytes(at), text))) {
+            throw refusal("a string of %d bytes".formatted(text.length), "its type is " + type);
+        }
+    }
+
+    private static boolean isUtf8(byte[] text) {
+        int bits = 0;
+        for (byte unit : text) {
+            bits |= unit;
+        }
+        try {
+            return bits >= 0 || StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(text)).hasRemaining();
+        } catch (CharacterCodingException malformed) {
+            return false;
+        }
+    }
+
+    private UnrecoverableException refusal(Object value, String reason) {
+        return new UnrecoverableException(
+                "Column '%s' has %s, which %s can't hold: %s. Change or filter such values before the sink.".formatted(column.name(), value, array, reason));
+    }
+}

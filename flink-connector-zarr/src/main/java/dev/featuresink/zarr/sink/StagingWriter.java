@@ -1,0 +1,63 @@
+package dev.featuresink.zarr.sink;
+
+import java.util.ArrayList;
+import dev.featuresink.common.sink.FormatWriter;
+import java.io.IOException;
+import java.util.List;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.zarr.log.Staging;
+import java.util.function.Supplier;
+
+/** What the writers of both layouts share: they stage files, and delete those not handed over. */
+abstract class StagingWriter implements FormatWriter {
+    final Binding binding;
+    final Staging staging;
+    private final ObjectStore store;
+    private final Supplier<String> stems;
+    private final String layout;
+    private final List<String> begun = new ArrayList<>();
+    private final List<PendingFile> finished = new ArrayList<>();
+
+    StagingWriter(Binding binding, ObjectStore store, Supplier<String> stems) {
+        this.binding = binding;
+        this.store = store;
+        this.stems = stems;
+        staging = new Staging(binding.location(), store);
+        layout = binding.layout().encode();
+    }
+
+    abstract boolean isEmpty();
+
+    /** Stages what is buffered, in files whose names are the stem, a dot and more. */
+    abstract PendingFile stage(String stem) throws IOException;
+
+    final void flush() throws IOException {
+        if (!isEmpty()) {
+            String stem = stems.get();
+            begun.add(stem);
+            finished.add(stage(stem));
+        }
+    }
+
+    @Override
+    public final String layout() {
+        return layout;
+    }
+
+    @Override
+    public List<PendingFile> finishFiles() throws IOException {
+        flush();
+        List<PendingFile> files = List.copyOf(finished);
+        finished.clear();
+        begun.clear();
+        return files;
+    }
+
+    @Override
+    public final void close() throws IOException {
+        try (store) {
+            staging.deleteAll(begun);
+        }
+    }
+}

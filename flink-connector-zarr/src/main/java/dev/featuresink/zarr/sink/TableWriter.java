@@ -1,0 +1,59 @@
+package dev.featuresink.zarr.sink;
+
+import dev.featuresink.zarr.format.Elements;
+import java.io.IOException;
+import java.util.List;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.protocol.PendingFile;
+import org.apache.flink.table.data.RowData;
+import dev.featuresink.zarr.log.StoredArray;
+import java.util.function.Supplier;
+import dev.featuresink.zarr.log.TableFiles;
+import dev.featuresink.common.UnrecoverableException;
+
+/** Fills one chunk of each array at a time. */
+final class TableWriter extends StagingWriter {
+    private final int capacity;
+    private final long memory;
+    private final List<Elements> slabs;
+    private final ColumnWriter[] columns;
+    private int rows;
+    private long textBytes;
+
+    TableWriter(Binding binding, ObjectStore store, Supplier<String> stems, long memory) {
+        super(binding, store, stems);
+        this.memory = memory;
+        capacity = binding.arrays().stream().mapToInt(StoredArray::chunkLength).min().orElseThrow();
+        slabs = binding.arrays().stream().map(array -> array.newRows(capacity)).toList();
+        columns = binding.writers().toArray(ColumnWriter[]::new);
+    }
+
+    @Override
+    public void write(RowData row) throws IOException {
+        for (ColumnWriter column : columns) {
+            textBytes += column.write(row, slabs, rows);
+        }
+        rows++;
+        if (textBytes > memory) {
+            throw new UnrecoverableException(
+                    "The strings of %d rows for %s take more than %d bytes, and a chunk has %d rows. Raise 'write.buffer-size', or write a store with a smaller 'chunk.%s'."
+                            .formatted(rows, binding.location(), memory, capacity, binding.layout().dimension()));
+        }
+        if (rows == capacity) {
+            flush();
+        }
+    }
+
+    @Override
+    boolean isEmpty() {
+        return rows == 0;
+    }
+
+    @Override
+    PendingFile stage(String stem) throws IOException {
+        PendingFile file = TableFiles.write(staging, stem, binding.arrays(), slabs, rows);
+        rows = 0;
+        textBytes = 0;
+        return file;
+    }
+}

@@ -1,0 +1,88 @@
+package dev.featuresink.zarr.sink;
+
+import dev.featuresink.common.sink.ClientView;
+import dev.featuresink.zarr.log.CommitRules;
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.zarr.log.Contents;
+import dev.featuresink.common.sink.FormatWriter;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import dev.featuresink.common.storage.ObjectStore;
+import java.util.Optional;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.zarr.log.Staging;
+import java.util.function.Supplier;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.protocol.WriterReport;
+import dev.featuresink.zarr.log.ZarrTarget;
+
+/** Writes and commits to one Zarr store. */
+@Internal
+public record ZarrFormat(TableLocation location, StoreRequest request, CommitRules rules) implements SinkFormat {
+    
+
+    /** Compares the request with the store, or with a new one, if the client can reach the storage. */
+    public void check() {
+        request.checkedColumns();
+        seenByClient(this::bind);
+    }
+
+    @Override
+    public boolean isKnownToExist() {
+        return seenByClient(store -> Contents.read(location, store).exists()).orElse(false);
+    }
+
+    private <T> Optional<T> seenByClient(ClientView.Look<T> look) {
+        return ClientView.of(location, store -> Optional.of(look.at(store)));
+    }
+
+    private Binding bind(ObjectStore store) throws IOException {
+        Binding binding = request.bind(Contents.read(location, store), store);
+        binding.layout().requireFits(location, rules.memory());
+        binding.arrays().forEach(array -> array.metadata().codecs().count());
+        return binding;
+    }
+
+    @Override
+    public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
+        Binding binding;
+        long inherited;
+        GridOptions grid = request.grid();
+        try (ObjectStore store = openStore()) {
+            binding = bind(store);
+            new Staging(location, store).open();
+            inherited = grid != null && rules.takesOver() ? new ZarrTarget(location, store, rules).heldUntil() : WriterReport.NOT_HELD;
+        }
+        return grid == null
+                ? new TableWriter(binding, openStore(), fileStems, rules.memory())
+                : new GridWriter(binding, openStore(), fileStems, grid, rules, inherited);
+    }
+
+    @Override
+    public ObjectStore openStore() throws IOException {
+        return location.openStore();
+    }
+
+    @Override
+    public CommitTarget openTarget(ObjectStore store) {
+        return new ZarrTarget(location, store, rules);
+    }
+
+    @Override
+    public List<String> ownFigures() {
+        return request.grid() == null ? List.of() : ZarrTarget.GRID_FIGURES;
+    }
+
+    @Override
+    public String name() {
+        return "zarr";
+    }
+
+    @Override
+    public String path() {
+        return location.toString();
+    }
+}

@@ -1,0 +1,113 @@
+package dev.featuresink.zarr.faults;
+
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.FileOrigin;
+import dev.featuresink.common.sink.FormatWriter;
+import org.apache.flink.table.data.GenericRowData;
+import java.util.HashMap;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import dev.featuresink.common.faults.Ledger;
+import java.util.List;
+import java.util.Map;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.zarr.testing.Place;
+import java.lang.reflect.Proxy;
+import dev.featuresink.common.rows.RowConverter;
+import org.apache.flink.table.data.RowData;
+import dev.featuresink.common.faults.Shared;
+import dev.featuresink.common.sink.SinkFormat;
+import java.util.function.Supplier;
+import dev.featuresink.common.protocol.TableView;
+
+/**
+ * A grid for the fault suites, which know no watermarks and expect each checkpoint's rows at once.
+ * So the rows between two barriers share a time step, and every commit seals all steps. {@link
+ * UnsealedRowsITCase} and {@link StalledCommitterTest} cover the rows of unsealed steps.
+ */
+final class GridTestTable extends ZarrTestTable {
+    private final Shared<Runs> runs = new Shared<>(Runs.class, new Runs());
+
+    /** {@code ids} is how many of each stream the grid has room for. */
+    GridTestTable(Place place, int ids) {
+        super(place.with("layout=grid", "grid.dimensions=day,stream,n", "grid.stream.values=0,1", "grid.n.range=0," + (ids - 1) + ",1", "chunk.day=3"),
+                "`day` DATE, stream BIGINT, n BIGINT, id BIGINT");
+    }
+
+    /** Checkpoint ids start again with each run, and time must not. */
+    private static final class Runs {
+        private final Map<String, Integer> firstDays = new HashMap<>();
+
+        synchronized int dayOf(FileOrigin origin) {
+            return firstDays.computeIfAbsent(origin.run(), run -> 100_000 * firstDays.size()) + (int) origin.checkpoint();
+        }
+    }
+
+    @Override
+    public RowConverter<Long> converter() {
+        return id -> GenericRowData.of(null, id / Ledger.STREAM, id % Ledger.STREAM, id);
+    }
+
+    @Override
+    public SinkFormat format() {
+        return new StepPerCheckpoint(this);
+    }
+
+    private static final class StepPerCheckpoint extends Watched {
+        private static final long serialVersionUID = 1L;
+        private final Shared<Runs> runs;
+
+        StepPerCheckpoint(GridTestTable table) {
+            super(table);
+            runs = table.runs;
+        }
+
+        @Override
+        public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
+            FormatWriter writer = super.openWriter(fileStems);
+            return new FormatWriter() {
+                @Override
+                public void write(RowData row) throws IOException {
+                    ((GenericRowData) row).setField(0, runs.get().dayOf(FileOrigin.of(fileStems.get()).orElseThrow()));
+                    writer.write(row);
+                }
+
+                @Override
+                public String layout() {
+                    return writer.layout();
+                }
+
+                @Override
+                public List<PendingFile> finishFiles() throws IOException {
+                    return writer.finishFiles();
+                }
+
+                @Override
+                public void close() throws IOException {
+                    writer.close();
+                }
+            };
+        }
+
+        @Override
+        public CommitTarget openTarget(ObjectStore store) {
+            return sealing(CommitTarget.class, super.openTarget(store));
+        }
+
+        private static <T> T sealing(Class<T> type, T real) {
+            return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                if (arguments != null && arguments[0] instanceof Committable c) {
+                    arguments[0] = new Committable(c.sinkId(), c.run(), c.id(), c.parent(), c.overwrite(), c.endOfInput(), Long.MAX_VALUE, c.groups(), c.orphans(), c.jobId(), c.checkpointId());
+                }
+                try {
+                    Object result = method.invoke(real, arguments);
+                    return result instanceof TableView view ? sealing(TableView.class, view) : result;
+                } catch (InvocationTargetException e) {
+                    throw e.getCause();
+                }
+            }));
+        }
+    }
+}

@@ -1,0 +1,9 @@
+package dev.featuresink.zarr.faults;
+
+import dev.featuresink.common.faults.FailoverSuite;
+import java.nio.file.Path;
+import dev.featuresink.zarr.testing.Place;
+import dev.featuresink.common.faults.TestTable;
+
+class TableFailoverITCase extends FailoverSuite {
+@Override protected TestTable newTable(Path directory)  { return new ZarrTestTable(Place.onDisk(directory.resolve("store.zarr")), 32); } }

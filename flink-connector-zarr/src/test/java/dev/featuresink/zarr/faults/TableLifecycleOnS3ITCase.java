@@ -1,0 +1,14 @@
+package dev.featuresink.zarr.faults;
+
+import dev.featuresink.common.faults.LifecycleSuite;
+import dev.featuresink.zarr.testing.OnMinio;
+import java.nio.file.Path;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.Tag;
+import dev.featuresink.common.faults.TestTable;
+
+@Tag("cluster")
+class TableLifecycleOnS3ITCase extends LifecycleSuite {
+@RegisterExtension static final OnMinio MINIO = new OnMinio();
+
+@Override protected TestTable newTable(Path directory) throws Exception { return new ZarrTestTable(MINIO.newPlace(), 32); } }

@@ -1,0 +1,147 @@
+package dev.featuresink.zarr.faults;
+
+import dev.featuresink.common.protocol.CommitTarget;
+import java.util.concurrent.CopyOnWriteArrayList;
+import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.zarr.Formats;
+import org.apache.flink.table.data.GenericRowData;
+import java.util.HashSet;
+import dev.featuresink.zarr.testing.Hooks;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.zarr.testing.Place;
+import dev.featuresink.common.rows.RowConverter;
+import java.util.Set;
+import dev.featuresink.common.faults.Shared;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.faults.Step;
+import org.apache.flink.table.data.StringData;
+import java.util.function.Supplier;
+import dev.featuresink.common.faults.TestTable;
+import java.util.TreeSet;
+import dev.featuresink.zarr.sink.ZarrFormat;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** A store of ids for the fault suites. A store keeps no versions, so they are noted as they appear. */
+class ZarrTestTable implements TestTable {
+    final Place place;
+    private final ZarrFormat format;
+    private final Shared<History> history = new Shared<>(History.class, new History());
+
+    ZarrTestTable(Place place, int chunkRows) {
+        this(place.with("chunk.row=" + chunkRows), "id BIGINT NOT NULL, name STRING NOT NULL");
+    }
+
+    ZarrTestTable(Place place, String columns) {
+        this.place = place;
+        format = Formats.of(columns, place.options());
+    }
+
+    /** A version is what readers see once a plan has run, and any other rows that they ever see. */
+    private static final class History {
+        final List<List<Long>> versions = new CopyOnWriteArrayList<>();
+        final Set<String> finished = new HashSet<>();
+        boolean noted;
+
+        synchronized void after(String call, ObjectStore store) throws IOException {
+            boolean done = call.matches("stage .*\\.done") && finished.add(call);
+            if (done || call.matches("(move|putIf\\w+) zarr.json")) {
+                List<String> ids = Place.read(store, "id");
+                if (store.read("name/zarr.json").isPresent()) {
+                    assertThat(Place.read(store, "name")).as("the column that repeats the ids").isEqualTo(ids);
+                }
+                List<Long> rows = ids.stream().filter(id -> !id.equals("-")).map(Long::valueOf).toList();
+                if (versions.isEmpty() || !versions.get(versions.size() - 1).equals(rows) || (done && !noted)) {
+                    versions.add(rows);
+                    noted = true;
+                }
+                noted &= !done;
+            }
+        }
+    }
+
+    /** The real format, watched. */
+    static class Watched implements SinkFormat {
+        private static final long serialVersionUID = 1L;
+        private final ZarrFormat real;
+        private final Shared<History> history;
+
+        Watched(ZarrTestTable table) {
+            real = table.format;
+            history = table.history;
+        }
+
+        @Override
+        public ObjectStore openStore() throws IOException {
+            ObjectStore store = real.openStore();
+            return Hooks.around(store, call -> {}, call -> history.get().after(call, store));
+        }
+
+        @Override
+        public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
+            return real.openWriter(fileStems);
+        }
+
+        @Override
+        public CommitTarget openTarget(ObjectStore store) {
+            return real.openTarget(store);
+        }
+
+        @Override
+        public List<String> ownFigures() {
+            return real.ownFigures();
+        }
+
+        @Override
+        public String name() {
+            return real.name();
+        }
+
+        @Override
+        public boolean isKnownToExist() {
+            return real.isKnownToExist();
+        }
+
+        @Override
+        public String path() {
+            return real.path();
+        }
+    }
+
+    @Override
+    public SinkFormat format() {
+        return new Watched(this);
+    }
+
+    @Override
+    public RowConverter<Long> converter() {
+        return id -> GenericRowData.of(id, StringData.fromString(id.toString()));
+    }
+
+    @Override
+    public Map<String, Step> storageSteps() {
+        return Map.of("before putIfAbsent in _flink/log", Step.REQUEST_IN_FLIGHT, "after putIfAbsent in _flink/log", Step.BEFORE_RECEIPT);
+    }
+
+    @Override
+    public List<List<Long>> history() {
+        return List.copyOf(history.get().versions);
+    }
+
+    @Override
+    public Set<String> strayFiles() {
+        return new TreeSet<>(place.files("_flink/staging"));
+    }
+
+    @Override
+    public String adviceToRestore(long version) {
+        return "is not in the table's history";
+    }
+
+    @Override
+    public boolean fencesOverwrites() {
+        return true;
+    }
+}
