@@ -1,11 +1,10 @@
 package dev.featuresink.zarr;
 
-import dev.featuresink.zarr.sink.ZarrFormat;
-
 import dev.featuresink.common.protocol.CommitPolicy;
-import dev.featuresink.common.sink.ExactlyOnceSink;
-import org.apache.flink.annotation.PublicEvolving;
 import dev.featuresink.common.rows.RowConverter;
+import dev.featuresink.common.sink.ExactlyOnceSink;
+import dev.featuresink.zarr.sink.ZarrFormat;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.table.data.RowData;
 
 /**

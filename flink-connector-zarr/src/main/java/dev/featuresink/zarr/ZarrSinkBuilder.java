@@ -1,26 +1,25 @@
 package dev.featuresink.zarr;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.options.SinkBuilder;
+import dev.featuresink.common.rows.RowConverter;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.log.CommitRules;
 import dev.featuresink.zarr.sink.ArrayOptions;
 import dev.featuresink.zarr.sink.GridOptions;
 import dev.featuresink.zarr.sink.StoreRequest;
 import dev.featuresink.zarr.sink.ZarrFormat;
-
-import dev.featuresink.zarr.log.CommitRules;
-import dev.featuresink.common.options.CommonOptions;
 import java.time.Duration;
-import org.apache.flink.annotation.Internal;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.featuresink.common.options.Option;
-import dev.featuresink.common.options.OptionValues;
-import org.apache.flink.annotation.PublicEvolving;
-import dev.featuresink.common.rows.RowConverter;
-import dev.featuresink.common.options.SinkBuilder;
-import dev.featuresink.common.storage.TableLocation;
 import java.util.TreeMap;
-import dev.featuresink.common.WriteMode;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a {@link ZarrSink}. Get one from {@link ZarrSink#builder}. A store that exists keeps its
@@ -73,7 +72,9 @@ public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>>
      */
     public ZarrSinkBuilder<T> setGrid(String... dimensions) {
         set(ZarrSinkOptions.LAYOUT, "grid");
-        return dimensions.length == 0 ? this : setOption(ZarrSinkOptions.DIMENSIONS.key(), json(dimensions));
+        return dimensions.length == 0
+                ? this
+                : setOption(ZarrSinkOptions.DIMENSIONS.key(), json(dimensions));
     }
 
     /** Sets the coordinates of a grid's dimension: numbers or strings. */
@@ -82,7 +83,8 @@ public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>>
     }
 
     /** Sets evenly spaced coordinates, which include {@code first} and {@code last}. */
-    public ZarrSinkBuilder<T> setCoordinateRange(String dimension, double first, double last, double step) {
+    public ZarrSinkBuilder<T> setCoordinateRange(
+            String dimension, double first, double last, double step) {
         return setOption(ZarrSinkOptions.RANGE.keyFor(dimension), first + "," + last + "," + step);
     }
 
@@ -127,42 +129,59 @@ public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>>
         TableLocation location = location().spelledAsTyped();
         if (location.localPath().isEmpty() && !location.toString().startsWith("s3://")) {
             throw new IllegalArgumentException(
-                    "The Zarr sink writes to file systems and S3, whose conditional writes it relies on, but not to %s. Use a local path or s3://.".formatted(location));
+                    "The Zarr sink writes to file systems and S3, whose conditional writes it relies on, but not to %s. Use a local path or s3://."
+                            .formatted(location));
         }
         OptionValues options = options();
-        ArrayOptions arrays = new ArrayOptions(
-                options.getAll(CommonOptions.DIMENSION),
-                options.getAll(ZarrSinkOptions.CHUNK),
-                options.find(ZarrSinkOptions.COMPRESSION).orElse(null),
-                options.find(ZarrSinkOptions.LEVEL).orElse(null),
-                options.getAll(ZarrSinkOptions.UNITS),
-                options.getAll(ZarrSinkOptions.ATTRIBUTES),
-                options.getAll(ZarrSinkOptions.ROOT_ATTRIBUTE));
-        CommitRules rules = new CommitRules(
-                options.get(ZarrSinkOptions.ON_LATE),
-                options.get(ZarrSinkOptions.ON_DUPLICATE),
-                options.get(ZarrSinkOptions.TAKE_OVER) || commitPolicy().mode() == WriteMode.OVERWRITE,
-                Math.min(MAX_MEMORY, options.get(CommonOptions.BUFFER_SIZE).getBytes()));
+        ArrayOptions arrays =
+                new ArrayOptions(
+                        options.getAll(CommonOptions.DIMENSION),
+                        options.getAll(ZarrSinkOptions.CHUNK),
+                        options.find(ZarrSinkOptions.COMPRESSION).orElse(null),
+                        options.find(ZarrSinkOptions.LEVEL).orElse(null),
+                        options.getAll(ZarrSinkOptions.UNITS),
+                        options.getAll(ZarrSinkOptions.ATTRIBUTES),
+                        options.getAll(ZarrSinkOptions.ROOT_ATTRIBUTE));
+        CommitRules rules =
+                new CommitRules(
+                        options.get(ZarrSinkOptions.ON_LATE),
+                        options.get(ZarrSinkOptions.ON_DUPLICATE),
+                        options.get(ZarrSinkOptions.TAKE_OVER)
+                                || commitPolicy().mode() == WriteMode.OVERWRITE,
+                        Math.min(MAX_MEMORY, options.get(CommonOptions.BUFFER_SIZE).getBytes()));
         return new ZarrFormat(location, new StoreRequest(schema(), arrays, grid(options)), rules);
     }
 
     private static @Nullable GridOptions grid(OptionValues options) {
         if (options.get(ZarrSinkOptions.LAYOUT).equals("table")) {
             for (Option<?> option : ZarrSinkOptions.OF_GRIDS) {
-                options.getAll(option).keySet().forEach(name -> {
-                    throw new IllegalArgumentException(
-                            "Option '%s' has no effect on the layout 'table'. Set 'layout' to 'grid', or remove it.".formatted(option.keyFor(name)));
-                });
+                options.getAll(option)
+                        .keySet()
+                        .forEach(
+                                name -> {
+                                    throw new IllegalArgumentException(
+                                            "Option '%s' has no effect on the layout 'table'. Set 'layout' to 'grid', or remove it."
+                                                    .formatted(option.keyFor(name)));
+                                });
             }
             return null;
         }
-        Map<String, List<String>> coordinates = new TreeMap<>(options.getAll(ZarrSinkOptions.VALUES));
-        options.getAll(ZarrSinkOptions.RANGE).forEach((name, values) -> {
-            if (coordinates.put(name, values) != null) {
-                throw new IllegalArgumentException("Dimension '%s' has both values and a range. Remove one.".formatted(name));
-            }
-        });
-        return new GridOptions(options.find(ZarrSinkOptions.DIMENSIONS).orElse(List.of()), coordinates, options.get(ZarrSinkOptions.SEAL_DELAY), options.get(ZarrSinkOptions.ON_OFF_GRID));
+        Map<String, List<String>> coordinates =
+                new TreeMap<>(options.getAll(ZarrSinkOptions.VALUES));
+        options.getAll(ZarrSinkOptions.RANGE)
+                .forEach(
+                        (name, values) -> {
+                            if (coordinates.put(name, values) != null) {
+                                throw new IllegalArgumentException(
+                                        "Dimension '%s' has both values and a range. Remove one."
+                                                .formatted(name));
+                            }
+                        });
+        return new GridOptions(
+                options.find(ZarrSinkOptions.DIMENSIONS).orElse(List.of()),
+                coordinates,
+                options.get(ZarrSinkOptions.SEAL_DELAY),
+                options.get(ZarrSinkOptions.ON_OFF_GRID));
     }
 
     @Internal

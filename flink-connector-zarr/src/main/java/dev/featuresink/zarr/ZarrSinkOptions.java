@@ -1,67 +1,144 @@
 package dev.featuresink.zarr;
 
-import dev.featuresink.zarr.sink.Compression;
-
-import java.util.ArrayList;
-import java.math.BigDecimal;
-import dev.featuresink.common.options.CommonOptions;
-import java.time.Duration;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import org.apache.flink.annotation.Internal;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
-import java.util.Optional;
-import java.util.stream.Stream;
 import dev.featuresink.common.options.ValueType;
-
+import dev.featuresink.zarr.sink.Compression;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.TimeUtils;
 
 /** The Zarr sink's options. */
 @Internal
 public final class ZarrSinkOptions {
     private static final int MAX_COORDINATES = 1_000_000;
-    private static final ValueType<Boolean> DROPS = ValueType.oneOf(List.of("fail", "drop")).map("drop"::equals);
-    private static final ValueType<List<String>> LIST = new ValueType<>("a list with commas, or a JSON array", ZarrSinkOptions::parseList);
+    private static final ValueType<Boolean> DROPS =
+            ValueType.oneOf(List.of("fail", "drop")).map("drop"::equals);
+    private static final ValueType<List<String>> LIST =
+            new ValueType<>("a list with commas, or a JSON array", ZarrSinkOptions::parseList);
 
     static final Option<String> LAYOUT =
-            Option.of("layout", ValueType.oneOf(List.of("table", "grid")), "One array for each column, or n-D arrays that grow along time.").withDefault("table");
+            Option.of(
+                            "layout",
+                            ValueType.oneOf(List.of("table", "grid")),
+                            "One array for each column, or n-D arrays that grow along time.")
+                    .withDefault("table");
     static final Option<Integer> CHUNK =
-            Option.of("chunk.*", ValueType.intFrom(1), "The length of a chunk along the dimension of that name, such as chunk.row or chunk.time.");
+            Option.of(
+                    "chunk.*",
+                    ValueType.intFrom(1),
+                    "The length of a chunk along the dimension of that name, such as chunk.row or"
+                            + " chunk.time.");
     static final Option<Compression> COMPRESSION =
-            Option.of("compression", ValueType.oneOf(List.of(Compression.values())), "A new store's compressor, by default zstd. Blosc is LZ4 after a byte shuffle.");
+            Option.of(
+                    "compression",
+                    ValueType.oneOf(List.of(Compression.values())),
+                    "A new store's compressor, by default zstd. Blosc is LZ4 after a byte"
+                            + " shuffle.");
     static final Option<Integer> LEVEL =
-            Option.of("compression.level", ValueType.intFrom(1), "Up to 22 for zstd (by default 1), and up to 9 for Blosc (by default 5).");
-    static final Option<String> UNITS = Option.of("fields.<col>.units", ValueType.TEXT, "The array's attribute units.");
-    static final Option<String> ATTRIBUTES = Option.of("fields.<col>.attributes", ValueType.TEXT, "The array's attributes, as a JSON object.");
-    static final Option<String> ROOT_ATTRIBUTE = Option.of("attributes.*", ValueType.TEXT, "An attribute of a new store's root, such as attributes.title.");
+            Option.of(
+                    "compression.level",
+                    ValueType.intFrom(1),
+                    "Up to 22 for zstd (by default 1), and up to 9 for Blosc (by default 5).");
+    static final Option<String> UNITS =
+            Option.of("fields.<col>.units", ValueType.TEXT, "The array's attribute units.");
+    static final Option<String> ATTRIBUTES =
+            Option.of(
+                    "fields.<col>.attributes",
+                    ValueType.TEXT,
+                    "The array's attributes, as a JSON object.");
+    static final Option<String> ROOT_ATTRIBUTE =
+            Option.of(
+                    "attributes.*",
+                    ValueType.TEXT,
+                    "An attribute of a new store's root, such as attributes.title.");
     static final Option<List<String>> DIMENSIONS =
-            Option.of("grid.dimensions", LIST, "The columns that place a row, time first. An existing store supplies them.");
+            Option.of(
+                    "grid.dimensions",
+                    LIST,
+                    "The columns that place a row, time first. An existing store supplies them.");
     static final Option<List<String>> VALUES =
-            Option.of("grid.<col>.values", LIST, "A dimension's coordinates. An existing store supplies them.");
+            Option.of(
+                    "grid.<col>.values",
+                    LIST,
+                    "A dimension's coordinates. An existing store supplies them.");
     static final Option<List<String>> RANGE =
-            Option.of("grid.<col>.range", new ValueType<>("first,last,step, with last a whole number of steps from first, and at most a million values", ZarrSinkOptions::parseRange),
+            Option.of(
+                    "grid.<col>.range",
+                    new ValueType<>(
+                            "first,last,step, with last a whole number of steps from first, and at"
+                                    + " most a million values",
+                            ZarrSinkOptions::parseRange),
                     "A dimension's evenly spaced coordinates.");
     static final Option<Duration> SEAL_DELAY =
-            Option.of("grid.seal-delay", new ValueType<>("a time such as 1 h", text -> Optional.of(TimeUtils.parseDuration(text))),
-                    "How far the watermark must be past a time step to seal it.").withDefault("0 s");
-    static final Option<Boolean> ON_LATE = Option.of("grid.on-late", DROPS, "What a row for a sealed time step does.").withDefault("fail");
-    static final Option<Boolean> ON_DUPLICATE = Option.of("grid.on-duplicate", DROPS, "What a second row for a cell does.").withDefault("fail");
-    static final Option<Boolean> ON_OFF_GRID = Option.of("grid.on-off-grid", DROPS, "What a row does whose coordinate is null or not on the grid.").withDefault("fail");
+            Option.of(
+                            "grid.seal-delay",
+                            new ValueType<>(
+                                    "a time such as 1 h",
+                                    text -> Optional.of(TimeUtils.parseDuration(text))),
+                            "How far the watermark must be past a time step to seal it.")
+                    .withDefault("0 s");
+    static final Option<Boolean> ON_LATE =
+            Option.of("grid.on-late", DROPS, "What a row for a sealed time step does.")
+                    .withDefault("fail");
+    static final Option<Boolean> ON_DUPLICATE =
+            Option.of("grid.on-duplicate", DROPS, "What a second row for a cell does.")
+                    .withDefault("fail");
+    static final Option<Boolean> ON_OFF_GRID =
+            Option.of(
+                            "grid.on-off-grid",
+                            DROPS,
+                            "What a row does whose coordinate is null or not on the grid.")
+                    .withDefault("fail");
     static final Option<Boolean> TAKE_OVER =
-            Option.of("grid.take-over", ValueType.FLAG, "Whether a job without state completes the unsealed time steps that another job left.").withDefault("false");
+            Option.of(
+                            "grid.take-over",
+                            ValueType.FLAG,
+                            "Whether a job without state completes the unsealed time steps that"
+                                    + " another job left.")
+                    .withDefault("false");
 
-    static final List<Option<?>> OF_GRIDS = List.of(DIMENSIONS, VALUES, RANGE, SEAL_DELAY, ON_LATE, ON_DUPLICATE, ON_OFF_GRID, TAKE_OVER);
+    static final List<Option<?>> OF_GRIDS =
+            List.of(
+                    DIMENSIONS,
+                    VALUES,
+                    RANGE,
+                    SEAL_DELAY,
+                    ON_LATE,
+                    ON_DUPLICATE,
+                    ON_OFF_GRID,
+                    TAKE_OVER);
 
     /** Every option, in the manual's order. */
     public static final List<Option<?>> ALL =
             Stream.concat(
-                    Stream.<Option<?>>of(CommonOptions.PATH, CommonOptions.STORAGE, CommonOptions.WRITE_MODE, CommonOptions.BUFFER_SIZE, CommonOptions.DIMENSION,
-                            CommonOptions.PARALLELISM, CommonOptions.ON_REWIND, CommonOptions.COMMIT_RETRIES,
-                            LAYOUT, CHUNK, COMPRESSION, LEVEL, UNITS, ATTRIBUTES, ROOT_ATTRIBUTE),
-                    OF_GRIDS.stream()).toList();
+                            Stream.<Option<?>>of(
+                                    CommonOptions.PATH,
+                                    CommonOptions.STORAGE,
+                                    CommonOptions.WRITE_MODE,
+                                    CommonOptions.BUFFER_SIZE,
+                                    CommonOptions.DIMENSION,
+                                    CommonOptions.PARALLELISM,
+                                    CommonOptions.ON_REWIND,
+                                    CommonOptions.COMMIT_RETRIES,
+                                    LAYOUT,
+                                    CHUNK,
+                                    COMPRESSION,
+                                    LEVEL,
+                                    UNITS,
+                                    ATTRIBUTES,
+                                    ROOT_ATTRIBUTE),
+                            OF_GRIDS.stream())
+                    .toList();
 
     private ZarrSinkOptions() {}
 
@@ -80,21 +157,32 @@ public final class ZarrSinkOptions {
             }
             return Optional.of(List.copyOf(items)).filter(list -> !list.isEmpty());
         }
-        return Optional.of(Stream.of(text.split(",", -1)).map(String::strip).toList()).filter(list -> !list.contains(""));
+        return Optional.of(Stream.of(text.split(",", -1)).map(String::strip).toList())
+                .filter(list -> !list.contains(""));
     }
 
     /** In decimals, so that the third of 0, 0.1, ... is 0.3 and nothing beside it. */
     private static Optional<List<String>> parseRange(String text) {
-        List<BigDecimal> parts = Stream.of(text.split(",", -1)).map(String::strip).map(BigDecimal::new).toList();
-        if (parts.size() != 3 || parts.get(2).signum() == 0 || parts.stream().anyMatch(part -> Math.abs(part.scale()) > 400)) {
+        List<BigDecimal> parts =
+                Stream.of(text.split(",", -1)).map(String::strip).map(BigDecimal::new).toList();
+        if (parts.size() != 3
+                || parts.get(2).signum() == 0
+                || parts.stream().anyMatch(part -> Math.abs(part.scale()) > 400)) {
             return Optional.empty();
         }
         BigDecimal[] steps = parts.get(1).subtract(parts.get(0)).divideAndRemainder(parts.get(2));
-        if (steps[1].signum() != 0 || steps[0].signum() < 0 || steps[0].doubleValue() >= MAX_COORDINATES) {
+        if (steps[1].signum() != 0
+                || steps[0].signum() < 0
+                || steps[0].doubleValue() >= MAX_COORDINATES) {
             return Optional.empty();
         }
-        return Optional.of(IntStream.rangeClosed(0, steps[0].intValue())
-                .mapToObj(i -> parts.get(0).add(parts.get(2).multiply(BigDecimal.valueOf(i))).toPlainString())
-                .toList());
+        return Optional.of(
+                IntStream.rangeClosed(0, steps[0].intValue())
+                        .mapToObj(
+                                i ->
+                                        parts.get(0)
+                                                .add(parts.get(2).multiply(BigDecimal.valueOf(i)))
+                                                .toPlainString())
+                        .toList());
     }
 }

@@ -12,12 +12,18 @@ class ArchitectureTest extends ArchitectureRules {
 
     @Test
     void theFormatWorksWithoutFlink() {
-        assertWorksWithoutFlink(List.of("dev.featuresink.zarr.format..", "dev.featuresink.zarr.log.."));
+        assertWorksWithoutFlink(
+                List.of("dev.featuresink.zarr.format..", "dev.featuresink.zarr.log.."));
     }
 
     @Test
     void dependenciesPointOneWay() {
         assertOneWay(
-                "..zarr.table..", "dev.featuresink.zarr", "..zarr.source..", "..zarr.sink..", "..zarr.log..", "..zarr.format..");
+                "..zarr.table..",
+                "dev.featuresink.zarr",
+                "..zarr.source..",
+                "..zarr.sink..",
+                "..zarr.log..",
+                "..zarr.format..");
     }
 }

@@ -1,9 +1,9 @@
 package dev.featuresink.zarr;
 
-import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
+import dev.featuresink.zarr.sink.ZarrFormat;
 import java.util.Map;
 import org.apache.flink.table.types.logical.RowType;
-import dev.featuresink.zarr.sink.ZarrFormat;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
 /** Gives tests in other packages the format behind a builder. */
 public final class Formats {
@@ -15,6 +15,7 @@ public final class Formats {
     }
 
     public static RowType schema(String columns) {
-        return (RowType) LogicalTypeParser.parse("ROW<" + columns + ">", Formats.class.getClassLoader());
+        return (RowType)
+                LogicalTypeParser.parse("ROW<" + columns + ">", Formats.class.getClassLoader());
     }
 }

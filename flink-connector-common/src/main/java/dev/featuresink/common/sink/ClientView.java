@@ -1,14 +1,14 @@
 package dev.featuresink.common.sink;
 
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.storage.UnreachableException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
-import dev.featuresink.common.storage.TableLocation;
-import java.io.UncheckedIOException;
-import dev.featuresink.common.storage.UnreachableException;
 
 /** Looks at a table from the process that submits the job, which may not be able to reach it. */
 @Internal
@@ -27,7 +27,10 @@ public final class ClientView {
         try (ObjectStore store = location.openStore()) {
             return look.at(store);
         } catch (UnreachableException e) {
-            LOG.warn("The table will be checked when the job starts, as the client can't reach it. {}", e.getMessage());
+            LOG.warn(
+                    "The table will be checked when the job starts, as the client can't reach it."
+                            + " {}",
+                    e.getMessage());
             return Optional.empty();
         } catch (IOException e) {
             throw new UncheckedIOException("Table " + location + " can't be read. " + e, e);

@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -36,6 +37,7 @@ import org.apache.opendal.WriteOptions;
  */
 final class OpenDalStore implements ObjectStore {
     private static final int PARALLEL_REQUESTS = 16;
+    private static final int SENDS = 3;
 
     private final TableLocation location;
     private final Operator operator;
@@ -209,13 +211,33 @@ final class OpenDalStore implements ObjectStore {
     }
 
     private <T> T call(String action, Callable<T> request) throws IOException {
-        return await(action, pool.submit(request));
+        return await(action, pool.submit(() -> resending(request)));
+    }
+
+    /** A server may close a pooled connection, as MinIO does after refusing a conditional write. */
+    private static <T> T resending(Callable<T> request) throws Exception {
+        for (int tries = 1; ; tries++) {
+            try {
+                return request.call();
+            } catch (OpenDALException e) {
+                if (tries == SENDS || !String.valueOf(e.getMessage()).contains("(SendRequest)")) {
+                    throw e;
+                }
+            }
+        }
     }
 
     private void forEach(String action, Collection<String> keys, Consumer<String> request)
             throws IOException {
         List<Future<?>> replies = new ArrayList<>();
-        keys.forEach(key -> replies.add(pool.submit(() -> request.accept(key))));
+        keys.forEach(
+                key ->
+                        replies.add(
+                                pool.submit(
+                                        () ->
+                                                resending(
+                                                        Executors.callable(
+                                                                () -> request.accept(key))))));
         try {
             for (Future<?> reply : replies) {
                 await(action, reply);

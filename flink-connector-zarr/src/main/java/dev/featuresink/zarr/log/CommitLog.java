@@ -1,12 +1,12 @@
 package dev.featuresink.zarr.log;
 
 import dev.featuresink.common.protocol.CommitConflictException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
 import java.util.List;
 import java.util.regex.Matcher;
-import dev.featuresink.common.storage.ObjectStore;
 import java.util.regex.Pattern;
-import dev.featuresink.common.storage.TableLocation;
 
 /** The files {@code _flink/log/<n>.json}, each with an {@code <n>.done} once its plan has run. */
 final class CommitLog {
@@ -29,7 +29,12 @@ final class CommitLog {
 
     Tip tip() throws IOException {
         List<String> names = store.list(DIRECTORY, "");
-        long newest = names.stream().filter(name -> name.endsWith(".json")).mapToLong(CommitLog::versionOf).max().orElse(0);
+        long newest =
+                names.stream()
+                        .filter(name -> name.endsWith(".json"))
+                        .mapToLong(CommitLog::versionOf)
+                        .max()
+                        .orElse(0);
         return new Tip(newest, newest == 0 || names.contains(newest + ".done"));
     }
 
@@ -66,14 +71,16 @@ final class CommitLog {
     }
 
     void prune(long newest) throws IOException {
-        store.delete(store.list(DIRECTORY, "").stream()
-                .filter(name -> versionOf(name) > 0 && versionOf(name) <= newest - KEPT)
-                .map(name -> DIRECTORY + "/" + name)
-                .toList());
+        store.delete(
+                store.list(DIRECTORY, "").stream()
+                        .filter(name -> versionOf(name) > 0 && versionOf(name) <= newest - KEPT)
+                        .map(name -> DIRECTORY + "/" + name)
+                        .toList());
     }
 
     CommitConflictException movedOn() {
-        return new CommitConflictException(new IOException("Another committer is at work on " + location));
+        return new CommitConflictException(
+                new IOException("Another committer is at work on " + location));
     }
 
     private static String key(long version) {

@@ -1,7 +1,7 @@
 package dev.featuresink.zarr.log;
 
-import org.apache.flink.annotation.Internal;
 import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
 
 /**
  * The user's choices that the committer needs.
@@ -10,4 +10,6 @@ import java.io.Serializable;
  * @param memory the most bytes that the chunks being filled may take
  */
 @Internal
-public record CommitRules(boolean dropsLate, boolean dropsDuplicates, boolean takesOver, long memory) implements Serializable {}
+public record CommitRules(
+        boolean dropsLate, boolean dropsDuplicates, boolean takesOver, long memory)
+        implements Serializable {}

@@ -1,21 +1,21 @@
 package dev.featuresink.zarr.log;
 
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.GroupMetadata;
+import dev.featuresink.zarr.format.ZarrJson;
 import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.featuresink.common.storage.ObjectStore;
 import java.util.Optional;
 import java.util.Set;
-import dev.featuresink.common.storage.TableLocation;
 import java.util.TreeMap;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.zarr.format.ZarrJson;
+import org.apache.flink.annotation.Internal;
 
 /**
  * What a store's root group holds. An array's own metadata counts before the consolidated copy,
@@ -27,8 +27,6 @@ import dev.featuresink.zarr.format.ZarrJson;
 public record Contents(TableLocation location, ObjectNode root, Map<String, ArrayMetadata> arrays) {
     private static final String CONSOLIDATED = "/consolidated_metadata/metadata";
 
-    
-
     public static Contents read(TableLocation location, ObjectStore store) throws IOException {
         // A commit writes the root first, so it is read last.
         Map<String, ObjectNode> members = new TreeMap<>();
@@ -39,35 +37,51 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
         }
         ObjectNode root = node(location, store, "").orElseGet(ZarrJson::object);
         if (root.isEmpty() && !store.sizes(List.of(".zgroup", ".zarray")).isEmpty()) {
-            throw refusal(location, "it is in Zarr's format 2. Copy it with to_zarr(..., zarr_format=3), and append to the copy");
+            throw refusal(
+                    location,
+                    "it is in Zarr's format 2. Copy it with to_zarr(..., zarr_format=3), and append"
+                            + " to the copy");
         }
-        if ((!root.isEmpty() || !members.isEmpty()) && !root.path("node_type").asText().equals("group")) {
-            throw refusal(location, "its root is not a group. Give the path of a group, or of a new store");
+        if ((!root.isEmpty() || !members.isEmpty())
+                && !root.path("node_type").asText().equals("group")) {
+            throw refusal(
+                    location,
+                    "its root is not a group. Give the path of a group, or of a new store");
         }
         JsonNode consolidated = root.at(CONSOLIDATED);
-        consolidated.properties().forEach(member -> {
-            if (!member.getKey().contains("/") && member.getValue() instanceof ObjectNode node) {
-                members.putIfAbsent(member.getKey(), node);
-            }
-        });
+        consolidated
+                .properties()
+                .forEach(
+                        member -> {
+                            if (!member.getKey().contains("/")
+                                    && member.getValue() instanceof ObjectNode node) {
+                                members.putIfAbsent(member.getKey(), node);
+                            }
+                        });
         Map<String, ArrayMetadata> arrays = new TreeMap<>();
-        members.forEach((name, node) -> {
-            if (node.path("node_type").asText().equals("array")) {
-                arrays.put(name, new ArrayMetadata(location.toString(), name, node));
-            } else if (!consolidated.has(name)) {
-                throw refusal(location, "its group '%s' is not in the consolidated metadata, where the sink's commits would hide it. Run zarr.consolidate_metadata on the store".formatted(name));
-            }
-        });
+        members.forEach(
+                (name, node) -> {
+                    if (node.path("node_type").asText().equals("array")) {
+                        arrays.put(name, new ArrayMetadata(location.toString(), name, node));
+                    } else if (!consolidated.has(name)) {
+                        throw refusal(
+                                location,
+                                "its group '%s' is not in the consolidated metadata, where the sink's commits would hide it. Run zarr.consolidate_metadata on the store"
+                                        .formatted(name));
+                    }
+                });
         return new Contents(location, root, arrays);
     }
 
-    private static Optional<ObjectNode> node(TableLocation location, ObjectStore store, String path) throws IOException {
+    private static Optional<ObjectNode> node(TableLocation location, ObjectStore store, String path)
+            throws IOException {
         String key = GroupMetadata.child(path, "zarr.json");
         return store.read(key).map(content -> ZarrJson.parse(content, location.resolve(key)));
     }
 
     private static UnrecoverableException refusal(TableLocation location, String reason) {
-        return new UnrecoverableException("Can't write to store %s: %s.".formatted(location, reason));
+        return new UnrecoverableException(
+                "Can't write to store %s: %s.".formatted(location, reason));
     }
 
     /** A group without arrays counts as a place for a new store. */
@@ -76,7 +90,9 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
     }
 
     private List<ArrayMetadata> along(String dimension) {
-        return arrays.values().stream().filter(array -> array.dimensionNames().orElse(List.of()).contains(dimension)).toList();
+        return arrays.values().stream()
+                .filter(array -> array.dimensionNames().orElse(List.of()).contains(dimension))
+                .toList();
     }
 
     /** The layout that the store has, as seen along one dimension. */
@@ -86,10 +102,14 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
         for (ArrayMetadata array : along(dimension)) {
             List<String> dimensions = array.dimensionNames().orElseThrow();
             if (dimensions.lastIndexOf(dimension) != 0) {
-                throw array.error("the sink appends along an array's first dimension only, but its dimensions are %s. Transpose it so that '%s' comes first".formatted(dimensions, dimension));
+                throw array.error(
+                        "the sink appends along an array's first dimension only, but its dimensions are %s. Transpose it so that '%s' comes first"
+                                .formatted(dimensions, dimension));
             }
             if (!array.codecs().canEncode()) {
-                throw array.error("the sink can't write its codecs %s. Rewrite it without shards and filters".formatted(array.codecNames()));
+                throw array.error(
+                        "the sink can't write its codecs %s. Rewrite it without shards and filters"
+                                .formatted(array.codecNames()));
             }
             growing.put(array.path(), array.json());
             widest = dimensions.size() > widest.size() ? dimensions : widest;
@@ -98,7 +118,10 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
         for (String name : grid ? widest.subList(1, widest.size()) : List.<String>of()) {
             ArrayMetadata found = arrays.get(name);
             if (found == null || !found.dimensionNames().equals(Optional.of(List.of(name)))) {
-                throw refusal(location, "its dimension '%s' has no coordinate array to place rows by. Add one with assign_coords".formatted(name));
+                throw refusal(
+                        location,
+                        "its dimension '%s' has no coordinate array to place rows by. Add one with assign_coords"
+                                .formatted(name));
             }
             StoredArray array = new StoredArray(found);
             coordinates.add(Layout.Coordinate.of(array, array.readAll(store)));
@@ -110,7 +133,10 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
         Map<String, Long> lengths = new TreeMap<>();
         along(dimension).forEach(array -> lengths.put(array.path(), array.shape()[0]));
         if (Set.copyOf(lengths.values()).size() > 1) {
-            throw refusal(location, "its arrays differ in length along '%s': %s. Another writer is at work or has failed. Resize them to the shortest".formatted(dimension, lengths));
+            throw refusal(
+                    location,
+                    "its arrays differ in length along '%s': %s. Another writer is at work or has failed. Resize them to the shortest"
+                            .formatted(dimension, lengths));
         }
         return lengths.values().stream().findAny().orElse(0L);
     }
@@ -119,9 +145,13 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
     JsonNode rootWith(Map<String, JsonNode> changed, Map<String, String> attributes) {
         ObjectNode next = root.deepCopy().put("zarr_format", 3).put("node_type", "group");
         attributes.forEach(next.withObjectProperty("attributes")::put);
-        ObjectNode members = next.at(CONSOLIDATED) instanceof ObjectNode known
-                ? known
-                : next.putObject("consolidated_metadata").put("kind", "inline").put("must_understand", false).putObject("metadata");
+        ObjectNode members =
+                next.at(CONSOLIDATED) instanceof ObjectNode known
+                        ? known
+                        : next.putObject("consolidated_metadata")
+                                .put("kind", "inline")
+                                .put("must_understand", false)
+                                .putObject("metadata");
         arrays.forEach((name, array) -> members.set(name, array.json()));
         members.setAll(changed);
         return next;

@@ -1,25 +1,26 @@
 package dev.featuresink.zarr.log;
 
-import dev.featuresink.zarr.format.Elements;
-import dev.featuresink.zarr.format.ZarrJson;
-
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileGroup;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.format.ZarrJson;
+import dev.featuresink.zarr.log.Plan.Move;
 import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.function.Supplier;
-import dev.featuresink.common.storage.TableLocation;
 import java.util.TreeMap;
-import dev.featuresink.common.UnrecoverableException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-import dev.featuresink.zarr.log.Plan.Move;
-
-/** One try at a commit: it stages the chunks and metadata of the next version, and plans their moves. */
+/**
+ * One try at a commit: it stages the chunks and metadata of the next version, and plans their
+ * moves.
+ */
 final class Draft {
     private final ObjectStore store;
     private final Staging staging;
@@ -36,17 +37,28 @@ final class Draft {
     private final Map<String, JsonNode> retired = new TreeMap<>();
     private long length;
 
-    Draft(TableLocation location, ObjectStore store, Contents contents, Committable committable, long version, long memory) throws IOException {
+    Draft(
+            TableLocation location,
+            ObjectStore store,
+            Contents contents,
+            Committable committable,
+            long version,
+            long memory)
+            throws IOException {
         this.store = store;
         this.staging = new Staging(location, store);
         this.names = Staging.draftNames(version);
         this.contents = contents;
         Layout written = Layout.decode(committable.groups().get(0).layout());
-        layout = contents.exists() ? contents.layout(store, written.grid(), written.dimension()) : written;
+        layout =
+                contents.exists()
+                        ? contents.layout(store, written.grid(), written.dimension())
+                        : written;
         for (FileGroup group : committable.groups()) {
             if (!Layout.decode(group.layout()).signature().equals(layout.signature())) {
                 throw new UnrecoverableException(
-                        "The arrays, coordinates or encoding of store %s have changed since this job's pending files were written. Nothing was committed. Undo the change, or start the job without its state.".formatted(location));
+                        "The arrays, coordinates or encoding of store %s have changed since this job's pending files were written. Nothing was committed. Undo the change, or start the job without its state."
+                                .formatted(location));
             }
         }
         layout.requireFits(location, memory);
@@ -97,7 +109,11 @@ final class Draft {
         int part = 0;
         for (StoredArray array : arrays) {
             for (int chunk = 0; chunk < array.chunksPerSlab(); chunk++, part++) {
-                chunks.add(new Move(parts.get(part), array.chunkKey(length / array.chunkLength(), chunk), sizes.get(part)));
+                chunks.add(
+                        new Move(
+                                parts.get(part),
+                                array.chunkKey(length / array.chunkLength(), chunk),
+                                sizes.get(part)));
             }
         }
         length += arrays.get(0).chunkLength();
@@ -111,7 +127,12 @@ final class Draft {
     /** The last row that the store has in an array, which must not be empty. */
     Elements lastRow(StoredArray array) throws IOException {
         Elements row = array.newRows(1);
-        array.readSlab(store, (length - 1) / array.chunkLength()).copyTo((int) ((length - 1) % array.chunkLength()) * array.rowSize(), row, 0, array.rowSize());
+        array.readSlab(store, (length - 1) / array.chunkLength())
+                .copyTo(
+                        (int) ((length - 1) % array.chunkLength()) * array.rowSize(),
+                        row,
+                        0,
+                        array.rowSize());
         return row;
     }
 
@@ -123,19 +144,29 @@ final class Draft {
         if (!contents.exists()) {
             for (Layout.Coordinate coordinate : layout.coordinates()) {
                 StoredArray array = coordinate.array(contents.location());
-                replacements.add(stage(array.chunkKey(0, 0), array.encode(coordinate.elements(array), 0)));
+                replacements.add(
+                        stage(array.chunkKey(0, 0), array.encode(coordinate.elements(array), 0)));
                 changed.put(array.name(), array.json());
             }
         }
         if (!contents.exists() || overwrites || length != lengthBefore) {
             arrays.forEach(array -> changed.put(array.name(), array.withLength(length)));
-            replacements.add(stage("zarr.json", ZarrJson.toBytes(contents.rootWith(changed, layout.attributes()))));
+            replacements.add(
+                    stage(
+                            "zarr.json",
+                            ZarrJson.toBytes(contents.rootWith(changed, layout.attributes()))));
             for (Map.Entry<String, JsonNode> array : changed.entrySet()) {
-                replacements.add(stage(array.getKey() + "/zarr.json", ZarrJson.toBytes(array.getValue())));
+                replacements.add(
+                        stage(array.getKey() + "/zarr.json", ZarrJson.toBytes(array.getValue())));
             }
         }
         StoredArray first = arrays.get(0);
-        return new Plan(new Plan.Growth(first.name(), first.chunkLength(), lengthBefore, length), chunks, replacements, retired, spent);
+        return new Plan(
+                new Plan.Growth(first.name(), first.chunkLength(), lengthBefore, length),
+                chunks,
+                replacements,
+                retired,
+                spent);
     }
 
     private Move stage(String key, byte[] content) throws IOException {
@@ -162,10 +193,17 @@ final class Draft {
                 if (slab == null) {
                     index = (length + done) / array.chunkLength();
                     existed = at > 0;
-                    slab = existed ? array.readSlab(store, index) : array.filledRows(array.chunkLength());
+                    slab =
+                            existed
+                                    ? array.readSlab(store, index)
+                                    : array.filledRows(array.chunkLength());
                 }
                 int taken = Math.min(count - done, array.chunkLength() - at);
-                rows.copyTo((from + done) * array.rowSize(), slab, at * array.rowSize(), taken * array.rowSize());
+                rows.copyTo(
+                        (from + done) * array.rowSize(),
+                        slab,
+                        at * array.rowSize(),
+                        taken * array.rowSize());
                 done += taken;
                 if (at + taken == array.chunkLength()) {
                     flush(true);
@@ -175,7 +213,8 @@ final class Draft {
 
         void flush(boolean full) throws IOException {
             for (int chunk = 0; slab != null && chunk < array.chunksPerSlab(); chunk++) {
-                (full && !existed ? chunks : replacements).add(stage(array.chunkKey(index, chunk), array.encode(slab, chunk)));
+                (full && !existed ? chunks : replacements)
+                        .add(stage(array.chunkKey(index, chunk), array.encode(slab, chunk)));
             }
             slab = null;
         }

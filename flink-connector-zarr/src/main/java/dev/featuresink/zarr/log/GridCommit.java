@@ -1,20 +1,17 @@
 package dev.featuresink.zarr.log;
 
-import dev.featuresink.zarr.format.Elements;
-
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import dev.featuresink.common.protocol.Committable;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
-import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.WriterReport;
-
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.log.LogEntry.Unsealed;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Adds a checkpoint's rows to a store of the layout {@code grid}. It merges them with the store's
@@ -44,7 +41,8 @@ final class GridCommit {
         merger = new RunMerger(staging, draft);
         unsealed = new RunWriter(staging, draft.newName());
         arrays = draft.arrays();
-        timeArray = arrays.stream().map(StoredArray::name).toList().indexOf(draft.layout().dimension());
+        timeArray =
+                arrays.stream().map(StoredArray::name).toList().indexOf(draft.layout().dimension());
         for (StoredArray array : arrays) {
             step.add(array.newRows(1));
             blankStep.add(array.missingRow());
@@ -62,7 +60,8 @@ final class GridCommit {
         if (held != null) {
             if (!held.signature().equals(signature)) {
                 throw new UnrecoverableException(
-                        "The arrays, coordinates or encoding of store %s have changed since its %d unsealed rows were written. Nothing was committed. Undo the change, or overwrite the store.".formatted(location, held.run().rows()));
+                        "The arrays, coordinates or encoding of store %s have changed since its %d unsealed rows were written. Nothing was committed. Undo the change, or overwrite the store."
+                                .formatted(location, held.run().rows()));
             }
             runs.add(held.run().name());
         }
@@ -76,19 +75,28 @@ final class GridCommit {
         closeStep();
         return heldUntil == WriterReport.NOT_HELD
                 ? null
-                : new Unsealed(committable.sinkId(), unsealed.finish(Drops.NONE), signature, heldUntil);
+                : new Unsealed(
+                        committable.sinkId(), unsealed.finish(Drops.NONE), signature, heldUntil);
     }
-
-    
 
     private void take(GridRow row) throws IOException {
         if (lastStored.isPresent() && row.step() <= lastStored.getAsLong()) {
-            drop(rules.dropsLate(), Drops.LATE, row, "is late: the store already has that time step or a later one", "grid.on-late");
+            drop(
+                    rules.dropsLate(),
+                    Drops.LATE,
+                    row,
+                    "is late: the store already has that time step or a later one",
+                    "grid.on-late");
             return;
         }
         boolean sameStep = previous != null && previous.step() == row.step();
         if (previous != null && sameStep && previous.cell() == row.cell()) {
-            drop(rules.dropsDuplicates(), Drops.DUPLICATE, row, "is the second for its cell", "grid.on-duplicate");
+            drop(
+                    rules.dropsDuplicates(),
+                    Drops.DUPLICATE,
+                    row,
+                    "is the second for its cell",
+                    "grid.on-duplicate");
             return;
         }
         previous = row;
@@ -127,8 +135,13 @@ final class GridCommit {
             fillCell(row);
             throw new UnrecoverableException(
                     "The row for %s=%s%s of store %s %s. Nothing was committed. To drop and count such rows, set '%s' to 'drop' and resume from the last checkpoint."
-                            .formatted(draft.layout().dimension(), arrays.get(timeArray).describe(step.get(timeArray), 0),
-                                    draft.layout().describeCell(location, row.cell()), location, fault, option));
+                            .formatted(
+                                    draft.layout().dimension(),
+                                    arrays.get(timeArray).describe(step.get(timeArray), 0),
+                                    draft.layout().describeCell(location, row.cell()),
+                                    location,
+                                    fault,
+                                    option));
         }
         drops = drops.plus(reason);
     }

@@ -15,7 +15,8 @@ import org.apache.flink.annotation.Internal;
 @Internal
 @SuppressWarnings("ArrayRecordComponent") // Rows are never compared whole.
 public record GridRow(long step, long heldUntil, int cell, byte[] values) {
-    public static final Comparator<GridRow> ORDER = Comparator.comparingLong(GridRow::step).thenComparingInt(GridRow::cell);
+    public static final Comparator<GridRow> ORDER =
+            Comparator.comparingLong(GridRow::step).thenComparingInt(GridRow::cell);
 
     int plainSize() {
         return 2 * Long.BYTES + 2 * Integer.BYTES + values.length;

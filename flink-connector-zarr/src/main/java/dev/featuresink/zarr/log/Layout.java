@@ -1,19 +1,19 @@
 package dev.featuresink.zarr.log;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.Elements;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Base64;
-import java.nio.ByteBuffer;
 import java.util.Collections;
-import dev.featuresink.zarr.format.Elements;
-import org.apache.flink.annotation.Internal;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.common.protocol.Tokens;
 import java.util.TreeMap;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.protocol.VersionedJson;
+import org.apache.flink.annotation.Internal;
 
 /**
  * How staged rows are encoded, which is also all that it takes to create the store.
@@ -24,19 +24,34 @@ import dev.featuresink.common.protocol.VersionedJson;
  * @param attributes the root's, for a new store
  */
 @Internal
-public record Layout(boolean grid, String dimension, Map<String, JsonNode> arrays, List<Coordinate> coordinates, Map<String, String> attributes) {
-    private static final VersionedJson<Layout> JSON = new VersionedJson<>("zarr-layout", 1, Layout.class);
+public record Layout(
+        boolean grid,
+        String dimension,
+        Map<String, JsonNode> arrays,
+        List<Coordinate> coordinates,
+        Map<String, String> attributes) {
+    private static final VersionedJson<Layout> JSON =
+            new VersionedJson<>("zarr-layout", 1, Layout.class);
 
     /** The attributes that change what a stored value means. */
     public static final List<String> ENCODING_ATTRIBUTES =
-            List.of("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned", "dtype", "calendar", StoredArray.NULL_MASK);
+            List.of(
+                    "_FillValue",
+                    "missing_value",
+                    "scale_factor",
+                    "add_offset",
+                    "_Unsigned",
+                    "dtype",
+                    "calendar",
+                    StoredArray.NULL_MASK);
 
     /** A coordinate array, with its values in {@link Plain} form and Base64. */
     public record Coordinate(String name, JsonNode metadata, String values) {
         public static Coordinate of(StoredArray array, Elements values) {
             ByteBuffer plain = ByteBuffer.allocate(Plain.size(values, values.count()));
             Plain.write(values, values.count(), plain);
-            return new Coordinate(array.name(), array.json(), Base64.getEncoder().encodeToString(plain.array()));
+            return new Coordinate(
+                    array.name(), array.json(), Base64.getEncoder().encodeToString(plain.array()));
         }
 
         public StoredArray array(TableLocation location) {
@@ -60,24 +75,39 @@ public record Layout(boolean grid, String dimension, Map<String, JsonNode> array
 
     /** The arrays that grow, in the order in which staged files hold them. */
     public List<StoredArray> growing(TableLocation location) {
-        return new TreeMap<>(arrays).entrySet().stream().map(array -> new StoredArray(location, array.getKey(), array.getValue())).toList();
+        return new TreeMap<>(arrays)
+                .entrySet().stream()
+                        .map(array -> new StoredArray(location, array.getKey(), array.getValue()))
+                        .toList();
     }
 
     /** Equal for two layouts if the staged files of one are right for the other. */
     String signature() {
         List<String> parts = new ArrayList<>(List.of(Boolean.toString(grid), dimension));
-        new TreeMap<>(arrays).forEach((name, json) -> {
-            parts.add(name);
-            for (String part : List.of("data_type", "chunk_grid", "codecs", "dimension_names")) {
-                parts.add(canonical(json.path(part)));
-            }
-            for (int i = 1; i < json.path("shape").size(); i++) {
-                parts.add(json.path("shape").path(i).asText());
-            }
-            ENCODING_ATTRIBUTES.forEach(attribute -> parts.add(canonical(json.path("attributes").path(attribute))));
-            String units = json.at("/attributes/units").asText();
-            parts.add(units.contains("since") ? units : "");
-        });
+        new TreeMap<>(arrays)
+                .forEach(
+                        (name, json) -> {
+                            parts.add(name);
+                            for (String part :
+                                    List.of(
+                                            "data_type",
+                                            "chunk_grid",
+                                            "codecs",
+                                            "dimension_names")) {
+                                parts.add(canonical(json.path(part)));
+                            }
+                            for (int i = 1; i < json.path("shape").size(); i++) {
+                                parts.add(json.path("shape").path(i).asText());
+                            }
+                            ENCODING_ATTRIBUTES.forEach(
+                                    attribute ->
+                                            parts.add(
+                                                    canonical(
+                                                            json.path("attributes")
+                                                                    .path(attribute))));
+                            String units = json.at("/attributes/units").asText();
+                            parts.add(units.contains("since") ? units : "");
+                        });
         coordinates.forEach(coordinate -> parts.add(coordinate.values()));
         return Tokens.derivedFrom(parts.toArray(String[]::new));
     }
@@ -86,7 +116,9 @@ public record Layout(boolean grid, String dimension, Map<String, JsonNode> array
     private static String canonical(JsonNode json) {
         List<String> parts = new ArrayList<>();
         if (json.isObject()) {
-            json.properties().forEach(entry -> parts.add(entry.getKey() + ":" + canonical(entry.getValue())));
+            json.properties()
+                    .forEach(
+                            entry -> parts.add(entry.getKey() + ":" + canonical(entry.getValue())));
             Collections.sort(parts);
         } else {
             json.forEach(element -> parts.add(canonical(element)));
@@ -110,7 +142,14 @@ public record Layout(boolean grid, String dimension, Map<String, JsonNode> array
         int rest = cell;
         for (int i = coordinates.size() - 1; i >= 0; i--) {
             StoredArray array = coordinates.get(i).array(location);
-            text.insert(0, ", " + array.name() + "=" + array.describe(coordinates.get(i).elements(array), (int) (rest % array.length())));
+            text.insert(
+                    0,
+                    ", "
+                            + array.name()
+                            + "="
+                            + array.describe(
+                                    coordinates.get(i).elements(array),
+                                    (int) (rest % array.length())));
             rest /= (int) array.length();
         }
         return text.toString();

@@ -1,14 +1,13 @@
 package dev.featuresink.zarr.log;
 
-import dev.featuresink.common.protocol.PendingFile;
-
-import java.util.ArrayList;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.Head;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.VersionedJson;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One commit. Creating its file decides the commit, and its plan then makes it visible.
@@ -17,7 +16,8 @@ import dev.featuresink.common.protocol.VersionedJson;
  * @param unsealed the grid rows that wait for their time step to be sealed
  */
 record LogEntry(long version, List<Writer> writers, @Nullable Unsealed unsealed, Plan plan) {
-    static final VersionedJson<LogEntry> JSON = new VersionedJson<>("zarr-commit", 1, LogEntry.class);
+    static final VersionedJson<LogEntry> JSON =
+            new VersionedJson<>("zarr-commit", 1, LogEntry.class);
 
     /** How many sinks an entry remembers, which bounds its size. */
     private static final int MEMORY = 100;
@@ -29,7 +29,14 @@ record LogEntry(long version, List<Writer> writers, @Nullable Unsealed unsealed,
      * @param last the version of its last commit
      * @param displaced whether another sink has taken its unsealed rows
      */
-    record Writer(String sinkId, Head head, String run, long since, long last, boolean displaced, Drops drops) {
+    record Writer(
+            String sinkId,
+            Head head,
+            String run,
+            long since,
+            long last,
+            boolean displaced,
+            Drops drops) {
         Writer displace() {
             return new Writer(sinkId, head, run, since, last, true, drops);
         }
@@ -53,7 +60,8 @@ record LogEntry(long version, List<Writer> writers, @Nullable Unsealed unsealed,
     }
 
     /** The entry that follows this one. */
-    LogEntry next(Committable committable, Head head, Drops drops, @Nullable Unsealed held, Plan moves) {
+    LogEntry next(
+            Committable committable, Head head, Drops drops, @Nullable Unsealed held, Plan moves) {
         String sinkId = committable.sinkId();
         Optional<Writer> before = writer(sinkId);
         List<Writer> all = new ArrayList<>();
@@ -63,14 +71,21 @@ record LogEntry(long version, List<Writer> writers, @Nullable Unsealed unsealed,
                 all.add(robbed ? other.displace() : other);
             }
         }
-        all.add(new Writer(
-                sinkId,
-                head,
-                committable.run(),
-                before.filter(known -> known.run().equals(committable.run())).map(Writer::since).orElse(version + 1),
+        all.add(
+                new Writer(
+                        sinkId,
+                        head,
+                        committable.run(),
+                        before.filter(known -> known.run().equals(committable.run()))
+                                .map(Writer::since)
+                                .orElse(version + 1),
+                        version + 1,
+                        false,
+                        before.map(Writer::drops).orElse(Drops.NONE).plus(drops)));
+        return new LogEntry(
                 version + 1,
-                false,
-                before.map(Writer::drops).orElse(Drops.NONE).plus(drops)));
-        return new LogEntry(version + 1, List.copyOf(all.subList(Math.max(0, all.size() - MEMORY), all.size())), held, moves);
+                List.copyOf(all.subList(Math.max(0, all.size() - MEMORY), all.size())),
+                held,
+                moves);
     }
 }

@@ -1,7 +1,7 @@
 package dev.featuresink.zarr.log;
 
-import java.nio.ByteBuffer;
 import dev.featuresink.zarr.format.Elements;
+import java.nio.ByteBuffer;
 import org.apache.flink.annotation.Internal;
 
 /** The uncompressed form of elements in staged files: their bytes, a string's after its length. */

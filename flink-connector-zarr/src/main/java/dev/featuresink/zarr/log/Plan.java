@@ -14,7 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param retired the metadata, as it was, of arrays whose chunks an overwrite leaves behind
  * @param spent staged files whose rows are now in other files
  */
-record Plan(@Nullable Growth growth, List<Move> chunks, List<Move> replacements, Map<String, JsonNode> retired, List<String> spent) {
+record Plan(
+        @Nullable Growth growth,
+        List<Move> chunks,
+        List<Move> replacements,
+        Map<String, JsonNode> retired,
+        List<String> spent) {
     static final Plan NOTHING = new Plan(null, List.of(), List.of(), Map.of(), List.of());
 
     /** A staged file, and its key in the store. */

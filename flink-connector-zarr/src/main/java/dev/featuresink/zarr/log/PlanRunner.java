@@ -1,21 +1,19 @@
 package dev.featuresink.zarr.log;
 
-import dev.featuresink.zarr.format.GroupMetadata;
-
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.io.IOException;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.GroupMetadata;
+import dev.featuresink.zarr.log.Plan.Move;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.common.UnrecoverableException;
-
-import dev.featuresink.zarr.log.Plan.Move;
+import java.util.stream.Collectors;
 
 /**
  * Carries out the plan of the newest log entry.
@@ -40,11 +38,20 @@ final class PlanRunner {
     void resume(LogEntry entry) throws IOException {
         Plan.Growth growth = entry.plan().growth();
         if (growth != null) {
-            long length = GroupMetadata.readArray(store, location.toString(), growth.array()).map(array -> array.shape()[0]).orElse(growth.from());
+            long length =
+                    GroupMetadata.readArray(store, location.toString(), growth.array())
+                            .map(array -> array.shape()[0])
+                            .orElse(growth.from());
             if (length != growth.from() && length != growth.to()) {
                 throw new UnrecoverableException(
                         "Someone else changed store %s while commit %d was unfinished: array '%s' has the length %d, not %d. Finishing the commit would overwrite their data. Resize the arrays back to %d, then start the job again."
-                                .formatted(location, entry.version(), growth.array(), length, growth.from(), growth.from()));
+                                .formatted(
+                                        location,
+                                        entry.version(),
+                                        growth.array(),
+                                        length,
+                                        growth.from(),
+                                        growth.from()));
             }
         }
         run(entry);
@@ -52,8 +59,17 @@ final class PlanRunner {
 
     void run(LogEntry entry) throws IOException {
         Plan plan = entry.plan();
-        Set<String> gone = store.move(plan.chunks().stream().collect(Collectors.toMap(move -> Staging.key(move.from()), Move::to)));
-        requireArrived(entry, plan.chunks().stream().filter(move -> gone.contains(Staging.key(move.from()))).toList());
+        Set<String> gone =
+                store.move(
+                        plan.chunks().stream()
+                                .collect(
+                                        Collectors.toMap(
+                                                move -> Staging.key(move.from()), Move::to)));
+        requireArrived(
+                entry,
+                plan.chunks().stream()
+                        .filter(move -> gone.contains(Staging.key(move.from())))
+                        .toList());
         for (Move move : plan.replacements()) {
             if (!replace(Staging.key(move.from()), move.to())) {
                 requireArrived(entry, List.of(move));
@@ -77,7 +93,9 @@ final class PlanRunner {
         if (content.isEmpty()) {
             return false;
         }
-        if (!(tag.isPresent() ? store.putIfUnchanged(target, content.get(), tag.get()) : store.putIfAbsent(target, content.get()))) {
+        if (!(tag.isPresent()
+                ? store.putIfUnchanged(target, content.get(), tag.get())
+                : store.putIfAbsent(target, content.get()))) {
             throw log.movedOn();
         }
         store.delete(List.of(source));
@@ -91,7 +109,11 @@ final class PlanRunner {
             if (!Objects.equals(sizes.get(move.to()), move.bytes())) {
                 throw new UnrecoverableException(
                         "Commit %d of store %s can't be finished, as someone deleted %s before it became %s. Put it back, then start the job again."
-                                .formatted(entry.version(), location, Staging.key(move.from()), move.to()));
+                                .formatted(
+                                        entry.version(),
+                                        location,
+                                        Staging.key(move.from()),
+                                        move.to()));
             }
         }
     }

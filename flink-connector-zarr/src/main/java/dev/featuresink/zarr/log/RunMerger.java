@@ -1,12 +1,11 @@
 package dev.featuresink.zarr.log;
 
-import java.util.PriorityQueue;
-
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.Comparator;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.PriorityQueue;
 
 /** Merges sorted runs, with one file each of a bounded number of them in memory. */
 final class RunMerger {
@@ -48,7 +47,10 @@ final class RunMerger {
     private record Next(GridRow row, int rank, Cursor rest) {}
 
     private void mergeAtOnce(List<String> runs, Rows out) throws IOException {
-        PriorityQueue<Next> queue = new PriorityQueue<>(Comparator.comparing(Next::row, GridRow.ORDER).thenComparingInt(Next::rank));
+        PriorityQueue<Next> queue =
+                new PriorityQueue<>(
+                        Comparator.comparing(Next::row, GridRow.ORDER)
+                                .thenComparingInt(Next::rank));
         for (int rank = 0; rank < runs.size(); rank++) {
             new Cursor(runs.get(rank)).offerNext(queue, rank);
         }
@@ -82,7 +84,9 @@ final class RunMerger {
             byte[] file = staging.read(name);
             int end = file.length - Integer.BYTES;
             segment = ByteBuffer.wrap(file);
-            if (end < Integer.BYTES || segment.getInt(end) != RunWriter.checksum(file) || segment.getInt() != RunWriter.VERSION) {
+            if (end < Integer.BYTES
+                    || segment.getInt(end) != RunWriter.checksum(file)
+                    || segment.getInt() != RunWriter.VERSION) {
                 throw staging.lost(name);
             }
             last = segment.limit(end).get() == 1;

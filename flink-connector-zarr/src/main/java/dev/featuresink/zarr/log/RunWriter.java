@@ -1,13 +1,12 @@
 package dev.featuresink.zarr.log;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
 import dev.featuresink.common.protocol.PendingFile;
-
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.zip.CRC32;
+import org.apache.flink.annotation.Internal;
 
 /**
  * Stages a run: grid rows in their order, as the files {@code <name>.0}, {@code <name>.1} and so
@@ -49,7 +48,10 @@ public final class RunWriter {
 
     private void flush(boolean last, Drops drops) throws IOException {
         ByteBuffer file = ByteBuffer.allocate(FRAME_BYTES + segmentBytes);
-        file.putInt(VERSION).put((byte) (last ? 1 : 0)).putLong(drops.late()).putLong(drops.offGrid());
+        file.putInt(VERSION)
+                .put((byte) (last ? 1 : 0))
+                .putLong(drops.late())
+                .putLong(drops.offGrid());
         segment.forEach(row -> row.writeTo(file));
         file.putInt(checksum(file.array()));
         staging.write(name + "." + segments++, file.array());

@@ -1,23 +1,22 @@
 package dev.featuresink.zarr.log;
 
-import java.util.Set;
-
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.Collection;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
-import org.apache.flink.annotation.Internal;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.regex.Pattern;
-import dev.featuresink.common.protocol.PendingFile;
-import java.nio.charset.StandardCharsets;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.common.protocol.Tokens;
-import dev.featuresink.common.UnrecoverableException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 
 /** The directory {@code _flink/staging}, with the writers' files and the committer's drafts. */
 @Internal
@@ -26,7 +25,8 @@ public final class Staging {
     private static final String MARKER = "_flink/zarr.json";
 
     private static final byte[] EMPTY_GROUP =
-            "{\"zarr_format\":3,\"node_type\":\"group\",\"attributes\":{}}".getBytes(StandardCharsets.UTF_8);
+            "{\"zarr_format\":3,\"node_type\":\"group\",\"attributes\":{}}"
+                    .getBytes(StandardCharsets.UTF_8);
     private static final String DIRECTORY = "_flink/staging";
     private static final Pattern DRAFT = Pattern.compile("draft-(\\d{1,18})-.*");
 
@@ -44,9 +44,12 @@ public final class Staging {
             store.putIfAbsent(MARKER, EMPTY_GROUP);
         }
         if (location.localPath().isEmpty()
-                && (store.putIfAbsent(MARKER, EMPTY_GROUP) || store.putIfUnchanged(MARKER, EMPTY_GROUP, "\"" + "0".repeat(32) + "\""))) {
+                && (store.putIfAbsent(MARKER, EMPTY_GROUP)
+                        || store.putIfUnchanged(
+                                MARKER, EMPTY_GROUP, "\"" + "0".repeat(32) + "\""))) {
             throw new UnrecoverableException(
-                    "The object store of %s ignores If-None-Match or If-Match on writes, so a stalled committer could damage the store. Use one that honours both, or a file system.".formatted(location));
+                    "The object store of %s ignores If-None-Match or If-Match on writes, so a stalled committer could damage the store. Use one that honours both, or a file system."
+                            .formatted(location));
         }
     }
 
@@ -72,7 +75,8 @@ public final class Staging {
     /** The sizes of the parts of a pending file, which must be whole. */
     List<Long> sizes(PendingFile file, List<String> parts) throws IOException {
         Map<String, Long> found = store.sizes(parts.stream().map(Staging::key).toList());
-        if (found.size() != parts.size() || found.values().stream().mapToLong(Long::longValue).sum() != file.bytes()) {
+        if (found.size() != parts.size()
+                || found.values().stream().mapToLong(Long::longValue).sum() != file.bytes()) {
             throw lost(file.name());
         }
         return parts.stream().map(Staging::key).map(found::get).toList();
@@ -96,7 +100,10 @@ public final class Staging {
     public void deleteAll(List<String> stems) throws IOException {
         if (!stems.isEmpty()) {
             Set<String> doomed = Set.copyOf(stems);
-            delete(list("flink-").stream().filter(name -> doomed.contains(name.replaceFirst("\\..*", ""))).toList());
+            delete(
+                    list("flink-").stream()
+                            .filter(name -> doomed.contains(name.replaceFirst("\\..*", "")))
+                            .toList());
         }
     }
 

@@ -1,21 +1,21 @@
 package dev.featuresink.zarr.log;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
-import java.util.Arrays;
 import dev.featuresink.zarr.format.CfTime;
 import dev.featuresink.zarr.format.CfValues;
 import dev.featuresink.zarr.format.CodecChain;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
 import dev.featuresink.zarr.format.Shapes;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import dev.featuresink.common.storage.TableLocation;
+import java.util.Arrays;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
 
 /**
  * An array as rows along its first dimension. A <i>slab</i> is one chunk's length of whole rows,
@@ -54,7 +54,9 @@ public final class StoredArray {
             chunkCounts[i] = (slabShape[i] - 1) / chunkShape[i] + 1;
         }
         if (Shapes.count(slabShape) >= Integer.MAX_VALUE) {
-            throw metadata.error("one chunk's length of it, %s, is too large to hold; shorten its chunks".formatted(Arrays.toString(slabShape)));
+            throw metadata.error(
+                    "one chunk's length of it, %s, is too large to hold; shorten its chunks"
+                            .formatted(Arrays.toString(slabShape)));
         }
         rowSize = (int) Shapes.count(slabShape) / slabShape[0];
         chunksPerSlab = (int) Shapes.count(chunkCounts);
@@ -105,11 +107,17 @@ public final class StoredArray {
         return metadata.withShape(shape).json();
     }
 
-    /** The array with the other separator in its chunks' keys, so that new chunks replace no old one. */
+    /**
+     * The array with the other separator in its chunks' keys, so that new chunks replace no old
+     * one.
+     */
     StoredArray underOtherKeys() {
         ObjectNode json = metadata.json().deepCopy();
         boolean slashes = metadata.chunkKey(0).equals(name() + "/c/0");
-        json.putObject("chunk_key_encoding").put("name", "default").putObject("configuration").put("separator", slashes ? "." : "/");
+        json.putObject("chunk_key_encoding")
+                .put("name", "default")
+                .putObject("configuration")
+                .put("separator", slashes ? "." : "/");
         return new StoredArray(new ArrayMetadata(metadata.store(), name(), json));
     }
 
@@ -142,7 +150,9 @@ public final class StoredArray {
             values.markers().copyTo(0, missing, 0, 1);
         } else if (type.kind() == ElementType.Kind.FLOAT) {
             missing.setDouble(0, Double.NaN);
-        } else if (type.size() == Long.BYTES && type.kind() != ElementType.Kind.UINT && CfTime.of(metadata).isPresent()) {
+        } else if (type.size() == Long.BYTES
+                && type.kind() != ElementType.Kind.UINT
+                && CfTime.of(metadata).isPresent()) {
             missing.setLong(0, Long.MIN_VALUE);
         } else {
             return Optional.empty();
@@ -176,12 +186,18 @@ public final class StoredArray {
         }
         double number = elements.getDouble(index);
         return time.map(units -> units.decode(number).toString())
-                .orElse(elements.type().size() == Double.BYTES ? Double.toString(number) : Float.toString((float) number));
+                .orElse(
+                        elements.type().size() == Double.BYTES
+                                ? Double.toString(number)
+                                : Float.toString((float) number));
     }
 
     byte[] encode(Elements slab, int chunk) {
-        if (slab.sizeInBytes() > ArrayMetadata.MAX_CHUNK_BYTES - 4L * slab.count() && !slab.type().hasFixedSize()) {
-            throw metadata.error("the strings of one chunk pass the limit of %d bytes; write a store with shorter chunks".formatted(ArrayMetadata.MAX_CHUNK_BYTES));
+        if (slab.sizeInBytes() > ArrayMetadata.MAX_CHUNK_BYTES - 4L * slab.count()
+                && !slab.type().hasFixedSize()) {
+            throw metadata.error(
+                    "the strings of one chunk pass the limit of %d bytes; write a store with shorter chunks"
+                            .formatted(ArrayMetadata.MAX_CHUNK_BYTES));
         }
         if (Arrays.equals(chunkShape, slabShape)) {
             return codecs.encode(slab);
@@ -214,7 +230,8 @@ public final class StoredArray {
         int rows = Math.toIntExact(length());
         Elements all = newRows(rows);
         for (int from = 0; from < rows; from += chunkLength()) {
-            readSlab(store, from / chunkLength()).copyTo(0, all, from * rowSize, Math.min(chunkLength(), rows - from) * rowSize);
+            readSlab(store, from / chunkLength())
+                    .copyTo(0, all, from * rowSize, Math.min(chunkLength(), rows - from) * rowSize);
         }
         return all;
     }
@@ -236,7 +253,10 @@ public final class StoredArray {
         int start = Shapes.offset(origin, slabStrides);
         int[] position = new int[origin.length];
         do {
-            line.copy(start + Shapes.offset(position, slabStrides), Shapes.offset(position, chunkStrides), count);
+            line.copy(
+                    start + Shapes.offset(position, slabStrides),
+                    Shapes.offset(position, chunkStrides),
+                    count);
         } while (Shapes.advance(position, lines));
     }
 }

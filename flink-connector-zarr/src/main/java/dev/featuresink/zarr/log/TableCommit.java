@@ -1,12 +1,11 @@
 package dev.featuresink.zarr.log;
 
+import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.zarr.format.Elements;
-
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.io.IOException;
 import java.util.List;
-import dev.featuresink.common.protocol.PendingFile;
 
 /**
  * Adds a checkpoint's files to a store of the layout {@code table}. Blocks of full chunks are only

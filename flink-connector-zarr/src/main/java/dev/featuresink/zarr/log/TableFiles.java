@@ -1,15 +1,14 @@
 package dev.featuresink.zarr.log;
 
+import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.zarr.format.Elements;
-
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import org.apache.flink.annotation.Internal;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import dev.featuresink.common.protocol.PendingFile;
+import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
 
 /**
  * What a writer stages for the layout {@code table}. A block is one chunk's length of rows, as the
@@ -23,7 +22,9 @@ public final class TableFiles {
     private TableFiles() {}
 
     /** Stages the first rows of one slab for each array. */
-    public static PendingFile write(Staging staging, String stem, List<StoredArray> arrays, List<Elements> slabs, int rows) throws IOException {
+    public static PendingFile write(
+            Staging staging, String stem, List<StoredArray> arrays, List<Elements> slabs, int rows)
+            throws IOException {
         if (arrays.stream().allMatch(array -> array.chunkLength() == rows)) {
             return writeBlock(staging, stem + BLOCK, arrays, slabs, rows);
         }
@@ -39,7 +40,9 @@ public final class TableFiles {
         return new PendingFile(stem + ".rows", rows, size);
     }
 
-    private static PendingFile writeBlock(Staging staging, String name, List<StoredArray> arrays, List<Elements> slabs, int rows) throws IOException {
+    private static PendingFile writeBlock(
+            Staging staging, String name, List<StoredArray> arrays, List<Elements> slabs, int rows)
+            throws IOException {
         long bytes = 0;
         int part = 0;
         for (int i = 0; i < arrays.size(); i++) {
@@ -62,7 +65,8 @@ public final class TableFiles {
                 .toList();
     }
 
-    static List<Elements> readBlock(Staging staging, PendingFile block, List<StoredArray> arrays) throws IOException {
+    static List<Elements> readBlock(Staging staging, PendingFile block, List<StoredArray> arrays)
+            throws IOException {
         List<String> parts = partsOf(block, arrays);
         staging.sizes(block, parts);
         Iterator<String> next = parts.iterator();
@@ -71,14 +75,15 @@ public final class TableFiles {
             Elements slab = array.newRows(array.chunkLength());
             for (int chunk = 0; chunk < array.chunksPerSlab(); chunk++) {
                 String part = next.next();
-array.decode(staging.read(part), Staging.key(part), slab, chunk);
+                array.decode(staging.read(part), Staging.key(part), slab, chunk);
             }
             slabs.add(slab);
         }
         return slabs;
     }
 
-    static List<Elements> readRemainder(Staging staging, PendingFile file, List<StoredArray> arrays) throws IOException {
+    static List<Elements> readRemainder(Staging staging, PendingFile file, List<StoredArray> arrays)
+            throws IOException {
         ByteBuffer content = ByteBuffer.wrap(staging.read(file.name()));
         if (content.remaining() != file.bytes() || content.getInt() != REMAINDER_VERSION) {
             throw staging.lost(file.name());

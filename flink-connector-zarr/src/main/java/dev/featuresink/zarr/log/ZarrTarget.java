@@ -1,25 +1,24 @@
 package dev.featuresink.zarr.log;
 
-import java.util.Collection;
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.Head;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
-import java.util.OptionalLong;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.protocol.TableStats;
 import dev.featuresink.common.protocol.TableView;
-import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.WriterReport;
-
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.log.LogEntry.Unsealed;
 import dev.featuresink.zarr.log.LogEntry.Writer;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.apache.flink.annotation.Internal;
 
 /** A Zarr store as the target of the commit protocol. */
 @Internal
@@ -59,15 +58,20 @@ public final class ZarrTarget implements CommitTarget {
     public TableView read(String sinkId) throws IOException {
         CommitLog.Tip tip = log.tip();
         LogEntry entry = log.read(tip.version());
-        return unlessOvertaken(entry, () -> {
-            if (!tip.done()) {
-                plans.resume(entry);
-            }
-            tidy(entry);
-            Contents contents = Contents.read(location, store);
-            log.requireNewest(entry.version());
-            return new View(sinkId, contents.exists() ? entry : LogEntry.blank(entry.version()), contents);
-        });
+        return unlessOvertaken(
+                entry,
+                () -> {
+                    if (!tip.done()) {
+                        plans.resume(entry);
+                    }
+                    tidy(entry);
+                    Contents contents = Contents.read(location, store);
+                    log.requireNewest(entry.version());
+                    return new View(
+                            sinkId,
+                            contents.exists() ? entry : LogEntry.blank(entry.version()),
+                            contents);
+                });
     }
 
     private void tidy(LogEntry finished) throws IOException {
@@ -115,8 +119,20 @@ public final class ZarrTarget implements CommitTarget {
         Plan.Growth growth = entry.plan().growth();
         long full = growth == null ? 0 : growth.to() / growth.chunkLength();
         long partial = growth == null || growth.to() % growth.chunkLength() == 0 ? 0 : 1;
-        return new TableStats(entry.version(), full + partial, partial, 0,
-                Map.of(UNSEALED, unsealed == null ? 0 : unsealed.run().rows(), LATE, drops.late(), DUPLICATE, drops.duplicate(), OFF_GRID, drops.offGrid()));
+        return new TableStats(
+                entry.version(),
+                full + partial,
+                partial,
+                0,
+                Map.of(
+                        UNSEALED,
+                        unsealed == null ? 0 : unsealed.run().rows(),
+                        LATE,
+                        drops.late(),
+                        DUPLICATE,
+                        drops.duplicate(),
+                        OFF_GRID,
+                        drops.offGrid()));
     }
 
     private final class View implements TableView {
@@ -157,15 +173,24 @@ public final class ZarrTarget implements CommitTarget {
             LogEntry next = unlessOvertaken(entry, () -> prepare(committable, head));
             log.append(next);
             hasCommitted = true;
-            return unlessOvertaken(next, () -> {
-                plans.run(next);
-                tidy(next);
-                return statsOf(next, sinkId);
-            });
+            return unlessOvertaken(
+                    next,
+                    () -> {
+                        plans.run(next);
+                        tidy(next);
+                        return statsOf(next, sinkId);
+                    });
         }
 
         private LogEntry prepare(Committable committable, Head head) throws IOException {
-            Draft draft = new Draft(location, store, contents, committable, entry.version() + 1, rules.memory());
+            Draft draft =
+                    new Draft(
+                            location,
+                            store,
+                            contents,
+                            committable,
+                            entry.version() + 1,
+                            rules.memory());
             Unsealed held = committable.overwrite() ? null : entry.unsealed();
             if (draft.layout().grid()) {
                 GridCommit grid = new GridCommit(location, staging, draft, rules);
@@ -187,16 +212,25 @@ public final class ZarrTarget implements CommitTarget {
             Optional<Writer> own = entry.writer(sinkId);
             if (own.filter(Writer::displaced).isPresent()) {
                 throw new UnrecoverableException(
-                        "Another job has taken over store %s, with this job's unsealed rows. One job writes a store at a time: keep the other, or start this one without its state.".formatted(location));
+                        "Another job has taken over store %s, with this job's unsealed rows. One job writes a store at a time: keep the other, or start this one without its state."
+                                .formatted(location));
             }
             Unsealed held = entry.unsealed();
-            if (held != null && !held.sinkId().equals(sinkId) && !(rules.takesOver() && own.isEmpty())) {
+            if (held != null
+                    && !held.sinkId().equals(sinkId)
+                    && !(rules.takesOver() && own.isEmpty())) {
                 throw unsealedRowsOfAnotherJob(held);
             }
-            if (hasCommitted && own.isPresent()
-                    && entry.writers().stream().anyMatch(other -> other.since() < own.get().since() && other.last() > own.get().last())) {
+            if (hasCommitted
+                    && own.isPresent()
+                    && entry.writers().stream()
+                            .anyMatch(
+                                    other ->
+                                            other.since() < own.get().since()
+                                                    && other.last() > own.get().last())) {
                 throw new UnrecoverableException(
-                        "Another job was writing store %s before this one, and still is. One job writes a store at a time. Nothing is lost: resume this job from its last checkpoint once the other has ended.".formatted(location));
+                        "Another job was writing store %s before this one, and still is. One job writes a store at a time. Nothing is lost: resume this job from its last checkpoint once the other has ended."
+                                .formatted(location));
             }
         }
 

@@ -1,23 +1,23 @@
 package dev.featuresink.zarr.sink;
 
-import dev.featuresink.zarr.format.ArrayMetadata;
-import dev.featuresink.zarr.log.Contents;
-import org.apache.flink.annotation.Internal;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.featuresink.common.Suggestions;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.ZarrJson;
+import dev.featuresink.zarr.log.Contents;
 import dev.featuresink.zarr.log.Layout;
+import dev.featuresink.zarr.log.StoredArray;
+import java.io.Serializable;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.Serializable;
 import java.util.Set;
-import java.nio.charset.StandardCharsets;
-import dev.featuresink.zarr.log.StoredArray;
-import java.util.stream.Stream;
-import dev.featuresink.common.Suggestions;
 import java.util.TreeSet;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.zarr.format.ZarrJson;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the user asks of the arrays. A store that exists must already be so.
@@ -39,30 +39,49 @@ public record ArrayOptions(
 
     ObjectNode attributesOf(Column column) {
         String option = "Option 'fields.%s.attributes'".formatted(column.name());
-        ObjectNode json = ZarrJson.parse(attributes.getOrDefault(column.name(), "{}").getBytes(StandardCharsets.UTF_8), option);
+        ObjectNode json =
+                ZarrJson.parse(
+                        attributes
+                                .getOrDefault(column.name(), "{}")
+                                .getBytes(StandardCharsets.UTF_8),
+                        option);
         if (units.containsKey(column.name())) {
             json.put("units", units.get(column.name()));
         }
-        boolean timeUnits = json.has("units") && (column.sort() == Column.Sort.TIME || json.path("units").asText().contains("since"));
-        json.fieldNames().forEachRemaining(name -> {
-            if (Layout.ENCODING_ATTRIBUTES.contains(name) || (timeUnits && name.equals("units"))) {
-                throw new UnrecoverableException(
-                        "The attribute '%s' would change how readers decode column '%s'. Remove it, or create the store with xarray and append to it.".formatted(name, column.name()));
-            }
-        });
+        boolean timeUnits =
+                json.has("units")
+                        && (column.sort() == Column.Sort.TIME
+                                || json.path("units").asText().contains("since"));
+        json.fieldNames()
+                .forEachRemaining(
+                        name -> {
+                            if (Layout.ENCODING_ATTRIBUTES.contains(name)
+                                    || (timeUnits && name.equals("units"))) {
+                                throw new UnrecoverableException(
+                                        "The attribute '%s' would change how readers decode column '%s'. Remove it, or create the store with xarray and append to it."
+                                                .formatted(name, column.name()));
+                            }
+                        });
         return json;
     }
 
     void checkNames(List<Column> columns) {
         List<String> names = columns.stream().map(Column::name).toList();
-        Stream.of(vectorSizes, units, attributes).flatMap(byColumn -> byColumn.keySet().stream()).forEach(name -> {
-            if (!names.contains(name)) {
-                throw new UnrecoverableException("An option 'fields.%s.*' names no column.%s".formatted(name, Suggestions.forName(name, names)));
-            }
-        });
+        Stream.of(vectorSizes, units, attributes)
+                .flatMap(byColumn -> byColumn.keySet().stream())
+                .forEach(
+                        name -> {
+                            if (!names.contains(name)) {
+                                throw new UnrecoverableException(
+                                        "An option 'fields.%s.*' names no column.%s"
+                                                .formatted(name, Suggestions.forName(name, names)));
+                            }
+                        });
         for (Column column : columns) {
             if (!column.vector() && vectorSizes.containsKey(column.name())) {
-                throw new UnrecoverableException("Option 'fields.%s.dimension' needs an ARRAY column. Remove it.".formatted(column.name()));
+                throw new UnrecoverableException(
+                        "Option 'fields.%s.dimension' needs an ARRAY column. Remove it."
+                                .formatted(column.name()));
             }
         }
     }
@@ -75,36 +94,80 @@ public record ArrayOptions(
             List<String> names = array.dimensionNames().orElseThrow();
             dimensions.addAll(names);
             for (int i = 0; i < names.size(); i++) {
-                require(array, "chunk." + names.get(i), chunks.get(names.get(i)), array.chunkShape()[i]);
+                require(
+                        array,
+                        "chunk." + names.get(i),
+                        chunks.get(names.get(i)),
+                        array.chunkShape()[i]);
             }
-            require(array, "fields." + stored.name() + ".dimension", vectorSizes.get(stored.name()), stored.rowSize());
-            require(array, "compression", compression, compression != null && compression.isOf(array) ? compression : array.codecNames());
+            require(
+                    array,
+                    "fields." + stored.name() + ".dimension",
+                    vectorSizes.get(stored.name()),
+                    stored.rowSize());
+            require(
+                    array,
+                    "compression",
+                    compression,
+                    compression != null && compression.isOf(array)
+                            ? compression
+                            : array.codecNames());
             JsonNode codecs = array.json().path("codecs");
-            require(array, "compression.level", level, codecs.findPath("level").asInt(codecs.findPath("clevel").asInt()));
+            require(
+                    array,
+                    "compression.level",
+                    level,
+                    codecs.findPath("level").asInt(codecs.findPath("clevel").asInt()));
         }
         for (String name : chunks.keySet()) {
             if (!dimensions.contains(name)) {
-                throw new UnrecoverableException("Option 'chunk.%s' names no dimension.%s".formatted(name, Suggestions.forName(name, dimensions)));
+                throw new UnrecoverableException(
+                        "Option 'chunk.%s' names no dimension.%s"
+                                .formatted(name, Suggestions.forName(name, dimensions)));
             }
         }
     }
 
     void checkAttributes(Column column, ArrayMetadata array) {
-        attributesOf(column).properties().forEach(wanted ->
-                require(array, "fields.%s.%s".formatted(column.name(), units.containsKey(column.name()) && wanted.getKey().equals("units") ? "units" : "attributes"),
-                        wanted.getValue(), array.attributes().path(wanted.getKey())));
+        attributesOf(column)
+                .properties()
+                .forEach(
+                        wanted ->
+                                require(
+                                        array,
+                                        "fields.%s.%s"
+                                                .formatted(
+                                                        column.name(),
+                                                        units.containsKey(column.name())
+                                                                        && wanted.getKey()
+                                                                                .equals("units")
+                                                                ? "units"
+                                                                : "attributes"),
+                                        wanted.getValue(),
+                                        array.attributes().path(wanted.getKey())));
     }
 
     /** An append by xarray wipes the root's attributes, so only one that differs is refused. */
     void checkRoot(Contents contents) {
-        rootAttributes.forEach((name, wanted) -> require("store " + contents.location(), "attributes." + name, wanted, contents.root().path("attributes").path(name).asText(wanted)));
+        rootAttributes.forEach(
+                (name, wanted) ->
+                        require(
+                                "store " + contents.location(),
+                                "attributes." + name,
+                                wanted,
+                                contents.root().path("attributes").path(name).asText(wanted)));
     }
 
-    private static void require(Object owner, String option, @Nullable Object wanted, Object found) {
+    private static void require(
+            Object owner, String option, @Nullable Object wanted, Object found) {
         if (wanted != null && !wanted.equals(found)) {
             throw new UnrecoverableException(
                     "Option '%s' asks for %s, but %s has %s. The sink keeps what a store has: remove the option, or write a new store."
-                            .formatted(option, wanted, owner, found.toString().isEmpty() ? "none" : found));
+                            .formatted(
+                                    option,
+                                    wanted,
+                                    owner,
+                                    found.toString().isEmpty() ? "none" : found));
         }
     }
 }

@@ -1,17 +1,17 @@
 package dev.featuresink.zarr.sink;
 
-import java.nio.ByteBuffer;
 import dev.featuresink.zarr.format.CfTime;
 import dev.featuresink.zarr.format.CfValues;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.log.StoredArray;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.data.RowData;
-import dev.featuresink.zarr.log.StoredArray;
-import org.apache.flink.table.data.StringData;
 import java.util.TreeMap;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a row's place along one of a grid's fixed dimensions. */
 final class Axis {
@@ -33,25 +33,42 @@ final class Axis {
         length = coordinates.count();
         CfValues values = CfValues.of(array.metadata());
         ElementType type = values.type();
-        boolean approximate = type.kind() == ElementType.Kind.FLOAT || values.isPacked() || column.sort() == Column.Sort.FLOAT;
-        if (type.isText() != (column.sort() == Column.Sort.STRING) || CfTime.of(array.metadata()).isPresent()) {
-            throw array.metadata().error("its coordinates are not of the type %s of column '%s'. Cast the column".formatted(column.type().asSummaryString(), column.name()));
+        boolean approximate =
+                type.kind() == ElementType.Kind.FLOAT
+                        || values.isPacked()
+                        || column.sort() == Column.Sort.FLOAT;
+        if (type.isText() != (column.sort() == Column.Sort.STRING)
+                || CfTime.of(array.metadata()).isPresent()) {
+            throw array.metadata()
+                    .error(
+                            "its coordinates are not of the type %s of column '%s'. Cast the column"
+                                    .formatted(column.type().asSummaryString(), column.name()));
         }
         Elements typed = values.retype(coordinates);
         for (int i = 0; i < length; i++) {
-            Integer twin = approximate
-                    ? floats.put(values.unpack(typed.getDouble(i)) + 0.0, i)
-                    : exact.put(type.isText() ? ByteBuffer.wrap(typed.getBytes(i)) : Long.valueOf(typed.getLong(i)), i);
+            Integer twin =
+                    approximate
+                            ? floats.put(values.unpack(typed.getDouble(i)) + 0.0, i)
+                            : exact.put(
+                                    type.isText()
+                                            ? ByteBuffer.wrap(typed.getBytes(i))
+                                            : Long.valueOf(typed.getLong(i)),
+                                    i);
             if (twin != null) {
-                throw array.metadata().error("its coordinates %d and %d are equal, so a row would have two places. Make them unique".formatted(twin, i));
+                throw array.metadata()
+                        .error(
+                                "its coordinates %d and %d are equal, so a row would have two places. Make them unique"
+                                        .formatted(twin, i));
             }
         }
-        floats.keySet().forEach(value -> {
-            Double next = floats.higherKey(value);
-            if (next != null && !next.isNaN()) {
-                spacing = Math.min(spacing, next - value);
-            }
-        });
+        floats.keySet()
+                .forEach(
+                        value -> {
+                            Double next = floats.higherKey(value);
+                            if (next != null && !next.isNaN()) {
+                                spacing = Math.min(spacing, next - value);
+                            }
+                        });
     }
 
     int length() {
@@ -74,7 +91,8 @@ final class Axis {
         }
         double wanted = number.doubleValue();
         double scale = Math.max(Math.abs(wanted), length > 1 ? spacing : 0);
-        double tolerance = column.sort() == Column.Sort.FLOAT ? Math.min(spacing / 4, scale * TOLERANCE) : 0;
+        double tolerance =
+                column.sort() == Column.Sort.FLOAT ? Math.min(spacing / 4, scale * TOLERANCE) : 0;
         Map.Entry<Double, Integer> near = floats.ceilingEntry(wanted - tolerance);
         return near != null && near.getKey() <= wanted + tolerance ? near.getValue() : OFF_GRID;
     }

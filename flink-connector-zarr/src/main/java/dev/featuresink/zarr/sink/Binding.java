@@ -1,11 +1,9 @@
 package dev.featuresink.zarr.sink;
 
-import dev.featuresink.zarr.format.Elements;
-import java.util.function.Function;
-import dev.featuresink.zarr.log.Layout;
-import java.util.List;
-import dev.featuresink.zarr.log.StoredArray;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.log.Layout;
+import dev.featuresink.zarr.log.StoredArray;
+import java.util.List;
 
 /**
  * A schema's columns, matched with the arrays of one store.
@@ -13,4 +11,10 @@ import dev.featuresink.common.storage.TableLocation;
  * @param arrays those that grow, in the layout's order
  * @param axes a grid's fixed dimensions
  */
-record Binding(TableLocation location, Layout layout, List<StoredArray> arrays, List<Column> columns, List<ColumnWriter> writers, List<Axis> axes) {}
+record Binding(
+        TableLocation location,
+        Layout layout,
+        List<StoredArray> arrays,
+        List<Column> columns,
+        List<ColumnWriter> writers,
+        List<Axis> axes) {}

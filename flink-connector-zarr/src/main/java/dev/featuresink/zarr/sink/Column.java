@@ -1,17 +1,16 @@
 package dev.featuresink.zarr.sink;
 
-import java.util.ArrayList;
-import org.apache.flink.table.types.logical.ArrayType;
-import java.time.Instant;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import java.util.Optional;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import java.util.stream.Stream;
-import org.apache.flink.table.data.TimestampData;
 import dev.featuresink.common.UnrecoverableException;
-
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.RowType.RowField;
 
 /**
@@ -22,12 +21,19 @@ import org.apache.flink.table.types.logical.RowType.RowField;
  * @param type that of one element
  * @param nullable whether it, an element of it or an enclosing struct can be null
  */
-record Column(String name, List<Position> path, LogicalType type, boolean vector, boolean nullable) {
+record Column(
+        String name, List<Position> path, LogicalType type, boolean vector, boolean nullable) {
     /** A field's index in a row of so many fields. */
     record Position(int index, int arity) {}
 
     /** The sorts of values that Zarr and xarray hold faithfully. */
-    enum Sort { BOOLEAN, INTEGER, FLOAT, STRING, TIME }
+    enum Sort {
+        BOOLEAN,
+        INTEGER,
+        FLOAT,
+        STRING,
+        TIME
+    }
 
     static List<Column> allOf(RowType schema) {
         List<Column> columns = new ArrayList<>();
@@ -35,14 +41,22 @@ record Column(String name, List<Position> path, LogicalType type, boolean vector
         return columns;
     }
 
-    private static void flatten(RowType row, String prefix, List<Position> above, boolean nullableAbove, List<Column> columns) {
+    private static void flatten(
+            RowType row,
+            String prefix,
+            List<Position> above,
+            boolean nullableAbove,
+            List<Column> columns) {
         if (row.getFieldCount() == 0) {
-            throw new UnrecoverableException("The schema or one of its ROW columns has no fields. Add one.");
+            throw new UnrecoverableException(
+                    "The schema or one of its ROW columns has no fields. Add one.");
         }
         for (int i = 0; i < row.getFieldCount(); i++) {
             RowField field = row.getFields().get(i);
             String name = prefix + field.getName();
-            List<Position> path = Stream.concat(above.stream(), Stream.of(new Position(i, row.getFieldCount()))).toList();
+            List<Position> path =
+                    Stream.concat(above.stream(), Stream.of(new Position(i, row.getFieldCount())))
+                            .toList();
             boolean nullable = nullableAbove || field.getType().isNullable();
             if (field.getType() instanceof RowType struct) {
                 flatten(struct, name + ".", path, nullable, columns);
@@ -50,27 +64,34 @@ record Column(String name, List<Position> path, LogicalType type, boolean vector
             }
             boolean vector = field.getType() instanceof ArrayType;
             LogicalType element = vector ? field.getType().getChildren().get(0) : field.getType();
-            if (sortOf(element).filter(sort -> !vector || (sort != Sort.STRING && sort != Sort.TIME)).isEmpty()) {
+            if (sortOf(element)
+                    .filter(sort -> !vector || (sort != Sort.STRING && sort != Sort.TIME))
+                    .isEmpty()) {
                 throw new UnrecoverableException(
                         "Column '%s' is a %s, which has no faithful form in Zarr. Cast it to a number, boolean, string, date or timestamp, a ROW of those, or a fixed-size ARRAY of numbers or booleans."
                                 .formatted(name, field.getType().asSummaryString()));
             }
-            if (!name.matches("(?!__|\\.+$|zarr\\.json$|_flink$)[^/\\\\\\p{Cntrl}]+") || !name.equals(name.strip())) {
-                throw new UnrecoverableException("Column '%s' can't give its name to a Zarr array. Rename it.".formatted(name));
+            if (!name.matches("(?!__|\\.+$|zarr\\.json$|_flink$)[^/\\\\\\p{Cntrl}]+")
+                    || !name.equals(name.strip())) {
+                throw new UnrecoverableException(
+                        "Column '%s' can't give its name to a Zarr array. Rename it."
+                                .formatted(name));
             }
             columns.add(new Column(name, path, element, vector, nullable || element.isNullable()));
         }
     }
 
     private static Optional<Sort> sortOf(LogicalType type) {
-        return Optional.ofNullable(switch (type.getTypeRoot()) {
-            case BOOLEAN -> Sort.BOOLEAN;
-            case TINYINT, SMALLINT, INTEGER, BIGINT -> Sort.INTEGER;
-            case FLOAT, DOUBLE -> Sort.FLOAT;
-            case CHAR, VARCHAR -> Sort.STRING;
-            case DATE, TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> Sort.TIME;
-            default -> null;
-        });
+        return Optional.ofNullable(
+                switch (type.getTypeRoot()) {
+                    case BOOLEAN -> Sort.BOOLEAN;
+                    case TINYINT, SMALLINT, INTEGER, BIGINT -> Sort.INTEGER;
+                    case FLOAT, DOUBLE -> Sort.FLOAT;
+                    case CHAR, VARCHAR -> Sort.STRING;
+                    case DATE, TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+                            Sort.TIME;
+                    default -> null;
+                });
     }
 
     Sort sort() {
@@ -93,22 +114,29 @@ record Column(String name, List<Position> path, LogicalType type, boolean vector
 
     /** Reads the value, which is null if an enclosing struct is. */
     RowData.FieldGetter getter() {
-        RowData.FieldGetter leaf = RowData.createFieldGetter(vector ? new ArrayType(type) : type.copy(true), path.get(path.size() - 1).index());
+        RowData.FieldGetter leaf =
+                RowData.createFieldGetter(
+                        vector ? new ArrayType(type) : type.copy(true),
+                        path.get(path.size() - 1).index());
         Position[] steps = path.toArray(Position[]::new);
-        return steps.length == 1 ? leaf : row -> {
-            RowData inner = row;
-            for (int i = 0; i < steps.length - 1; i++) {
-                if (inner.isNullAt(steps[i].index())) {
-                    return null;
-                }
-                inner = inner.getRow(steps[i].index(), steps[i + 1].arity());
-            }
-            return leaf.getFieldOrNull(inner);
-        };
+        return steps.length == 1
+                ? leaf
+                : row -> {
+                    RowData inner = row;
+                    for (int i = 0; i < steps.length - 1; i++) {
+                        if (inner.isNullAt(steps[i].index())) {
+                            return null;
+                        }
+                        inner = inner.getRow(steps[i].index(), steps[i + 1].arity());
+                    }
+                    return leaf.getFieldOrNull(inner);
+                };
     }
 
     /** A value of a date or timestamp column, with one that has no zone taken as UTC. */
     static Instant instantOf(Object value) {
-        return value instanceof TimestampData time ? time.toInstant() : Instant.ofEpochSecond(86_400L * (Integer) value);
+        return value instanceof TimestampData time
+                ? time.toInstant()
+                : Instant.ofEpochSecond(86_400L * (Integer) value);
     }
 }

@@ -1,17 +1,16 @@
 package dev.featuresink.zarr.sink;
 
-import org.apache.flink.table.data.ArrayData;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.log.StoredArray;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import dev.featuresink.zarr.format.Elements;
-import org.apache.flink.table.data.GenericArrayData;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.RowData;
-import dev.featuresink.zarr.log.StoredArray;
-import dev.featuresink.common.UnrecoverableException;
-
 import org.apache.flink.table.data.binary.BinaryArrayData;
+import org.jspecify.annotations.Nullable;
 
 /** Copies one column of each row into its array's elements, and its mask's. */
 final class ColumnWriter {
@@ -56,11 +55,14 @@ final class ColumnWriter {
         if (vector != null && vector.size() != width) {
             throw new UnrecoverableException(
                     "Column '%s' of %s holds vectors of %d, but a row has %d. Filter or pad such rows before the sink."
-                            .formatted(column.name(), array.metadata().store(), width, vector.size()));
+                            .formatted(
+                                    column.name(), array.metadata().store(), width, vector.size()));
         }
         if (vector != null && copiesFloats && isDense(vector)) {
             int size = out.type().size();
-            ByteBuffer bytes = ByteBuffer.wrap(out.bytes(), index * width * size, width * size).order(ByteOrder.LITTLE_ENDIAN);
+            ByteBuffer bytes =
+                    ByteBuffer.wrap(out.bytes(), index * width * size, width * size)
+                            .order(ByteOrder.LITTLE_ENDIAN);
             if (size == Float.BYTES) {
                 bytes.asFloatBuffer().put(vector.toFloatArray());
             } else {
@@ -69,7 +71,10 @@ final class ColumnWriter {
             return 0;
         }
         for (int i = 0; i < width; i++) {
-            put(vector == null ? null : element.getElementOrNull(vector, i), arrays, index * width + i);
+            put(
+                    vector == null ? null : element.getElementOrNull(vector, i),
+                    arrays,
+                    index * width + i);
         }
         return 0;
     }

@@ -1,16 +1,16 @@
 package dev.featuresink.zarr.sink;
 
-import dev.featuresink.zarr.format.ArrayMetadata;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import java.util.Collections;
-import dev.featuresink.zarr.format.ElementType;
-import org.apache.flink.annotation.Internal;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.ElementType;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** The compressors of a new store. */
 @Internal
@@ -31,20 +31,33 @@ public enum Compression {
     ArrayNode codecs(ElementType type, @Nullable Integer chosenLevel) {
         int level = chosenLevel == null ? defaultLevel : chosenLevel;
         if (level > maxLevel) {
-            throw new UnrecoverableException("Option 'compression.level' is %d, but the compression '%s' goes up to %d.".formatted(level, this, maxLevel));
+            throw new UnrecoverableException(
+                    "Option 'compression.level' is %d, but the compression '%s' goes up to %d."
+                            .formatted(level, this, maxLevel));
         }
         ArrayNode codecs = JsonNodeFactory.instance.arrayNode();
-        ObjectNode first = codecs.addObject().put("name", type.hasFixedSize() ? "bytes" : "vlen-utf8");
+        ObjectNode first =
+                codecs.addObject().put("name", type.hasFixedSize() ? "bytes" : "vlen-utf8");
         if (type.size() > 1) {
             first.putObject("configuration").put("endian", "little");
         } else if (!type.hasFixedSize()) {
             first.putObject("configuration");
         }
         if (this == ZSTD) {
-            codecs.addObject().put("name", "zstd").putObject("configuration").put("level", level).put("checksum", false);
+            codecs.addObject()
+                    .put("name", "zstd")
+                    .putObject("configuration")
+                    .put("level", level)
+                    .put("checksum", false);
         } else if (this == BLOSC) {
-            codecs.addObject().put("name", "blosc").putObject("configuration")
-                    .put("typesize", Math.max(1, type.size())).put("cname", "lz4").put("clevel", level).put("shuffle", "shuffle").put("blocksize", 0);
+            codecs.addObject()
+                    .put("name", "blosc")
+                    .putObject("configuration")
+                    .put("typesize", Math.max(1, type.size()))
+                    .put("cname", "lz4")
+                    .put("clevel", level)
+                    .put("shuffle", "shuffle")
+                    .put("blocksize", 0);
         }
         return codecs;
     }
@@ -52,7 +65,9 @@ public enum Compression {
     /** Whether an array is compressed so. */
     boolean isOf(ArrayMetadata array) {
         List<String> names = array.codecNames();
-        return this == NONE ? Collections.disjoint(names, List.of("zstd", "blosc", "gzip")) : names.contains(toString());
+        return this == NONE
+                ? Collections.disjoint(names, List.of("zstd", "blosc", "gzip"))
+                : names.contains(toString());
     }
 
     @Override

@@ -1,26 +1,26 @@
 package dev.featuresink.zarr.sink;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.zarr.format.ArrayMetadata;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
 import dev.featuresink.zarr.format.CfTime;
 import dev.featuresink.zarr.format.CfValues;
 import dev.featuresink.zarr.format.ElementType;
+import dev.featuresink.zarr.format.ElementType.Kind;
 import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.log.StoredArray;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
-import java.nio.charset.StandardCharsets;
-import dev.featuresink.zarr.log.StoredArray;
-import org.apache.flink.table.data.StringData;
-import dev.featuresink.common.UnrecoverableException;
-import static java.util.Objects.requireNonNull;
-
-import dev.featuresink.zarr.format.ElementType.Kind;
-import java.nio.charset.CharacterCodingException;
-import java.util.OptionalDouble;
 
 /** Stores a column's values as one array has them, and refuses any that it would change. */
 final class Encoding {
@@ -42,10 +42,20 @@ final class Encoding {
         time = CfTime.of(array).orElse(null);
         missing = stored.missingValue().orElse(null);
         Elements markers = values.markers();
-        hasMarkers = IntStream.range(0, markers.count()).anyMatch(i -> type.kind() != Kind.FLOAT || !Double.isNaN(markers.getDouble(i)));
+        hasMarkers =
+                IntStream.range(0, markers.count())
+                        .anyMatch(
+                                i ->
+                                        type.kind() != Kind.FLOAT
+                                                || !Double.isNaN(markers.getDouble(i)));
         if (!fits()) {
-            throw array.error("it holds %s%s, which can't take the %s values of column '%s' unchanged. Cast the column"
-                    .formatted(time == null ? "" : "times as ", type, column.type().asSummaryString(), column.name()));
+            throw array.error(
+                    "it holds %s%s, which can't take the %s values of column '%s' unchanged. Cast the column"
+                            .formatted(
+                                    time == null ? "" : "times as ",
+                                    type,
+                                    column.type().asSummaryString(),
+                                    column.name()));
         }
         if (time != null && !time.calendar().isGregorianOn(0)) {
             throw array.error("its calendar is not the Gregorian one that Flink's times are in");
@@ -53,20 +63,30 @@ final class Encoding {
     }
 
     private boolean fits() {
-        boolean number = type.kind() == Kind.INT || type.kind() == Kind.UINT || type.kind() == Kind.FLOAT;
+        boolean number =
+                type.kind() == Kind.INT || type.kind() == Kind.UINT || type.kind() == Kind.FLOAT;
         boolean isDouble = column.type().getTypeRoot() == LogicalTypeRoot.DOUBLE;
         return switch (sort) {
             case BOOLEAN -> type.kind() == Kind.BOOL;
             case STRING -> type.kind() == Kind.STRING || type.kind() == Kind.FIXED_STRING;
-            case TIME -> time != null && !values.isPacked() && (number || type.kind() == Kind.DATETIME);
+            case TIME ->
+                    time != null && !values.isPacked() && (number || type.kind() == Kind.DATETIME);
             case INTEGER -> time == null && number;
-            case FLOAT -> time == null && number && (values.isPacked() || (type.kind() == Kind.FLOAT && (!isDouble || type.size() == Double.BYTES)));
+            case FLOAT ->
+                    time == null
+                            && number
+                            && (values.isPacked()
+                                    || (type.kind() == Kind.FLOAT
+                                            && (!isDouble || type.size() == Double.BYTES)));
         };
     }
 
     /** Whether the column's floats are stored bit for bit. */
     boolean copiesFloats() {
-        return sort == Column.Sort.FLOAT && !values.isPacked() && !hasMarkers && type.toString().equals(column.dataType());
+        return sort == Column.Sort.FLOAT
+                && !values.isPacked()
+                && !hasMarkers
+                && type.toString().equals(column.dataType());
     }
 
     boolean canMarkMissing() {
@@ -116,7 +136,10 @@ final class Encoding {
             fits = Math.abs(stored) < 0x1p63 && putWhole(out, at, (long) Math.rint(stored));
         }
         if (!fits) {
-            throw refusal(value, "that is beyond the range of its %s%s".formatted(values.isPacked() ? "packed " : "", type));
+            throw refusal(
+                    value,
+                    "that is beyond the range of its %s%s"
+                            .formatted(values.isPacked() ? "packed " : "", type));
         }
     }
 
@@ -137,10 +160,19 @@ final class Encoding {
             exact = count.isPresent() && out.getDouble(at) == count.getAsDouble();
         } else {
             OptionalLong count = units.encode(value);
-            exact = count.isPresent() && count.getAsLong() != Long.MIN_VALUE && putWhole(out, at, count.getAsLong());
+            exact =
+                    count.isPresent()
+                            && count.getAsLong() != Long.MIN_VALUE
+                            && putWhole(out, at, count.getAsLong());
         }
-        if (!exact || !units.calendar().isGregorianOn(Math.floorDiv(value.getEpochSecond(), 86_400))) {
-            throw refusal(value, "%s in its units '%s' is not exact for that time".formatted(type, array.attributes().path("units").asText(type.timeUnit())));
+        if (!exact
+                || !units.calendar().isGregorianOn(Math.floorDiv(value.getEpochSecond(), 86_400))) {
+            throw refusal(
+                    value,
+                    "%s in its units '%s' is not exact for that time"
+                            .formatted(
+                                    type,
+                                    array.attributes().path("units").asText(type.timeUnit())));
         }
     }
 
@@ -150,7 +182,8 @@ final class Encoding {
         if (!isUtf8(text)) {
             throw refusal("a string", "it is not valid UTF-8");
         }
-        if (!out.setBytes(at, text) || (type.hasFixedSize() && !Arrays.equals(out.getBytes(at), text))) {
+        if (!out.setBytes(at, text)
+                || (type.hasFixedSize() && !Arrays.equals(out.getBytes(at), text))) {
             throw refusal("a string of %d bytes".formatted(text.length), "its type is " + type);
         }
     }
@@ -161,7 +194,11 @@ final class Encoding {
             bits |= unit;
         }
         try {
-            return bits >= 0 || StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(text)).hasRemaining();
+            return bits >= 0
+                    || StandardCharsets.UTF_8
+                            .newDecoder()
+                            .decode(ByteBuffer.wrap(text))
+                            .hasRemaining();
         } catch (CharacterCodingException malformed) {
             return false;
         }
@@ -169,6 +206,7 @@ final class Encoding {
 
     private UnrecoverableException refusal(Object value, String reason) {
         return new UnrecoverableException(
-                "Column '%s' has %s, which %s can't hold: %s. Change or filter such values before the sink.".formatted(column.name(), value, array, reason));
+                "Column '%s' has %s, which %s can't hold: %s. Change or filter such values before the sink."
+                        .formatted(column.name(), value, array, reason));
     }
 }

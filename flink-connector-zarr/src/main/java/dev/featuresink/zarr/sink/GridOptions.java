@@ -1,14 +1,14 @@
 package dev.featuresink.zarr.sink;
 
+import dev.featuresink.common.UnrecoverableException;
+import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Duration;
-import org.apache.flink.annotation.Internal;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.StringData;
-import dev.featuresink.common.UnrecoverableException;
 
 /**
  * What the user says of a grid.
@@ -17,11 +17,17 @@ import dev.featuresink.common.UnrecoverableException;
  * @param coordinates each value as text, by dimension
  */
 @Internal
-public record GridOptions(List<String> dimensions, Map<String, List<String>> coordinates, Duration sealDelay, boolean dropsOffGrid) implements Serializable {
+public record GridOptions(
+        List<String> dimensions,
+        Map<String, List<String>> coordinates,
+        Duration sealDelay,
+        boolean dropsOffGrid)
+        implements Serializable {
 
     /** The coordinates declared for a dimension, in Flink's internal form. */
     Optional<List<Object>> valuesOf(Column column) {
-        return Optional.ofNullable(coordinates.get(column.name())).map(texts -> texts.stream().map(text -> parse(column, text)).toList());
+        return Optional.ofNullable(coordinates.get(column.name()))
+                .map(texts -> texts.stream().map(text -> parse(column, text)).toList());
     }
 
     private static Object parse(Column column, String text) {
@@ -33,7 +39,9 @@ public record GridOptions(List<String> dimensions, Map<String, List<String>> coo
             };
         } catch (NumberFormatException | ArithmeticException e) {
             throw new UnrecoverableException(
-                    "The coordinate '%s' of dimension '%s' is not a %s. Correct it, or the column's type.".formatted(text, column.name(), column.type().asSummaryString()), e);
+                    "The coordinate '%s' of dimension '%s' is not a %s. Correct it, or the column's type."
+                            .formatted(text, column.name(), column.type().asSummaryString()),
+                    e);
         }
     }
 }

@@ -1,23 +1,23 @@
 package dev.featuresink.zarr.sink;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.WriterReport;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.log.CommitRules;
 import dev.featuresink.zarr.log.Drops;
-import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.log.GridRow;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.zarr.log.Plain;
-import org.apache.flink.table.data.RowData;
 import dev.featuresink.zarr.log.RunWriter;
 import dev.featuresink.zarr.log.StoredArray;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.protocol.WriterReport;
+import org.apache.flink.table.data.RowData;
 
 /**
  * Stages a grid's rows as sorted runs. It keeps none past a barrier: the store holds those of
@@ -40,15 +40,34 @@ final class GridWriter extends StagingWriter {
     private long reportedHeldUntil = WriterReport.NOT_HELD;
 
     /** {@code inherited} is how long the rows are held that the sink takes over from another. */
-    GridWriter(Binding binding, ObjectStore store, Supplier<String> stems, GridOptions options, CommitRules rules, long inherited) {
+    GridWriter(
+            Binding binding,
+            ObjectStore store,
+            Supplier<String> stems,
+            GridOptions options,
+            CommitRules rules,
+            long inherited) {
         super(binding, store, stems);
         this.options = options;
         this.rules = rules;
         heldUntil = inherited;
         String dimension = binding.layout().dimension();
-        time = binding.columns().stream().filter(column -> column.name().equals(dimension)).findFirst().orElseThrow().getter();
-        cell = binding.arrays().stream().map(array -> Elements.allocate(array.metadata().type(), 1)).toList();
-        encodedTime = cell.get(binding.arrays().stream().map(StoredArray::name).toList().indexOf(dimension));
+        time =
+                binding.columns().stream()
+                        .filter(column -> column.name().equals(dimension))
+                        .findFirst()
+                        .orElseThrow()
+                        .getter();
+        cell =
+                binding.arrays().stream()
+                        .map(array -> Elements.allocate(array.metadata().type(), 1))
+                        .toList();
+        encodedTime =
+                cell.get(
+                        binding.arrays().stream()
+                                .map(StoredArray::name)
+                                .toList()
+                                .indexOf(dimension));
     }
 
     @Override
@@ -85,7 +104,9 @@ final class GridWriter extends StagingWriter {
         }
         ByteBuffer values = ByteBuffer.allocate(size);
         cell.forEach(element -> Plain.write(element, 1, values));
-        rows.add(new GridRow(StoredArray.orderOf(encodedTime, 0), sealedAfter, place, values.array()));
+        rows.add(
+                new GridRow(
+                        StoredArray.orderOf(encodedTime, 0), sealedAfter, place, values.array()));
         heldUntil = Math.max(heldUntil, sealedAfter);
         bytes += size + ROW_OVERHEAD_BYTES;
         if (bytes >= Math.min(MAX_RUN_BYTES, rules.memory())) {
@@ -96,7 +117,8 @@ final class GridWriter extends StagingWriter {
     private void dropOffGrid(String coordinate) {
         if (!options.dropsOffGrid()) {
             throw new UnrecoverableException(
-                    "A row has %s, which is not on the grid of %s. Correct it before the sink, or set 'grid.on-off-grid' to 'drop' to drop and count such rows.".formatted(coordinate, binding.location()));
+                    "A row has %s, which is not on the grid of %s. Correct it before the sink, or set 'grid.on-off-grid' to 'drop' to drop and count such rows."
+                            .formatted(coordinate, binding.location()));
         }
         drops = drops.plus(Drops.OFF_GRID);
     }

@@ -1,28 +1,27 @@
 package dev.featuresink.zarr.sink;
 
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-
-import java.util.ArrayList;
-import dev.featuresink.zarr.format.ArrayMetadata;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
-import java.util.HashSet;
-import com.fasterxml.jackson.databind.JsonNode;
+import dev.featuresink.zarr.format.Shapes;
+import dev.featuresink.zarr.format.ZarrJson;
 import dev.featuresink.zarr.log.Layout;
+import dev.featuresink.zarr.log.StoredArray;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Objects;
 import java.util.Set;
-import dev.featuresink.zarr.format.Shapes;
-import dev.featuresink.zarr.log.StoredArray;
-import dev.featuresink.common.storage.TableLocation;
 import java.util.TreeMap;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.zarr.format.ZarrJson;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Chooses the arrays of a store that doesn't exist yet. */
 final class NewStore {
@@ -53,14 +52,20 @@ final class NewStore {
         long rowBytes = 0;
         for (Column column : columns) {
             int size = ElementType.named(column.dataType()).size();
-            rowBytes += (long) (size == 0 ? ASSUMED_STRING_BYTES : size) * (column.vector() ? vectorSize(column) : 1);
+            rowBytes +=
+                    (long) (size == 0 ? ASSUMED_STRING_BYTES : size)
+                            * (column.vector() ? vectorSize(column) : 1);
         }
         Dimension row = growing(ROW, TABLE_SLAB_BYTES / rowBytes, TABLE_MAX_ROWS);
         for (Column column : columns) {
             List<Dimension> dimensions = new ArrayList<>(List.of(row));
             if (column.vector()) {
                 String name = claim(column.name() + "_dim");
-                dimensions.add(new Dimension(name, vectorSize(column), options.chunks().getOrDefault(name, vectorSize(column))));
+                dimensions.add(
+                        new Dimension(
+                                name,
+                                vectorSize(column),
+                                options.chunks().getOrDefault(name, vectorSize(column))));
             }
             add(column, dimensions, column.nullable());
         }
@@ -71,35 +76,58 @@ final class NewStore {
         Integer size = options.vectorSizes().get(column.name());
         if (size == null) {
             throw new UnrecoverableException(
-                    "Column '%s' is an ARRAY, and Zarr holds only those of a fixed size. Set 'fields.%s.dimension'.".formatted(column.name(), column.name()));
+                    "Column '%s' is an ARRAY, and Zarr holds only those of a fixed size. Set 'fields.%s.dimension'."
+                            .formatted(column.name(), column.name()));
         }
         return size;
     }
 
     /** {@code axes} are the columns that place a row, time first. */
     Layout grid(List<Column> columns, List<Column> axes, GridOptions grid) {
-        List<Layout.Coordinate> coordinates = axes.stream().skip(1).map(axis -> coordinate(axis, grid)).toList();
-        int[] lengths = coordinates.stream().mapToInt(coordinate -> (int) coordinate.array(location).length()).toArray();
+        List<Layout.Coordinate> coordinates =
+                axes.stream().skip(1).map(axis -> coordinate(axis, grid)).toList();
+        int[] lengths =
+                coordinates.stream()
+                        .mapToInt(coordinate -> (int) coordinate.array(location).length())
+                        .toArray();
         int[] chunks = lengths.clone();
         for (int i = 0; Shapes.count(chunks) > GRID_CHUNK_CELLS; i = (i + 1) % chunks.length) {
             chunks[i] = (chunks[i] + 1) / 2;
         }
         Column time = axes.get(0);
-        List<Dimension> dimensions = new ArrayList<>(List.of(growing(time.name(), GRID_SLAB_CELLS / Shapes.count(lengths), GRID_MAX_STEPS)));
+        List<Dimension> dimensions =
+                new ArrayList<>(
+                        List.of(
+                                growing(
+                                        time.name(),
+                                        GRID_SLAB_CELLS / Shapes.count(lengths),
+                                        GRID_MAX_STEPS)));
         add(time, dimensions, false);
         for (int i = 0; i < lengths.length; i++) {
             String name = coordinates.get(i).name();
-            dimensions.add(new Dimension(name, lengths[i], options.chunks().getOrDefault(name, chunks[i])));
+            dimensions.add(
+                    new Dimension(
+                            name, lengths[i], options.chunks().getOrDefault(name, chunks[i])));
         }
-        columns.stream().filter(column -> !axes.contains(column)).forEach(column -> add(column, dimensions, column.nullable() || lengths.length > 0));
+        columns.stream()
+                .filter(column -> !axes.contains(column))
+                .forEach(
+                        column -> add(column, dimensions, column.nullable() || lengths.length > 0));
         return new Layout(true, time.name(), arrays, coordinates, options.rootAttributes());
     }
 
     private Layout.Coordinate coordinate(Column axis, GridOptions grid) {
-        List<Object> values = grid.valuesOf(axis).orElseThrow(() -> new UnrecoverableException(
-                "Dimension '%1$s' of the new store %2$s has no coordinates. Set 'grid.%1$s.values' or 'grid.%1$s.range'.".formatted(axis.name(), location)));
-        ObjectNode json = describe(axis, List.of(new Dimension(axis.name(), values.size(), values.size())));
-        StoredArray array = new StoredArray(new ArrayMetadata(location.toString(), claim(axis.name()), json));
+        List<Object> values =
+                grid.valuesOf(axis)
+                        .orElseThrow(
+                                () ->
+                                        new UnrecoverableException(
+                                                "Dimension '%1$s' of the new store %2$s has no coordinates. Set 'grid.%1$s.values' or 'grid.%1$s.range'."
+                                                        .formatted(axis.name(), location)));
+        ObjectNode json =
+                describe(axis, List.of(new Dimension(axis.name(), values.size(), values.size())));
+        StoredArray array =
+                new StoredArray(new ArrayMetadata(location.toString(), claim(axis.name()), json));
         Encoding encoding = new Encoding(axis, array);
         Elements elements = array.newRows(values.size());
         for (int i = 0; i < values.size(); i++) {
@@ -109,23 +137,33 @@ final class NewStore {
     }
 
     private Dimension growing(String name, long fitting, int most) {
-        return new Dimension(name, 0, options.chunks().getOrDefault(name, (int) Long.highestOneBit(Math.max(1, Math.min(fitting, most)))));
+        return new Dimension(
+                name,
+                0,
+                options.chunks()
+                        .getOrDefault(
+                                name,
+                                (int) Long.highestOneBit(Math.max(1, Math.min(fitting, most)))));
     }
 
     private void add(Column column, List<Dimension> dimensions, boolean mayBeMissing) {
         ObjectNode json = describe(column, dimensions);
         arrays.put(claim(column.name()), json);
-        if (mayBeMissing && column.sort() != Column.Sort.FLOAT && column.sort() != Column.Sort.TIME) {
+        if (mayBeMissing
+                && column.sort() != Column.Sort.FLOAT
+                && column.sort() != Column.Sort.TIME) {
             String mask = claim(column.name() + "_is_null");
             json.withObjectProperty("attributes").put(StoredArray.NULL_MASK, mask);
-            arrays.put(mask, metadata("bool", dimensions, ZarrJson.object()).put("fill_value", true));
+            arrays.put(
+                    mask, metadata("bool", dimensions, ZarrJson.object()).put("fill_value", true));
         }
     }
 
     private String claim(String name) {
         if (!names.add(name)) {
             throw new UnrecoverableException(
-                    "The store would use the name '%s' twice, among its columns, struct fields, masks ('<column>_is_null') and vector dimensions ('<column>_dim'). Rename a column.".formatted(name));
+                    "The store would use the name '%s' twice, among its columns, struct fields, masks ('<column>_is_null') and vector dimensions ('<column>_dim'). Rename a column."
+                            .formatted(name));
         }
         return name;
     }
@@ -133,7 +171,9 @@ final class NewStore {
     private ObjectNode describe(Column column, List<Dimension> dimensions) {
         ObjectNode attributes = options.attributesOf(column);
         if (column.sort() == Column.Sort.TIME) {
-            attributes.put("units", unitOf(column.type()) + " since 1970-01-01").put("calendar", "proleptic_gregorian");
+            attributes
+                    .put("units", unitOf(column.type()) + " since 1970-01-01")
+                    .put("calendar", "proleptic_gregorian");
         }
         ObjectNode json = metadata(column.dataType(), dimensions, attributes);
         return switch (column.sort()) {
@@ -148,21 +188,37 @@ final class NewStore {
     private static String unitOf(LogicalType time) {
         return time.getTypeRoot() == LogicalTypeRoot.DATE
                 ? "days"
-                : List.of("seconds", "milliseconds", "microseconds", "nanoseconds").get((LogicalTypeChecks.getPrecision(time) + 2) / 3);
+                : List.of("seconds", "milliseconds", "microseconds", "nanoseconds")
+                        .get((LogicalTypeChecks.getPrecision(time) + 2) / 3);
     }
 
-    private ObjectNode metadata(String dataType, List<Dimension> dimensions, ObjectNode attributes) {
-        ObjectNode json = ZarrJson.object().put("zarr_format", 3).put("node_type", "array").put("data_type", dataType);
+    private ObjectNode metadata(
+            String dataType, List<Dimension> dimensions, ObjectNode attributes) {
+        ObjectNode json =
+                ZarrJson.object()
+                        .put("zarr_format", 3)
+                        .put("node_type", "array")
+                        .put("data_type", dataType);
         ArrayNode shape = json.putArray("shape");
         ArrayNode dimensionNames = json.putArray("dimension_names");
-        ArrayNode chunks = json.putObject("chunk_grid").put("name", "regular").putObject("configuration").putArray("chunk_shape");
+        ArrayNode chunks =
+                json.putObject("chunk_grid")
+                        .put("name", "regular")
+                        .putObject("configuration")
+                        .putArray("chunk_shape");
         for (Dimension dimension : dimensions) {
             shape.add(dimension.length());
             dimensionNames.add(dimension.name());
             chunks.add(dimension.chunk());
         }
-        json.putObject("chunk_key_encoding").put("name", "default").putObject("configuration").put("separator", "/");
-        json.set("codecs", Objects.requireNonNullElse(options.compression(), Compression.ZSTD).codecs(ElementType.named(dataType), options.level()));
+        json.putObject("chunk_key_encoding")
+                .put("name", "default")
+                .putObject("configuration")
+                .put("separator", "/");
+        json.set(
+                "codecs",
+                Objects.requireNonNullElse(options.compression(), Compression.ZSTD)
+                        .codecs(ElementType.named(dataType), options.level()));
         json.set("attributes", attributes);
         return json;
     }

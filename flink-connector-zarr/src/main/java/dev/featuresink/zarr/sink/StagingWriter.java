@@ -1,12 +1,12 @@
 package dev.featuresink.zarr.sink;
 
-import java.util.ArrayList;
-import dev.featuresink.common.sink.FormatWriter;
-import java.io.IOException;
-import java.util.List;
-import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.zarr.log.Staging;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
 
 /** What the writers of both layouts share: they stage files, and delete those not handed over. */

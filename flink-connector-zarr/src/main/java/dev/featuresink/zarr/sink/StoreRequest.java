@@ -1,26 +1,27 @@
 package dev.featuresink.zarr.sink;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.Suggestions;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
-import java.util.Comparator;
-import dev.featuresink.zarr.log.Contents;
 import dev.featuresink.zarr.format.ElementType;
+import dev.featuresink.zarr.log.Contents;
+import dev.featuresink.zarr.log.Layout;
+import dev.featuresink.zarr.log.StoredArray;
 import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
-import dev.featuresink.zarr.log.Layout;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.storage.ObjectStore;
 import org.apache.flink.table.types.logical.RowType;
-import java.io.Serializable;
-import java.util.Set;
-import dev.featuresink.zarr.log.StoredArray;
-import dev.featuresink.common.Suggestions;
-import dev.featuresink.common.storage.TableLocation;
-import java.util.TreeSet;
-import dev.featuresink.common.UnrecoverableException;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The store that a user asks for.
@@ -28,7 +29,8 @@ import static java.util.Objects.requireNonNull;
  * @param grid null for the layout {@code table}
  */
 @Internal
-public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridOptions grid) implements Serializable {
+public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridOptions grid)
+        implements Serializable {
 
     /** Checks what can be checked without the store. */
     List<Column> checkedColumns() {
@@ -46,7 +48,12 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
             for (Column column : columns) {
                 if (!contents.arrays().containsKey(column.name())) {
                     throw new UnrecoverableException(
-                            "Store %s has no variable for column '%s'.%s".formatted(location, column.name(), Suggestions.forName(column.name(), contents.arrays().keySet())));
+                            "Store %s has no variable for column '%s'.%s"
+                                    .formatted(
+                                            location,
+                                            column.name(),
+                                            Suggestions.forName(
+                                                    column.name(), contents.arrays().keySet())));
                 }
             }
             options.checkRoot(contents);
@@ -54,7 +61,13 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
         List<Column> axes = grid == null ? List.of() : axisColumns(columns, contents, grid);
         Layout layout;
         if (contents.exists()) {
-            layout = contents.layout(store, grid != null, grid == null ? widestDimensions(columns, contents).get(0) : axes.get(0).name());
+            layout =
+                    contents.layout(
+                            store,
+                            grid != null,
+                            grid == null
+                                    ? widestDimensions(columns, contents).get(0)
+                                    : axes.get(0).name());
         } else {
             NewStore created = new NewStore(location, options);
             layout = grid == null ? created.table(columns) : created.grid(columns, axes, grid);
@@ -62,46 +75,83 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
         List<StoredArray> arrays = layout.growing(location);
         options.checkAgainst(arrays);
         List<ColumnWriter> writers = writers(columns, axes, arrays, layout.dimension(), location);
-        return new Binding(location, layout, arrays, columns, writers, grid == null ? List.of() : axes(axes, layout, grid, location));
+        return new Binding(
+                location,
+                layout,
+                arrays,
+                columns,
+                writers,
+                grid == null ? List.of() : axes(axes, layout, grid, location));
     }
 
     private static List<String> widestDimensions(List<Column> columns, Contents contents) {
         return columns.stream()
                 .map(column -> requireNonNull(contents.arrays().get(column.name())))
-                .map(array -> array.dimensionNames().filter(names -> !names.isEmpty()).orElseThrow(() -> array.error("it has no named dimension to append along")))
+                .map(
+                        array ->
+                                array.dimensionNames()
+                                        .filter(names -> !names.isEmpty())
+                                        .orElseThrow(
+                                                () ->
+                                                        array.error(
+                                                                "it has no named dimension to"
+                                                                        + " append along")))
                 .max(Comparator.comparingInt(List::size))
                 .orElseThrow();
     }
 
-    private static List<Column> axisColumns(List<Column> columns, Contents contents, GridOptions grid) {
+    private static List<Column> axisColumns(
+            List<Column> columns, Contents contents, GridOptions grid) {
         if (grid.dimensions().isEmpty() && !contents.exists()) {
-            throw new UnrecoverableException("A new grid needs 'grid.dimensions': the columns that place a row, time first, such as 'time,lat,lon'.");
+            throw new UnrecoverableException(
+                    "A new grid needs 'grid.dimensions': the columns that place a row, time first,"
+                            + " such as 'time,lat,lon'.");
         }
         List<String> known = columns.stream().map(Column::name).toList();
-        List<String> names = grid.dimensions().isEmpty() ? widestDimensions(columns, contents) : grid.dimensions();
+        List<String> names =
+                grid.dimensions().isEmpty()
+                        ? widestDimensions(columns, contents)
+                        : grid.dimensions();
         List<Column> axes = new ArrayList<>();
         for (String name : names) {
             if (!known.contains(name)) {
-                throw new UnrecoverableException("The grid's dimension '%s' has no column.%s".formatted(name, Suggestions.forName(name, known)));
+                throw new UnrecoverableException(
+                        "The grid's dimension '%s' has no column.%s"
+                                .formatted(name, Suggestions.forName(name, known)));
             }
             Column axis = columns.get(known.indexOf(name));
-            if (axes.contains(axis) || axes.isEmpty() != (axis.sort() == Column.Sort.TIME) || axis.sort() == Column.Sort.BOOLEAN) {
+            if (axes.contains(axis)
+                    || axes.isEmpty() != (axis.sort() == Column.Sort.TIME)
+                    || axis.sort() == Column.Sort.BOOLEAN) {
                 throw new UnrecoverableException(
-                        "Column '%s' can't be dimension %d of the grid %s. The first must be a date or a timestamp, and the others distinct numbers or strings.".formatted(name, axes.size() + 1, names));
+                        "Column '%s' can't be dimension %d of the grid %s. The first must be a date or a timestamp, and the others distinct numbers or strings."
+                                .formatted(name, axes.size() + 1, names));
             }
             axes.add(axis);
         }
         List<String> fixed = names.subList(1, names.size());
-        grid.coordinates().keySet().stream().filter(name -> !fixed.contains(name)).forEach(name -> {
-            throw new UnrecoverableException("An option 'grid.%s.*' names none of the grid's fixed dimensions.%s".formatted(name, Suggestions.forName(name, fixed)));
-        });
+        grid.coordinates().keySet().stream()
+                .filter(name -> !fixed.contains(name))
+                .forEach(
+                        name -> {
+                            throw new UnrecoverableException(
+                                    "An option 'grid.%s.*' names none of the grid's fixed dimensions.%s"
+                                            .formatted(name, Suggestions.forName(name, fixed)));
+                        });
         if (axes.size() == columns.size() || columns.stream().anyMatch(Column::vector)) {
-            throw new UnrecoverableException("A grid needs a column of values besides its dimensions, and no ARRAY: a cell holds one value. Make an array's index a dimension.");
+            throw new UnrecoverableException(
+                    "A grid needs a column of values besides its dimensions, and no ARRAY: a cell"
+                            + " holds one value. Make an array's index a dimension.");
         }
         return axes;
     }
 
-    private List<ColumnWriter> writers(List<Column> columns, List<Column> axes, List<StoredArray> arrays, String dimension, TableLocation location) {
+    private List<ColumnWriter> writers(
+            List<Column> columns,
+            List<Column> axes,
+            List<StoredArray> arrays,
+            String dimension,
+            TableLocation location) {
         List<String> names = arrays.stream().map(StoredArray::name).toList();
         Set<String> unfilled = new TreeSet<>(names);
         List<ColumnWriter> writers = new ArrayList<>();
@@ -111,44 +161,61 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
             }
             int target = names.indexOf(column.name());
             if (target < 0 || !unfilled.remove(column.name())) {
-                throw new UnrecoverableException("Variable '%s' of store %s doesn't lie along '%s', or is a mask. Remove its column.".formatted(column.name(), location, dimension));
+                throw new UnrecoverableException(
+                        "Variable '%s' of store %s doesn't lie along '%s', or is a mask. Remove its column."
+                                .formatted(column.name(), location, dimension));
             }
             ArrayMetadata array = arrays.get(target).metadata();
             checkDimensions(column, array, axes);
             options.checkAttributes(column, array);
             int mask = names.indexOf(array.attributes().path(StoredArray.NULL_MASK).asText());
-            if (mask >= 0 && !(unfilled.remove(names.get(mask)) && isMaskOf(arrays.get(mask).metadata(), array))) {
-                throw array.error("its mask '%s' must be booleans of its dimensions, with the fill value true, and no column".formatted(names.get(mask)));
+            if (mask >= 0
+                    && !(unfilled.remove(names.get(mask))
+                            && isMaskOf(arrays.get(mask).metadata(), array))) {
+                throw array.error(
+                        "its mask '%s' must be booleans of its dimensions, with the fill value true, and no column"
+                                .formatted(names.get(mask)));
             }
             ColumnWriter writer = new ColumnWriter(column, arrays, target, mask);
             if (grid != null && arrays.get(target).rowSize() > 1 && !writer.canMarkMissing()) {
-                throw array.error("it has no _FillValue, so a cell that is never sent couldn't read as missing. Give it one");
+                throw array.error(
+                        "it has no _FillValue, so a cell that is never sent couldn't read as"
+                                + " missing. Give it one");
             }
             writers.add(writer);
         }
         if (!unfilled.isEmpty()) {
             throw new UnrecoverableException(
-                    "Store %s has the variables %s along '%s', which an append must extend too, but the schema lacks them. Add those columns.".formatted(location, unfilled, dimension));
+                    "Store %s has the variables %s along '%s', which an append must extend too, but the schema lacks them. Add those columns."
+                            .formatted(location, unfilled, dimension));
         }
         return writers;
     }
 
     private static boolean isMaskOf(ArrayMetadata mask, ArrayMetadata array) {
-        return mask.type().equals(ElementType.BOOL) && mask.fillValue().getLong(0) == 1 && mask.dimensionNames().equals(array.dimensionNames());
+        return mask.type().equals(ElementType.BOOL)
+                && mask.fillValue().getLong(0) == 1
+                && mask.dimensionNames().equals(array.dimensionNames());
     }
 
     private static void checkDimensions(Column column, ArrayMetadata array, List<Column> axes) {
         List<String> found = array.dimensionNames().orElseThrow();
         if (axes.isEmpty() && found.size() != (column.vector() ? 2 : 1)) {
-            throw array.error("its dimensions are %s, but the layout 'table' gives a plain column one and an ARRAY two. Change the column's type, or use the layout 'grid'".formatted(found));
+            throw array.error(
+                    "its dimensions are %s, but the layout 'table' gives a plain column one and an ARRAY two. Change the column's type, or use the layout 'grid'"
+                            .formatted(found));
         }
-        List<String> wanted = (axes.contains(column) ? List.of(column) : axes).stream().map(Column::name).toList();
+        List<String> wanted =
+                (axes.contains(column) ? List.of(column) : axes)
+                        .stream().map(Column::name).toList();
         if (!axes.isEmpty() && !found.equals(wanted)) {
-            throw array.error("its dimensions are %s, but the grid's are %s".formatted(found, wanted));
+            throw array.error(
+                    "its dimensions are %s, but the grid's are %s".formatted(found, wanted));
         }
     }
 
-    private List<Axis> axes(List<Column> columns, Layout layout, GridOptions declared, TableLocation location) {
+    private List<Axis> axes(
+            List<Column> columns, Layout layout, GridOptions declared, TableLocation location) {
         List<Axis> axes = new ArrayList<>();
         for (Layout.Coordinate coordinate : layout.coordinates()) {
             Column column = columns.get(axes.size() + 1);
@@ -156,16 +223,29 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
             for (StoredArray variable : layout.growing(location)) {
                 long[] shape = variable.metadata().shape();
                 if (shape.length > 1 && shape[axes.size() + 1] != array.length()) {
-                    throw array.metadata().error("its length differs from that of '%s' along it".formatted(variable.name()));
+                    throw array.metadata()
+                            .error(
+                                    "its length differs from that of '%s' along it"
+                                            .formatted(variable.name()));
                 }
             }
             options.checkAttributes(column, array.metadata());
             Axis axis = new Axis(column, array, coordinate.elements(array));
-            declared.valuesOf(column).ifPresent(values -> {
-                if (values.size() != axis.length() || IntStream.range(0, values.size()).anyMatch(i -> axis.indexOfValue(values.get(i)) != i)) {
-                    throw array.metadata().error("its coordinates are not those of the option 'grid.%s.*'. Remove the option to use the store's".formatted(column.name()));
-                }
-            });
+            declared.valuesOf(column)
+                    .ifPresent(
+                            values -> {
+                                if (values.size() != axis.length()
+                                        || IntStream.range(0, values.size())
+                                                .anyMatch(
+                                                        i ->
+                                                                axis.indexOfValue(values.get(i))
+                                                                        != i)) {
+                                    throw array.metadata()
+                                            .error(
+                                                    "its coordinates are not those of the option 'grid.%s.*'. Remove the option to use the store's"
+                                                            .formatted(column.name()));
+                                }
+                            });
             axes.add(axis);
         }
         return axes;

@@ -1,15 +1,15 @@
 package dev.featuresink.zarr.sink;
 
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.log.StoredArray;
+import dev.featuresink.zarr.log.TableFiles;
 import java.io.IOException;
 import java.util.List;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.protocol.PendingFile;
-import org.apache.flink.table.data.RowData;
-import dev.featuresink.zarr.log.StoredArray;
 import java.util.function.Supplier;
-import dev.featuresink.zarr.log.TableFiles;
-import dev.featuresink.common.UnrecoverableException;
+import org.apache.flink.table.data.RowData;
 
 /** Fills one chunk of each array at a time. */
 final class TableWriter extends StagingWriter {
@@ -37,7 +37,12 @@ final class TableWriter extends StagingWriter {
         if (textBytes > memory) {
             throw new UnrecoverableException(
                     "The strings of %d rows for %s take more than %d bytes, and a chunk has %d rows. Raise 'write.buffer-size', or write a store with a smaller 'chunk.%s'."
-                            .formatted(rows, binding.location(), memory, capacity, binding.layout().dimension()));
+                            .formatted(
+                                    rows,
+                                    binding.location(),
+                                    memory,
+                                    capacity,
+                                    binding.layout().dimension()));
         }
         if (rows == capacity) {
             flush();

@@ -1,30 +1,30 @@
 package dev.featuresink.zarr.sink;
 
-import dev.featuresink.common.sink.ClientView;
-import dev.featuresink.zarr.log.CommitRules;
 import dev.featuresink.common.protocol.CommitTarget;
-import dev.featuresink.zarr.log.Contents;
-import dev.featuresink.common.sink.FormatWriter;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
-import dev.featuresink.common.sink.SinkFormat;
-import dev.featuresink.zarr.log.Staging;
-import java.util.function.Supplier;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.protocol.WriterReport;
+import dev.featuresink.common.sink.ClientView;
+import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.log.CommitRules;
+import dev.featuresink.zarr.log.Contents;
+import dev.featuresink.zarr.log.Staging;
 import dev.featuresink.zarr.log.ZarrTarget;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
 
 /** Writes and commits to one Zarr store. */
 @Internal
-public record ZarrFormat(TableLocation location, StoreRequest request, CommitRules rules) implements SinkFormat {
-    
+public record ZarrFormat(TableLocation location, StoreRequest request, CommitRules rules)
+        implements SinkFormat {
 
-    /** Compares the request with the store, or with a new one, if the client can reach the storage. */
+    /**
+     * Compares the request with the store, or with a new one, if the client can reach the storage.
+     */
     public void check() {
         request.checkedColumns();
         seenByClient(this::bind);
@@ -54,7 +54,10 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
         try (ObjectStore store = openStore()) {
             binding = bind(store);
             new Staging(location, store).open();
-            inherited = grid != null && rules.takesOver() ? new ZarrTarget(location, store, rules).heldUntil() : WriterReport.NOT_HELD;
+            inherited =
+                    grid != null && rules.takesOver()
+                            ? new ZarrTarget(location, store, rules).heldUntil()
+                            : WriterReport.NOT_HELD;
         }
         return grid == null
                 ? new TableWriter(binding, openStore(), fileStems, rules.memory())

@@ -1,9 +1,9 @@
 package dev.featuresink.zarr.table;
 
 import dev.featuresink.common.table.FormatTableFactory;
-import org.apache.flink.annotation.Internal;
 import dev.featuresink.zarr.ZarrSink;
 import dev.featuresink.zarr.ZarrSinkOptions;
+import org.apache.flink.annotation.Internal;
 
 /** Serves {@code 'connector' = 'zarr'}. */
 @Internal

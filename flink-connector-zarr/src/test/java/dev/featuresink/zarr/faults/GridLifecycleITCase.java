@@ -1,11 +1,15 @@
 package dev.featuresink.zarr.faults;
 
 import dev.featuresink.common.faults.LifecycleSuite;
-import java.nio.file.Path;
-import dev.featuresink.zarr.testing.Place;
-import org.junit.jupiter.api.Tag;
 import dev.featuresink.common.faults.TestTable;
+import dev.featuresink.zarr.testing.Place;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 
 @Tag("cluster")
 class GridLifecycleITCase extends LifecycleSuite {
-@Override protected TestTable newTable(Path directory)  { return new GridTestTable(Place.onDisk(directory.resolve("store.zarr")), 10_000); } }
+    @Override
+    protected TestTable newTable(Path directory) {
+        return new GridTestTable(Place.onDisk(directory.resolve("store.zarr")), 10_000);
+    }
+}

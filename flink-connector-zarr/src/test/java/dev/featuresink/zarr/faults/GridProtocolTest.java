@@ -1,9 +1,13 @@
 package dev.featuresink.zarr.faults;
 
-import java.nio.file.Path;
-import dev.featuresink.zarr.testing.Place;
 import dev.featuresink.common.faults.ProtocolSuite;
 import dev.featuresink.common.faults.TestTable;
+import dev.featuresink.zarr.testing.Place;
+import java.nio.file.Path;
 
 class GridProtocolTest extends ProtocolSuite {
-@Override protected TestTable newTable(Path directory)  { return new GridTestTable(Place.onDisk(directory.resolve("store.zarr")), 50); } }
+    @Override
+    protected TestTable newTable(Path directory) {
+        return new GridTestTable(Place.onDisk(directory.resolve("store.zarr")), 50);
+    }
+}

@@ -1,26 +1,26 @@
 package dev.featuresink.zarr.faults;
 
+import dev.featuresink.common.faults.Ledger;
+import dev.featuresink.common.faults.Shared;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileOrigin;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.TableView;
+import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.sink.FormatWriter;
-import org.apache.flink.table.data.GenericRowData;
-import java.util.HashMap;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.zarr.testing.Place;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
-import dev.featuresink.common.faults.Ledger;
+import java.lang.reflect.Proxy;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.zarr.testing.Place;
-import java.lang.reflect.Proxy;
-import dev.featuresink.common.rows.RowConverter;
-import org.apache.flink.table.data.RowData;
-import dev.featuresink.common.faults.Shared;
-import dev.featuresink.common.sink.SinkFormat;
 import java.util.function.Supplier;
-import dev.featuresink.common.protocol.TableView;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
 
 /**
  * A grid for the fault suites, which know no watermarks and expect each checkpoint's rows at once.
@@ -32,7 +32,13 @@ final class GridTestTable extends ZarrTestTable {
 
     /** {@code ids} is how many of each stream the grid has room for. */
     GridTestTable(Place place, int ids) {
-        super(place.with("layout=grid", "grid.dimensions=day,stream,n", "grid.stream.values=0,1", "grid.n.range=0," + (ids - 1) + ",1", "chunk.day=3"),
+        super(
+                place.with(
+                        "layout=grid",
+                        "grid.dimensions=day,stream,n",
+                        "grid.stream.values=0,1",
+                        "grid.n.range=0," + (ids - 1) + ",1",
+                        "chunk.day=3"),
                 "`day` DATE, stream BIGINT, n BIGINT, id BIGINT");
     }
 
@@ -41,7 +47,8 @@ final class GridTestTable extends ZarrTestTable {
         private final Map<String, Integer> firstDays = new HashMap<>();
 
         synchronized int dayOf(FileOrigin origin) {
-            return firstDays.computeIfAbsent(origin.run(), run -> 100_000 * firstDays.size()) + (int) origin.checkpoint();
+            return firstDays.computeIfAbsent(origin.run(), run -> 100_000 * firstDays.size())
+                    + (int) origin.checkpoint();
         }
     }
 
@@ -70,7 +77,10 @@ final class GridTestTable extends ZarrTestTable {
             return new FormatWriter() {
                 @Override
                 public void write(RowData row) throws IOException {
-                    ((GenericRowData) row).setField(0, runs.get().dayOf(FileOrigin.of(fileStems.get()).orElseThrow()));
+                    ((GenericRowData) row)
+                            .setField(
+                                    0,
+                                    runs.get().dayOf(FileOrigin.of(fileStems.get()).orElseThrow()));
                     writer.write(row);
                 }
 
@@ -97,17 +107,35 @@ final class GridTestTable extends ZarrTestTable {
         }
 
         private static <T> T sealing(Class<T> type, T real) {
-            return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
-                if (arguments != null && arguments[0] instanceof Committable c) {
-                    arguments[0] = new Committable(c.sinkId(), c.run(), c.id(), c.parent(), c.overwrite(), c.endOfInput(), Long.MAX_VALUE, c.groups(), c.orphans(), c.jobId(), c.checkpointId());
-                }
-                try {
-                    Object result = method.invoke(real, arguments);
-                    return result instanceof TableView view ? sealing(TableView.class, view) : result;
-                } catch (InvocationTargetException e) {
-                    throw e.getCause();
-                }
-            }));
+            return type.cast(
+                    Proxy.newProxyInstance(
+                            type.getClassLoader(),
+                            new Class<?>[] {type},
+                            (proxy, method, arguments) -> {
+                                if (arguments != null && arguments[0] instanceof Committable c) {
+                                    arguments[0] =
+                                            new Committable(
+                                                    c.sinkId(),
+                                                    c.run(),
+                                                    c.id(),
+                                                    c.parent(),
+                                                    c.overwrite(),
+                                                    c.endOfInput(),
+                                                    Long.MAX_VALUE,
+                                                    c.groups(),
+                                                    c.orphans(),
+                                                    c.jobId(),
+                                                    c.checkpointId());
+                                }
+                                try {
+                                    Object result = method.invoke(real, arguments);
+                                    return result instanceof TableView view
+                                            ? sealing(TableView.class, view)
+                                            : result;
+                                } catch (InvocationTargetException e) {
+                                    throw e.getCause();
+                                }
+                            }));
         }
     }
 }

@@ -1,33 +1,34 @@
 package dev.featuresink.zarr.faults;
 
-import dev.featuresink.zarr.format.ArrayMetadata;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.Callable;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.featuresink.common.faults.Ledger;
 import dev.featuresink.common.protocol.Committable;
-import org.junit.jupiter.params.provider.CsvSource;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.testing.DirectJob;
+import dev.featuresink.zarr.testing.OnMinio;
+import dev.featuresink.zarr.testing.Place;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import dev.featuresink.zarr.format.GroupMetadata;
-import java.io.IOException;
-import dev.featuresink.common.faults.Ledger;
-import java.util.List;
-import java.time.LocalDate;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.zarr.testing.OnMinio;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.featuresink.zarr.testing.Place;
-import java.util.Random;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * Halts a committer before each of its calls to the storage in turn, lets a successor do its work
@@ -37,7 +38,8 @@ class StalledCommitterTest {
     @RegisterExtension static final OnMinio MINIO = new OnMinio();
 
     private static final String COLUMNS = "`day` DATE NOT NULL, n INT NOT NULL, id BIGINT NOT NULL";
-    private static final String CHANGES = "(move|put|delete \\[_|delete \\[\\w+/c|stage _flink/log).*";
+    private static final String CHANGES =
+            "(move|put|delete \\[_|delete \\[\\w+/c|stage _flink/log).*";
 
     @TempDir private Path directory;
 
@@ -89,7 +91,11 @@ class StalledCommitterTest {
     @EnumSource
     void onDisk(Commit commit) throws Exception {
         AtomicInteger stores = new AtomicInteger();
-        stallAtEachCall(commit, ".*", 2, () -> Place.onDisk(directory.resolve("s" + stores.incrementAndGet())));
+        stallAtEachCall(
+                commit,
+                ".*",
+                2,
+                () -> Place.onDisk(directory.resolve("s" + stores.incrementAndGet())));
     }
 
     @Test
@@ -112,7 +118,9 @@ class StalledCommitterTest {
         assertThat(place.files("_flink/log")).hasSize(16).doesNotContain("2.json");
     }
 
-    private static void stallAtEachCall(Commit commit, String calls, int laterCommits, Callable<Place> places) throws Exception {
+    private static void stallAtEachCall(
+            Commit commit, String calls, int laterCommits, Callable<Place> places)
+            throws Exception {
         int passed = 0;
         while (stall(commit, places.call(), calls, passed, laterCommits)) {
             passed++;
@@ -121,7 +129,9 @@ class StalledCommitterTest {
     }
 
     /** Returns false if the commit makes too few such calls. */
-    private static boolean stall(Commit commit, Place empty, String calls, int passed, int laterCommits) throws Exception {
+    private static boolean stall(
+            Commit commit, Place empty, String calls, int passed, int laterCommits)
+            throws Exception {
         Place place = empty.with(commit.options);
         boolean overwrite = commit == Commit.OVERWRITE;
         if (overwrite) {
@@ -129,45 +139,60 @@ class StalledCommitterTest {
                 old.job.commit(old.send(5));
             }
         }
-        try (Stream stream = new Stream(overwrite ? place.with("write.mode=overwrite") : place, 0)) {
+        try (Stream stream =
+                new Stream(overwrite ? place.with("write.mode=overwrite") : place, 0)) {
             if (commit == Commit.APPEND || commit == Commit.GRID) {
                 stream.job.commit(stream.send(3));
             }
             List<Long> before = ids(place);
-            Committable stalled = stream.send(commit == Commit.GRID ? 6 : commit == Commit.APPEND ? 8 : 7);
+            Committable stalled =
+                    stream.send(commit == Commit.GRID ? 6 : commit == Commit.APPEND ? 8 : 7);
             AtomicInteger toPass = new AtomicInteger(passed);
-            stream.job.commit(stalled, call -> {
-                if (call.matches(calls) && toPass.getAndDecrement() == 0) {
-                    assertThat(ids(place)).as("before " + call).isIn(before, stream.visible());
-                    stream.job.commit(stalled);
-                    for (int i = 0; i < laterCommits; i++) {
-                        stream.job.commit(stream.send(3));
-                    }
-                }
-            });
+            stream.job.commit(
+                    stalled,
+                    call -> {
+                        if (call.matches(calls) && toPass.getAndDecrement() == 0) {
+                            assertThat(ids(place))
+                                    .as("before " + call)
+                                    .isIn(before, stream.visible());
+                            stream.job.commit(stalled);
+                            for (int i = 0; i < laterCommits; i++) {
+                                stream.job.commit(stream.send(3));
+                            }
+                        }
+                    });
             assertThat(ids(place)).as("after stall %d", passed).isEqualTo(stream.visible());
             assertArraysAgreeWithTheRoot(place);
-            assertThat(place.files("_flink/staging")).hasSize(stream.grid ? (int) (stream.next % 2) : 0);
+            assertThat(place.files("_flink/staging"))
+                    .hasSize(stream.grid ? (int) (stream.next % 2) : 0);
             return toPass.get() < 0;
         }
     }
 
     @ParameterizedTest
     @CsvSource({"APPEND,false,20", "GRID,false,20", "APPEND,true,2"})
-    void committersThatRaceThroughOneChainCommitItOnce(Commit commit, boolean s3, int rounds) throws Exception {
+    void committersThatRaceThroughOneChainCommitItOnce(Commit commit, boolean s3, int rounds)
+            throws Exception {
         ExecutorService threads = Executors.newFixedThreadPool(3);
         for (int round = 0; round < rounds; round++) {
-            Place place = (s3 ? MINIO.newPlace() : Place.onDisk(directory.resolve("s" + round))).with(commit.options);
+            Place place =
+                    (s3 ? MINIO.newPlace() : Place.onDisk(directory.resolve("s" + round)))
+                            .with(commit.options);
             try (Stream stream = new Stream(place, 0)) {
-                List<Committable> chain = List.of(stream.send(3), stream.send(8), stream.send(1), stream.send(6));
+                List<Committable> chain =
+                        List.of(stream.send(3), stream.send(8), stream.send(1), stream.send(6));
                 Random pauses = new Random(round);
-                Callable<Void> committer = () -> {
-                    for (Committable committable : chain) {
-                        stream.job.commit(committable, call -> Thread.sleep(pauses.nextInt(20) == 0 ? 3 : 0));
-                    }
-                    return null;
-                };
-                for (Future<Void> result : threads.invokeAll(List.of(committer, committer, committer))) {
+                Callable<Void> committer =
+                        () -> {
+                            for (Committable committable : chain) {
+                                stream.job.commit(
+                                        committable,
+                                        call -> Thread.sleep(pauses.nextInt(20) == 0 ? 3 : 0));
+                            }
+                            return null;
+                        };
+                for (Future<Void> result :
+                        threads.invokeAll(List.of(committer, committer, committer))) {
                     result.get();
                 }
                 assertThat(ids(place)).isEqualTo(stream.visible());
@@ -183,14 +208,16 @@ class StalledCommitterTest {
         List<Long> ids = place.read("id").stream().map(Long::valueOf).toList();
         List<String> days = place.read("day");
         for (int i = 0; i < ids.size(); i++) {
-            assertThat(days.get(i * days.size() / ids.size())).isEqualTo(Long.toString(ids.get(i) / 2));
+            assertThat(days.get(i * days.size() / ids.size()))
+                    .isEqualTo(Long.toString(ids.get(i) / 2));
         }
         return ids.stream().sorted().toList();
     }
 
     private static void assertArraysAgreeWithTheRoot(Place place) throws IOException {
         try (ObjectStore store = place.open()) {
-            for (ArrayMetadata array : GroupMetadata.read(store, "store", "").orElseThrow().arrays().values()) {
+            for (ArrayMetadata array :
+                    GroupMetadata.read(store, "store", "").orElseThrow().arrays().values()) {
                 assertThat(GroupMetadata.readArray(store, "store", array.path())).contains(array);
             }
         }

@@ -1,14 +1,18 @@
 package dev.featuresink.zarr.faults;
 
 import dev.featuresink.common.faults.FailoverSuite;
+import dev.featuresink.common.faults.TestTable;
 import dev.featuresink.zarr.testing.OnMinio;
 import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.Tag;
-import dev.featuresink.common.faults.TestTable;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("cluster")
 class TableFailoverOnS3ITCase extends FailoverSuite {
-@RegisterExtension static final OnMinio MINIO = new OnMinio();
+    @RegisterExtension static final OnMinio MINIO = new OnMinio();
 
-@Override protected TestTable newTable(Path directory) throws Exception { return new ZarrTestTable(MINIO.newPlace(), 32); } }
+    @Override
+    protected TestTable newTable(Path directory) throws Exception {
+        return new ZarrTestTable(MINIO.newPlace(), 32);
+    }
+}

@@ -1,12 +1,16 @@
 package dev.featuresink.zarr.faults;
 
+import dev.featuresink.common.faults.ProtocolSuite;
+import dev.featuresink.common.faults.TestTable;
 import dev.featuresink.zarr.testing.OnMinio;
 import java.nio.file.Path;
-import dev.featuresink.common.faults.ProtocolSuite;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.featuresink.common.faults.TestTable;
 
 class TableProtocolOnS3ITCase extends ProtocolSuite {
-@RegisterExtension static final OnMinio MINIO = new OnMinio();
+    @RegisterExtension static final OnMinio MINIO = new OnMinio();
 
-@Override protected TestTable newTable(Path directory) throws Exception { return new ZarrTestTable(MINIO.newPlace(), 4); } }
+    @Override
+    protected TestTable newTable(Path directory) throws Exception {
+        return new ZarrTestTable(MINIO.newPlace(), 4);
+    }
+}

@@ -1,33 +1,33 @@
 package dev.featuresink.zarr.faults;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeEach;
-import dev.featuresink.common.protocol.Committable;
-import dev.featuresink.zarr.testing.DirectJob;
-import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.featuresink.zarr.testing.Place;
-import java.lang.reflect.Proxy;
-import java.util.Random;
-import java.util.Set;
-import dev.featuresink.zarr.log.Staging;
-import dev.featuresink.common.storage.TableLocation;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.featuresink.common.UnrecoverableException;
-import org.junit.jupiter.params.provider.ValueSource;
+import static dev.featuresink.common.faults.Ledger.ids;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static dev.featuresink.common.faults.Ledger.ids;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.log.Staging;
+import dev.featuresink.zarr.testing.DirectJob;
+import dev.featuresink.zarr.testing.Place;
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What other jobs and people can do to a store. */
 class ZarrHazardsTest {
@@ -53,22 +53,30 @@ class ZarrHazardsTest {
     }
 
     private static void crashBefore(String call, DirectJob job, Committable committable) {
-        assertThatThrownBy(() -> job.commit(committable, each -> {
-            if (each.startsWith(call)) {
-                throw new IllegalStateException("crash");
-            }
-        })).hasMessage("crash");
+        assertThatThrownBy(
+                        () ->
+                                job.commit(
+                                        committable,
+                                        each -> {
+                                            if (each.startsWith(call)) {
+                                                throw new IllegalStateException("crash");
+                                            }
+                                        }))
+                .hasMessage("crash");
     }
 
     @Test
     void secondJobStopsWhileTheFirstGoesOnAndLosesNothingWhenResumed() throws Exception {
-        try (DirectJob first = new DirectJob(place, COLUMNS); DirectJob second = new DirectJob(place, COLUMNS)) {
+        try (DirectJob first = new DirectJob(place, COLUMNS);
+                DirectJob second = new DirectJob(place, COLUMNS)) {
             send(first, 0, 10).checkpoint();
             send(second, 10, 20).checkpoint();
             send(first, 20, 30).checkpoint();
             Committable pending = send(second, 40, 50).barrier();
 
-            assertThatThrownBy(() -> second.commit(pending)).isInstanceOf(UnrecoverableException.class).hasMessageContaining("One job writes a store at a time");
+            assertThatThrownBy(() -> second.commit(pending))
+                    .isInstanceOf(UnrecoverableException.class)
+                    .hasMessageContaining("One job writes a store at a time");
             send(first, 30, 40).finish();
             assertIds(0, 40);
             try (DirectJob resumed = new DirectJob(place, COLUMNS, 1, second)) {
@@ -99,7 +107,9 @@ class ZarrHazardsTest {
             crashBefore("move", job, last);
             FileUtils.cleanDirectory(directory.resolve("_flink/staging").toFile());
 
-            assertThatThrownBy(() -> job.commit(last)).isInstanceOf(UnrecoverableException.class).hasMessageContaining("can't be finished");
+            assertThatThrownBy(() -> job.commit(last))
+                    .isInstanceOf(UnrecoverableException.class)
+                    .hasMessageContaining("can't be finished");
             assertIds(0, 3);
         }
     }
@@ -111,18 +121,24 @@ class ZarrHazardsTest {
             Committable last = send(job, 3, 20).barrier();
             crashBefore("move", job, last);
             Path metadata = directory.resolve("id/zarr.json");
-            Files.writeString(metadata, Files.readString(metadata).replace("\"shape\":[3]", "\"shape\":[4]"));
+            Files.writeString(
+                    metadata, Files.readString(metadata).replace("\"shape\":[3]", "\"shape\":[4]"));
 
-            assertThatThrownBy(() -> job.commit(last)).isInstanceOf(UnrecoverableException.class).hasMessageContaining("Someone else changed");
+            assertThatThrownBy(() -> job.commit(last))
+                    .isInstanceOf(UnrecoverableException.class)
+                    .hasMessageContaining("Someone else changed");
         }
     }
 
     @Test
     void filesWrittenForOtherChunksAreNotCommitted() throws Exception {
-        try (DirectJob job = new DirectJob(place, COLUMNS); DirectJob other = new DirectJob(place.with("chunk.row=5"), COLUMNS)) {
+        try (DirectJob job = new DirectJob(place, COLUMNS);
+                DirectJob other = new DirectJob(place.with("chunk.row=5"), COLUMNS)) {
             send(other, 0, 10).finish();
 
-            assertThatThrownBy(send(job, 10, 30)::checkpoint).isInstanceOf(UnrecoverableException.class).hasMessageContaining("have changed since");
+            assertThatThrownBy(send(job, 10, 30)::checkpoint)
+                    .isInstanceOf(UnrecoverableException.class)
+                    .hasMessageContaining("have changed since");
             assertIds(0, 10);
         }
     }
@@ -133,7 +149,8 @@ class ZarrHazardsTest {
             send(job, 0, 10).checkpoint();
             FileUtils.cleanDirectory(directory.toFile());
 
-            assertThatThrownBy(send(job, 10, 20)::checkpoint).hasMessageContaining("dropped or recreated");
+            assertThatThrownBy(send(job, 10, 20)::checkpoint)
+                    .hasMessageContaining("dropped or recreated");
         }
     }
 
@@ -144,7 +161,8 @@ class ZarrHazardsTest {
                 send(job, 100 * rows, 101 * rows).finish();
             }
             assertIds(100 * rows, 101 * rows);
-            assertThat(place.files("id").size() - 1 + place.files("id/c").size()).isEqualTo((rows + 3) / 4);
+            assertThat(place.files("id").size() - 1 + place.files("id/c").size())
+                    .isEqualTo((rows + 3) / 4);
         }
     }
 
@@ -171,7 +189,9 @@ class ZarrHazardsTest {
             List<String> reads = new ArrayList<>();
             job.commit(send(job, 3, 1_005).barrier(), reads::add);
 
-            assertThat(reads).filteredOn(call -> call.matches("read (_flink/staging|id/c).*")).hasSize(3);
+            assertThat(reads)
+                    .filteredOn(call -> call.matches("read (_flink/staging|id/c).*"))
+                    .hasSize(3);
         }
     }
 
@@ -187,10 +207,20 @@ class ZarrHazardsTest {
     @ParameterizedTest
     @ValueSource(strings = {"putIfAbsent", "putIfUnchanged"})
     void objectStoreThatIgnoresAConditionIsRefused(String ignored) {
-        ObjectStore careless = (ObjectStore) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {ObjectStore.class},
-                (proxy, method, arguments) -> method.getName().equals("read") ? Optional.empty() : method.getName().equals(ignored));
+        ObjectStore careless =
+                (ObjectStore)
+                        Proxy.newProxyInstance(
+                                getClass().getClassLoader(),
+                                new Class<?>[] {ObjectStore.class},
+                                (proxy, method, arguments) ->
+                                        method.getName().equals("read")
+                                                ? Optional.empty()
+                                                : method.getName().equals(ignored));
 
-        assertThatThrownBy(new Staging(TableLocation.of("s3://bucket/store", Map.of()), careless)::open).hasMessageContaining("ignores If-None-Match or If-Match");
+        assertThatThrownBy(
+                        new Staging(TableLocation.of("s3://bucket/store", Map.of()), careless)
+                                ::open)
+                .hasMessageContaining("ignores If-None-Match or If-Match");
     }
 
     @Test

@@ -1,30 +1,33 @@
 package dev.featuresink.zarr.faults;
 
-import dev.featuresink.common.protocol.CommitTarget;
-import java.util.concurrent.CopyOnWriteArrayList;
-import dev.featuresink.common.sink.FormatWriter;
-import dev.featuresink.zarr.Formats;
-import org.apache.flink.table.data.GenericRowData;
-import java.util.HashSet;
-import dev.featuresink.zarr.testing.Hooks;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.zarr.testing.Place;
-import dev.featuresink.common.rows.RowConverter;
-import java.util.Set;
-import dev.featuresink.common.faults.Shared;
-import dev.featuresink.common.sink.SinkFormat;
-import dev.featuresink.common.faults.Step;
-import org.apache.flink.table.data.StringData;
-import java.util.function.Supplier;
-import dev.featuresink.common.faults.TestTable;
-import java.util.TreeSet;
-import dev.featuresink.zarr.sink.ZarrFormat;
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** A store of ids for the fault suites. A store keeps no versions, so they are noted as they appear. */
+import dev.featuresink.common.faults.Shared;
+import dev.featuresink.common.faults.Step;
+import dev.featuresink.common.faults.TestTable;
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.rows.RowConverter;
+import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.zarr.Formats;
+import dev.featuresink.zarr.sink.ZarrFormat;
+import dev.featuresink.zarr.testing.Hooks;
+import dev.featuresink.zarr.testing.Place;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+
+/**
+ * A store of ids for the fault suites. A store keeps no versions, so they are noted as they appear.
+ */
 class ZarrTestTable implements TestTable {
     final Place place;
     private final ZarrFormat format;
@@ -50,10 +53,15 @@ class ZarrTestTable implements TestTable {
             if (done || call.matches("(move|putIf\\w+) zarr.json")) {
                 List<String> ids = Place.read(store, "id");
                 if (store.read("name/zarr.json").isPresent()) {
-                    assertThat(Place.read(store, "name")).as("the column that repeats the ids").isEqualTo(ids);
+                    assertThat(Place.read(store, "name"))
+                            .as("the column that repeats the ids")
+                            .isEqualTo(ids);
                 }
-                List<Long> rows = ids.stream().filter(id -> !id.equals("-")).map(Long::valueOf).toList();
-                if (versions.isEmpty() || !versions.get(versions.size() - 1).equals(rows) || (done && !noted)) {
+                List<Long> rows =
+                        ids.stream().filter(id -> !id.equals("-")).map(Long::valueOf).toList();
+                if (versions.isEmpty()
+                        || !versions.get(versions.size() - 1).equals(rows)
+                        || (done && !noted)) {
                     versions.add(rows);
                     noted = true;
                 }
@@ -122,7 +130,11 @@ class ZarrTestTable implements TestTable {
 
     @Override
     public Map<String, Step> storageSteps() {
-        return Map.of("before putIfAbsent in _flink/log", Step.REQUEST_IN_FLIGHT, "after putIfAbsent in _flink/log", Step.BEFORE_RECEIPT);
+        return Map.of(
+                "before putIfAbsent in _flink/log",
+                Step.REQUEST_IN_FLIGHT,
+                "after putIfAbsent in _flink/log",
+                Step.BEFORE_RECEIPT);
     }
 
     @Override

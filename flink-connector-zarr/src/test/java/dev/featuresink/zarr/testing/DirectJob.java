@@ -1,6 +1,7 @@
 package dev.featuresink.zarr.testing;
 
-import java.util.concurrent.atomic.AtomicLong;
+import dev.featuresink.common.OnRewind;
+import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.protocol.Chain;
 import dev.featuresink.common.protocol.CommitDriver;
 import dev.featuresink.common.protocol.CommitPolicy;
@@ -8,24 +9,23 @@ import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.FileOrigin;
+import dev.featuresink.common.protocol.TableStats;
+import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.common.protocol.WriterReport;
+import dev.featuresink.common.rows.InputType;
+import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.zarr.Formats;
+import dev.featuresink.zarr.sink.ZarrFormat;
 import java.io.IOException;
-import dev.featuresink.common.rows.InputType;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.OnRewind;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.types.Row;
-import dev.featuresink.common.rows.RowConverter;
-import dev.featuresink.common.protocol.TableStats;
-import dev.featuresink.common.protocol.Tokens;
-import dev.featuresink.common.WriteMode;
-import dev.featuresink.common.protocol.WriterReport;
-import dev.featuresink.zarr.sink.ZarrFormat;
+import org.jspecify.annotations.Nullable;
 
 /** A sink's real writers, chain and committer, called one step at a time without Flink. */
 public final class DirectJob implements AutoCloseable {
@@ -44,24 +44,42 @@ public final class DirectJob implements AutoCloseable {
     }
 
     /** A new run, from another's state if there is one. */
-    public DirectJob(Place place, String columns, int parallelism, @Nullable DirectJob from) throws IOException {
+    public DirectJob(Place place, String columns, int parallelism, @Nullable DirectJob from)
+            throws IOException {
         format = Formats.of(columns, place.options());
         format.check();
         converter = new InputType<>(Row.class).converterTo(Formats.schema(columns));
-        mode = WriteMode.valueOf(place.options().getOrDefault("write.mode", "append").toUpperCase(Locale.ROOT));
+        mode =
+                WriteMode.valueOf(
+                        place.options()
+                                .getOrDefault("write.mode", "append")
+                                .toUpperCase(Locale.ROOT));
         target = format.openTarget(format.openStore());
         checkpoint = from == null ? 0 : from.checkpoint;
-        chain = new Chain(mode, run, from == null ? null : from.chain.state().orElseThrow(), checkpoint, target::listFiles);
+        chain =
+                new Chain(
+                        mode,
+                        run,
+                        from == null ? null : from.chain.state().orElseThrow(),
+                        checkpoint,
+                        target::listFiles);
         for (int i = 0; i < parallelism; i++) {
             String token = Tokens.random();
             AtomicLong files = new AtomicLong();
-            writers.put(token, format.openWriter(() -> new FileOrigin(run, checkpoint, token).stem(files.getAndIncrement())));
+            writers.put(
+                    token,
+                    format.openWriter(
+                            () ->
+                                    new FileOrigin(run, checkpoint, token)
+                                            .stem(files.getAndIncrement())));
         }
     }
 
     /** Gives a row to each writer in turn. */
     public DirectJob write(Object... fields) throws IOException {
-        List.copyOf(writers.values()).get(rows++ % writers.size()).write(converter.toRowData(Row.of(fields)));
+        List.copyOf(writers.values())
+                .get(rows++ % writers.size())
+                .write(converter.toRowData(Row.of(fields)));
         return this;
     }
 
@@ -74,7 +92,12 @@ public final class DirectJob implements AutoCloseable {
     public Optional<Committable> barrier(boolean endOfInput) throws IOException {
         for (Map.Entry<String, FormatWriter> each : writers.entrySet()) {
             FormatWriter writer = each.getValue();
-            chain.add(new WriterReport(run, each.getKey(), new FileGroup(writer.layout(), writer.finishFiles()), writer.heldUntil()));
+            chain.add(
+                    new WriterReport(
+                            run,
+                            each.getKey(),
+                            new FileGroup(writer.layout(), writer.finishFiles()),
+                            writer.heldUntil()));
         }
         return chain.seal(++checkpoint, endOfInput);
     }
@@ -97,13 +120,16 @@ public final class DirectJob implements AutoCloseable {
 
     /** Commits as another process would, with a hook before each of its calls to the storage. */
     public void commit(Committable committable, Hooks.Hook before) throws Exception {
-        try (CommitTarget hooked = format.openTarget(Hooks.around(format.openStore(), before, call -> {}))) {
+        try (CommitTarget hooked =
+                format.openTarget(Hooks.around(format.openStore(), before, call -> {}))) {
             commit(committable, hooked);
         }
     }
 
     private TableStats commit(Committable committable, CommitTarget through) throws Exception {
-        return new CommitDriver(through, new CommitPolicy(mode, OnRewind.FAIL, 0)).commit(committable).table();
+        return new CommitDriver(through, new CommitPolicy(mode, OnRewind.FAIL, 0))
+                .commit(committable)
+                .table();
     }
 
     @Override

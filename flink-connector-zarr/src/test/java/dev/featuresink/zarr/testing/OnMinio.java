@@ -1,13 +1,12 @@
 package dev.featuresink.zarr.testing;
 
-import org.apache.flink.util.FileUtils;
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.featuresink.common.testing.MinioServer;
-import org.jspecify.annotations.Nullable;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
-
+import org.apache.flink.util.FileUtils;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 

@@ -1,27 +1,28 @@
 package dev.featuresink.zarr.testing;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.CodecChain;
 import dev.featuresink.zarr.format.Elements;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import dev.featuresink.common.testing.MinioServer;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.io.Serializable;
-import java.nio.charset.StandardCharsets;
-import dev.featuresink.common.storage.TableLocation;
-import java.io.UncheckedIOException;
 import dev.featuresink.zarr.format.ZarrJson;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** Where a test's store is, as options. */
 public record Place(Map<String, String> options) implements Serializable {
@@ -47,11 +48,12 @@ public record Place(Map<String, String> options) implements Serializable {
 
     public ObjectStore open() throws IOException {
         Map<String, String> storage = new HashMap<>();
-        options.forEach((key, value) -> {
-            if (key.startsWith("storage.")) {
-                storage.put(key.substring("storage.".length()), value);
-            }
-        });
+        options.forEach(
+                (key, value) -> {
+                    if (key.startsWith("storage.")) {
+                        storage.put(key.substring("storage.".length()), value);
+                    }
+                });
         return TableLocation.of(options.get("path"), storage).spelledAsTyped().openStore();
     }
 
@@ -73,7 +75,9 @@ public record Place(Map<String, String> options) implements Serializable {
         }
     }
 
-    /** Elements in C order, as text, and "-" where masked. Unlike readers, it minds a missing chunk. */
+    /**
+     * Elements in C order, as text, and "-" where masked. Unlike readers, it minds a missing chunk.
+     */
     public static List<String> read(ObjectStore store, String name) throws IOException {
         Optional<byte[]> root = store.read("zarr.json");
         if (root.isEmpty()) {
@@ -84,20 +88,33 @@ public record Place(Map<String, String> options) implements Serializable {
         JsonNode mask = arrays.path(name).at("/attributes/null_mask");
         List<String> masked = mask.isTextual() ? read(store, arrays, mask.asText()) : List.of();
         assertThat(masked.size()).isIn(0, values.size());
-        IntStream.range(0, masked.size()).filter(i -> masked.get(i).equals("1")).forEach(i -> values.set(i, "-"));
+        IntStream.range(0, masked.size())
+                .filter(i -> masked.get(i).equals("1"))
+                .forEach(i -> values.set(i, "-"));
         return values;
     }
 
-    private static List<String> read(ObjectStore store, JsonNode arrays, String name) throws IOException {
+    private static List<String> read(ObjectStore store, JsonNode arrays, String name)
+            throws IOException {
         ArrayMetadata array = new ArrayMetadata("the store", name, (ObjectNode) arrays.get(name));
         long[] position = new long[array.shape().length];
         long count = LongStream.of(array.shape()).reduce(1, Math::multiplyExact);
         List<String> values = new ArrayList<>();
         for (CodecChain codecs = array.codecs(); values.size() < count; position[0]++) {
             String key = array.chunkKey(position);
-            Elements chunk = codecs.decode(store.read(key).orElseThrow(() -> new AssertionError("A visible chunk is missing: " + key)), key);
+            Elements chunk =
+                    codecs.decode(
+                            store.read(key)
+                                    .orElseThrow(
+                                            () ->
+                                                    new AssertionError(
+                                                            "A visible chunk is missing: " + key)),
+                            key);
             for (int i = 0; i < chunk.count() && values.size() < count; i++) {
-                values.add(chunk.type().isText() ? new String(chunk.getBytes(i), StandardCharsets.UTF_8) : Long.toString(chunk.getLong(i)));
+                values.add(
+                        chunk.type().isText()
+                                ? new String(chunk.getBytes(i), StandardCharsets.UTF_8)
+                                : Long.toString(chunk.getLong(i)));
             }
         }
         return values;
