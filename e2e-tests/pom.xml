@@ -71,6 +71,7 @@
         <configuration>
           <systemPropertyVariables>
             <lance.bundle>${maven.multiModuleProjectDirectory}/flink-connector-lance/target/flink-connector-lance-${project.version}-bundle.jar</lance.bundle>
+            <zarr.bundle>${maven.multiModuleProjectDirectory}/flink-connector-zarr/target/flink-connector-zarr-${project.version}-bundle.jar</zarr.bundle>
           </systemPropertyVariables>
           <environmentVariables>
             <!-- A JVM can't set its own environment. This is MinioServer.ACCESS_KEY. -->

@@ -26,6 +26,10 @@
       <artifactId>flink-connector-lance</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.featuresink</groupId>
+      <artifactId>flink-connector-zarr</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-streaming-java</artifactId>
     </dependency>
@@ -80,6 +84,11 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
+      <artifactId>flink-csv</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
       <artifactId>flink-json</artifactId>
       <scope>runtime</scope>
     </dependency>
@@ -130,6 +139,13 @@
       <id>earthquakes</id>
       <properties>
         <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/earthquakes.sql</example.command>
+        <example.phase>compile</example.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>forecast</id>
+      <properties>
+        <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/forecast.sql</example.command>
         <example.phase>compile</example.phase>
       </properties>
     </profile>

@@ -20,8 +20,10 @@ class ArchitectureTest extends ArchitectureRules {
     void dependenciesPointOneWay() {
         assertOneWay(
                 "..zarr.table..",
+                "..zarr.functions..",
                 "dev.featuresink.zarr",
                 "..zarr.source..",
+                "..zarr.model..",
                 "..zarr.sink..",
                 "..zarr.log..",
                 "..zarr.format..");

@@ -3,19 +3,25 @@ package dev.featuresink.examples.sql;
 import dev.featuresink.examples.Failures;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
 
-/** Runs the statements of a SQL script one after another, and prints what each job committed. */
+/**
+ * Runs the statements of a SQL script one after another, and prints what each job found or
+ * committed. Its SET statements hold for all of it.
+ */
 public final class SqlRunner {
     // Everything up to a semicolon that is outside comments and quotes.
     private static final Pattern STATEMENT =
@@ -24,6 +30,8 @@ public final class SqlRunner {
                             + "]*+|/\\*.*?\\*/|;)*+((?:--[^\\n"
                             + "]*+|/\\*.*?\\*/|'[^']*+'|`[^`]*+`|[^;])*+)",
                     Pattern.DOTALL);
+
+    private static final Pattern SET = Pattern.compile("(?i)SET\\s+'([^']+)'\\s*=\\s*'([^']*)'");
 
     private SqlRunner() {}
 
@@ -42,11 +50,23 @@ public final class SqlRunner {
         Configuration config = new Configuration();
         config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
         config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
-        TableEnvironment tables = TableEnvironment.create(config);
+        List<String> statements = new ArrayList<>();
         for (String statement : statements(script)) {
+            Matcher setting = SET.matcher(statement);
+            if (setting.matches()) {
+                config.setString(setting.group(1), setting.group(2));
+            } else {
+                statements.add(statement);
+            }
+        }
+        TableEnvironment tables = TableEnvironment.create(config);
+        for (String statement : statements) {
             System.out.println(statement.lines().findFirst().orElseThrow().replace(" (", ""));
-            Optional<JobClient> job = tables.executeSql(statement).getJobClient();
-            if (job.isPresent()) {
+            TableResult result = tables.executeSql(statement);
+            Optional<JobClient> job = result.getJobClient();
+            if (statement.matches("(?is)SELECT\\s.*")) {
+                result.print();
+            } else if (job.isPresent()) {
                 Map<String, Object> figures =
                         new TreeMap<>(
                                 job.get().getJobExecutionResult().get().getAllAccumulatorResults());

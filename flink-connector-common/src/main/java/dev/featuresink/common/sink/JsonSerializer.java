@@ -3,10 +3,12 @@ package dev.featuresink.common.sink;
 import dev.featuresink.common.protocol.ChainState;
 import dev.featuresink.common.protocol.VersionedJson;
 import dev.featuresink.common.protocol.WriterReport;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Stores a record in Flink's state, and sends it between operators, as versioned JSON. */
-final class JsonSerializer<T> implements SimpleVersionedSerializer<T> {
+@Internal
+public final class JsonSerializer<T> implements SimpleVersionedSerializer<T> {
     static final JsonSerializer<WriterReport> REPORT =
             new JsonSerializer<>("writer-report", WriterReport.class);
     static final JsonSerializer<ChainState> CHAIN =
@@ -14,7 +16,7 @@ final class JsonSerializer<T> implements SimpleVersionedSerializer<T> {
 
     private final VersionedJson<T> json;
 
-    JsonSerializer(String format, Class<T> type) {
+    public JsonSerializer(String format, Class<T> type) {
         this.json = new VersionedJson<>(format, 1, type);
     }
 
@@ -31,6 +33,6 @@ final class JsonSerializer<T> implements SimpleVersionedSerializer<T> {
     /** The JSON carries the same version, and is refused by it. */
     @Override
     public T deserialize(int version, byte[] serialized) {
-        return json.decode(serialized, "The sink's restored state");
+        return json.decode(serialized, "The connector's restored state");
     }
 }

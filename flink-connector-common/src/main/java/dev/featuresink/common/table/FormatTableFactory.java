@@ -28,12 +28,23 @@ public abstract class FormatTableFactory
         implements DynamicTableSinkFactory, DynamicTableSourceFactory {
     private final String identifier;
     private final List<Option<?>> options;
+    private final List<Option<?>> readOptions;
     private final Supplier<SinkBuilder<RowData, ?>> builders;
 
     protected FormatTableFactory(
             String identifier,
             List<Option<?>> options,
             Supplier<SinkBuilder<RowData, ?>> builders) {
+        this(identifier, options, List.of(), builders);
+    }
+
+    /** {@code readOptions} are those among {@code options} that only a source uses. */
+    protected FormatTableFactory(
+            String identifier,
+            List<Option<?>> options,
+            List<Option<?>> readOptions,
+            Supplier<SinkBuilder<RowData, ?>> builders) {
+        this.readOptions = readOptions;
         this.identifier = identifier;
         this.options = options;
         this.builders = builders;
@@ -71,6 +82,7 @@ public abstract class FormatTableFactory
                 context.getObjectIdentifier().asSummaryString(),
                 context.getCatalogTable(),
                 options,
+                readOptions,
                 builders);
     }
 

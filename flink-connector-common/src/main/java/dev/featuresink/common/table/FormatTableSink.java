@@ -28,6 +28,7 @@ final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, Supp
     private final String tableName;
     private final ResolvedCatalogTable table;
     private final List<Option<?>> known;
+    private final List<Option<?>> readOptions;
     private final Supplier<SinkBuilder<RowData, ?>> builders;
     private boolean overwrite;
 
@@ -36,11 +37,13 @@ final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, Supp
             String tableName,
             ResolvedCatalogTable table,
             List<Option<?>> known,
+            List<Option<?>> readOptions,
             Supplier<SinkBuilder<RowData, ?>> builders) {
         this.connector = connector;
         this.tableName = tableName;
         this.table = table;
         this.known = known;
+        this.readOptions = readOptions;
         this.builders = builders;
     }
 
@@ -68,6 +71,7 @@ final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, Supp
         OptionValues options = new OptionValues(known);
         texts.forEach(options::set);
         texts.remove(CommonOptions.PARALLELISM.key());
+        readOptions.forEach(option -> texts.remove(option.key()));
 
         SinkBuilder<RowData, ?> builder =
                 builders.get()
@@ -117,7 +121,8 @@ final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, Supp
 
     @Override
     public DynamicTableSink copy() {
-        FormatTableSink copy = new FormatTableSink(connector, tableName, table, known, builders);
+        FormatTableSink copy =
+                new FormatTableSink(connector, tableName, table, known, readOptions, builders);
         copy.overwrite = overwrite;
         return copy;
     }

@@ -3,6 +3,7 @@ package dev.featuresink.zarr.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.UnrecoverableException;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,7 +20,7 @@ import org.apache.flink.annotation.Internal;
  * @param json {@code zarr.json}, or {@code .zarray} with {@code .zattrs} under "attributes"
  */
 @Internal
-public record ArrayMetadata(String store, String path, ObjectNode json) {
+public record ArrayMetadata(String store, String path, ObjectNode json) implements Serializable {
     /** The most bytes of one chunk, stored or decoded. */
     public static final int MAX_CHUNK_BYTES = 256 << 20;
 

@@ -2,6 +2,7 @@ package dev.featuresink.zarr.format;
 
 import java.time.DateTimeException;
 import java.time.LocalDate;
+import java.time.Month;
 import java.util.Locale;
 import org.apache.flink.annotation.Internal;
 
@@ -86,7 +87,7 @@ public enum CfCalendar {
     }
 
     private int lengthOf(int year, int month) {
-        int days = java.time.Month.of(month).length(startOf(year + 1) - startOf(year) == 366);
+        int days = Month.of(month).length(startOf(year + 1) - startOf(year) == 366);
         return this == DAYS_360 ? 30 : days;
     }
 }

@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 
 /**
- * How an array counts time: by CF's {@code units} and {@code calendar}, or as a NumPy datetime. An
+ * How an array counts time: by the CF attributes for units and calendar, or as a NumPy datetime. An
  * {@link Instant} here counts the days of the array's calendar; see {@link CfCalendar}.
  *
  * @param unit the length of one step, or zero if steps are months

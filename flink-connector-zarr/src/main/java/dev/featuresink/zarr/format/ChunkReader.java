@@ -1,9 +1,11 @@
 package dev.featuresink.zarr.format;
 
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.FileTooLargeException;
 import dev.featuresink.common.storage.ObjectStore;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +18,9 @@ public final class ChunkReader {
     private final CodecChain files;
     private final @Nullable Sharding sharding;
     private final Listener listener;
+    private final boolean growing;
     private String indexedShard = "";
+    private @Nullable Long shardSize;
     private Sharding.@Nullable Index index;
 
     /** Hears of each chunk that was read. A missing one has no bytes. */
@@ -25,7 +29,9 @@ public final class ChunkReader {
         void chunkRead(long storedBytes, long decodedBytes);
     }
 
-    public ChunkReader(ObjectStore store, ArrayMetadata array, Listener listener) {
+    /** In a {@code growing} store, an append may replace a shard between two reads of it. */
+    public ChunkReader(ObjectStore store, ArrayMetadata array, Listener listener, boolean growing) {
+        this.growing = growing;
         this.store = store;
         this.array = array;
         this.files = array.codecs();
@@ -79,8 +85,32 @@ public final class ChunkReader {
 
     private Optional<byte[]> readFromShard(Sharding layout, String key, int number)
             throws IOException {
+        while (true) {
+            try {
+                Optional<byte[]> chunk = readByIndex(layout, key, number);
+                if (!wasReplaced(key)) {
+                    return chunk;
+                }
+            } catch (IOException | UnrecoverableException e) {
+                if (!wasReplaced(key)) {
+                    throw e;
+                }
+            }
+            refresh();
+        }
+    }
+
+    /** An append adds to a shard, so its size tells. */
+    private boolean wasReplaced(String key) throws IOException {
+        return growing && !Objects.equals(store.sizes(List.of(key)).get(key), shardSize);
+    }
+
+    private Optional<byte[]> readByIndex(Sharding layout, String key, int number)
+            throws IOException {
         if (!key.equals(indexedShard)) {
             Long size = store.sizes(List.of(key)).get(key);
+            refresh();
+            shardSize = size;
             index = null;
             if (size != null) {
                 long offset = files.naming(key, () -> layout.indexOffset(size));

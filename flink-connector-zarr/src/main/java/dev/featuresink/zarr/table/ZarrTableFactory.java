@@ -1,14 +1,30 @@
 package dev.featuresink.zarr.table;
 
+import dev.featuresink.common.options.Option;
 import dev.featuresink.common.table.FormatTableFactory;
 import dev.featuresink.zarr.ZarrSink;
 import dev.featuresink.zarr.ZarrSinkOptions;
+import dev.featuresink.zarr.ZarrSourceOptions;
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.connector.source.DynamicTableSource;
 
 /** Serves {@code 'connector' = 'zarr'}. */
 @Internal
 public final class ZarrTableFactory extends FormatTableFactory {
+    private static final List<Option<?>> OPTIONS =
+            Stream.concat(ZarrSinkOptions.ALL.stream(), ZarrSourceOptions.OWN.stream()).toList();
+
     public ZarrTableFactory() {
-        super("zarr", ZarrSinkOptions.ALL, ZarrSink::builder);
+        super("zarr", OPTIONS, ZarrSourceOptions.OWN, ZarrSink::builder);
+    }
+
+    @Override
+    public DynamicTableSource createDynamicTableSource(Context context) {
+        return new ZarrTableSource(
+                context.getObjectIdentifier().asSummaryString(),
+                context.getCatalogTable(),
+                OPTIONS);
     }
 }

@@ -1,0 +1,57 @@
+package dev.featuresink.e2e.benchmark.zarr;
+
+import dev.featuresink.e2e.benchmark.Cluster;
+import dev.featuresink.e2e.benchmark.Trial;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.CloseableIterator;
+
+/**
+ * Averages every variable in Flink SQL. The time includes planning and the start of a cluster.
+ *
+ * @param key the column to group by, or empty
+ * @param expectedSum the sum of all the means that xarray found
+ */
+record ScanTrial(String store, String key, double expectedSum) implements Trial {
+    @Override
+    public Prepared prepare(long rows, Path directory) {
+        Configuration config = new Configuration();
+        config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
+        config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
+        config.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.BATCH);
+        config.setString("parallelism.default", "" + Cluster.PARALLELISM);
+        TableEnvironment tables = TableEnvironment.create(config);
+        tables.executeSql(
+                "CREATE TABLE grid (`time` TIMESTAMP(3), lat FLOAT, lon FLOAT, temperature FLOAT, humidity FLOAT, pressure FLOAT, wind FLOAT) WITH ('connector' = 'zarr', 'path' = '%s')"
+                        .formatted(store.replace("'", "''")));
+        String query =
+                "SELECT COUNT(*), AVG(temperature) + AVG(humidity) + AVG(pressure) + AVG(wind) FROM"
+                        + " grid"
+                        + (key.isEmpty() ? "" : " GROUP BY " + key);
+        return () -> {
+            List<Row> groups = new ArrayList<>();
+            try (CloseableIterator<Row> results = tables.executeSql(query).collect()) {
+                results.forEachRemaining(groups::add);
+            }
+            return () -> check(groups);
+        };
+    }
+
+    private long check(List<Row> groups) {
+        double sum = groups.stream().mapToDouble(row -> row.<Float>getFieldAs(1)).sum();
+        // pandas adds up in single precision.
+        if (!(Math.abs(sum / expectedSum - 1) < 1e-4)) {
+            throw new IllegalStateException(
+                    "The means add up to %s, but to %s in xarray.".formatted(sum, expectedSum));
+        }
+        return groups.stream().mapToLong(row -> row.<Long>getFieldAs(0)).sum();
+    }
+}

@@ -1,0 +1,66 @@
+package dev.featuresink.zarr;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.OptionValues;
+import java.time.Duration;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a {@link ZarrSource}. A setter checks its argument, and {@link #build()} the store. */
+@PublicEvolving
+public final class ZarrSourceBuilder {
+    private final OptionValues options = new OptionValues(ZarrSourceOptions.ALL);
+    private @Nullable RowType schema;
+
+    ZarrSourceBuilder() {}
+
+    /** Sets the store: a local path, or a file, s3, az, gs, http or https URL. Required. */
+    public ZarrSourceBuilder setPath(String path) {
+        return setOption(CommonOptions.PATH.key(), path);
+    }
+
+    /** Reads a group or array inside the store, instead of its root. */
+    public ZarrSourceBuilder setGroup(String group) {
+        return setOption(ZarrSourceOptions.GROUP.key(), group);
+    }
+
+    /** Sets the columns to read. By default they are all dimensions and variables. */
+    public ZarrSourceBuilder setSchema(RowType schema) {
+        this.schema = requireNonNull(schema, "The schema is null.");
+        return this;
+    }
+
+    /** Names, in order, the dimensions of arrays that don't name theirs. */
+    public ZarrSourceBuilder setDimensions(String... names) {
+        return setOption(ZarrSourceOptions.DIMENSIONS.key(), String.join(",", names));
+    }
+
+    /** Follows the store as it grows, and looks for new rows this often. */
+    public ZarrSourceBuilder setDiscoveryInterval(Duration interval) {
+        return setOption(ZarrSourceOptions.DISCOVERY_INTERVAL.key(), interval.toMillis() + " ms");
+    }
+
+    /** Sets an object store's option, named without {@code storage.}, as the sink does. */
+    public ZarrSourceBuilder setStorageOption(String name, String value) {
+        return setOption(CommonOptions.STORAGE.keyFor(name), value);
+    }
+
+    /** Sets an option by the key that it has in SQL. */
+    public ZarrSourceBuilder setOption(String key, String value) {
+        if (ZarrSourceOptions.PARALLELISM.key().equals(key)) {
+            throw new IllegalArgumentException(
+                    "Option '%s' is for SQL. Call setParallelism on the result of fromSource."
+                            .formatted(key));
+        }
+        options.set(key, value);
+        return this;
+    }
+
+    /** Reads the store's metadata, checks the columns against it, and makes the source. */
+    public ZarrSource build() {
+        return new ZarrSource(ZarrSourceOptions.scan(options, schema));
+    }
+}

@@ -1,0 +1,122 @@
+package dev.featuresink.zarr;
+
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.options.ValueType;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.GroupMetadata;
+import dev.featuresink.zarr.model.Store;
+import dev.featuresink.zarr.model.TableBinder;
+import dev.featuresink.zarr.source.Scan;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.TimeUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The options of the Zarr source. */
+@Internal
+public final class ZarrSourceOptions {
+    public static final Option<String> GROUP =
+            Option.of(
+                    "group",
+                    new ValueType<>(
+                            "a path inside the store, such as forecast/surface",
+                            text ->
+                                    Optional.of(text.replaceAll("^/|/$", ""))
+                                            .filter(
+                                                    path ->
+                                                            !path.matches(
+                                                                    "(?s)(.*/)?\\.\\.?(/.*)?|/.*|.*//.*"))),
+                    "The group or array to read, if it is not the store's root.");
+    public static final Option<List<String>> DIMENSIONS =
+            Option.of(
+                    "dimensions",
+                    new ValueType<>(
+                            "different names, with commas between them",
+                            text ->
+                                    Optional.of(List.of(text.strip().split("\\s*,\\s*", -1)))
+                                            .filter(names -> !names.contains(""))
+                                            .filter(
+                                                    names ->
+                                                            Set.copyOf(names).size()
+                                                                    == names.size())),
+                    "The dimensions, in order, of arrays that don't name theirs.");
+    public static final Option<Duration> DISCOVERY_INTERVAL =
+            Option.of(
+                    "continuous.discovery-interval",
+                    new ValueType<>(
+                            "a time, 1 ms or more",
+                            text ->
+                                    Optional.of(TimeUtils.parseDuration(text))
+                                            .filter(time -> time.toMillis() > 0)),
+                    "Follows a growing store, and looks for new rows this often.");
+    public static final Option<String> STARTUP_MODE =
+            Option.of(
+                            "scan.startup.mode",
+                            ValueType.oneOf(List.of("earliest", "latest")),
+                            "Whether a source that follows a store begins with the rows that it"
+                                    + " already holds, or after them.")
+                    .withDefault("earliest");
+    public static final Option<Integer> PARALLELISM =
+            Option.of(
+                    "scan.parallelism",
+                    ValueType.intFrom(1),
+                    "The number of readers, by default that of the job. SQL only.");
+
+    /** Those that a sink has no use for. */
+    public static final List<Option<?>> OWN =
+            List.of(GROUP, DIMENSIONS, DISCOVERY_INTERVAL, STARTUP_MODE, PARALLELISM);
+
+    public static final List<Option<?>> ALL =
+            Stream.concat(Stream.of(CommonOptions.PATH, CommonOptions.STORAGE), OWN.stream())
+                    .toList();
+
+    private ZarrSourceOptions() {}
+
+    public static Store store(OptionValues options) {
+        return new Store(
+                TableLocation.forReading(
+                                options.get(CommonOptions.PATH),
+                                options.getAll(CommonOptions.STORAGE))
+                        .spelledAsTyped(),
+                options.find(GROUP).orElse(""));
+    }
+
+    /** Reads the store's metadata, and binds the declared columns, or else all, to it. */
+    public static Scan scan(OptionValues options, @Nullable RowType declared) {
+        boolean latest = options.get(STARTUP_MODE).equals("latest");
+        Optional<Scan.Following> following =
+                options.find(DISCOVERY_INTERVAL)
+                        .map(interval -> new Scan.Following(interval, latest));
+        if (latest && following.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "With '%s' = 'latest' there is nothing to read, unless '%s' is set too."
+                            .formatted(STARTUP_MODE.key(), DISCOVERY_INTERVAL.key()));
+        }
+        Store store = store(options);
+        GroupMetadata group;
+        try {
+            group = store.read();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+        if (following.isPresent() && !group.consolidated()) {
+            throw new IllegalArgumentException(
+                    "%s can't be followed without consolidated metadata: an array's own shape grows before its chunks are written. Have its writer consolidate after each append."
+                            .formatted(store));
+        }
+        TableBinder binder =
+                new TableBinder(store, group, options.find(DIMENSIONS).orElse(List.of()));
+        return Scan.of(
+                binder.bind(declared == null ? binder.inferSchema() : declared),
+                following.orElse(null));
+    }
+}

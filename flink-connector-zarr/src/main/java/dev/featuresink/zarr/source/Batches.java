@@ -1,0 +1,106 @@
+package dev.featuresink.zarr.source;
+
+import dev.featuresink.zarr.model.Table;
+import java.util.List;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.columnar.ColumnarRowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns tiles into rows, a batch at a time. It walks a tile in runs along the last dimension, and
+ * converts each column's run in one loop.
+ */
+final class Batches {
+    private static final int MAX_ROWS = 1024;
+    private static final int MAX_VALUES = 1 << 16;
+
+    private final ColumnFillers fillers;
+    private final ColumnarRowData row;
+    private final int capacity;
+    private final long[] position;
+    private final int[] ranges;
+    private List<Ranges> box = List.of();
+    private long rowsLeft;
+    private int batchSize;
+    private int nextInBatch;
+
+    Batches(Table table) {
+        long width =
+                table.variables().stream()
+                        .mapToLong(variable -> Math.max(1, variable.width()))
+                        .sum();
+        capacity = (int) Math.max(1, Math.min(MAX_ROWS, MAX_VALUES / Math.max(1, width)));
+        // A table without dimensions has one row, as if along a dimension of length 1.
+        position = new long[Math.max(1, table.dimensions().size())];
+        ranges = new int[position.length];
+        fillers = new ColumnFillers(table, position, capacity);
+        row = new ColumnarRowData(fillers.batch());
+    }
+
+    void begin(Tile tile) {
+        box = tile.box().isEmpty() ? List.of(Ranges.of(0, 1)) : tile.box();
+        long skip = tile.skip();
+        for (int axis = box.size() - 1; axis >= 0; axis--) {
+            Ranges side = box.get(axis);
+            long within = skip % side.size();
+            skip /= side.size();
+            int range = 0;
+            while (within >= side.end(range) - side.start(range)) {
+                within -= side.end(range) - side.start(range);
+                range++;
+            }
+            ranges[axis] = range;
+            position[axis] = side.start(range) + within;
+        }
+        rowsLeft = tile.rows();
+        fillers.begin(tile);
+    }
+
+    /** The next row, which is valid until the next call, or null at the end of the tile. */
+    @Nullable RowData next() {
+        if (nextInBatch == batchSize) {
+            if (rowsLeft == 0) {
+                return null;
+            }
+            fill();
+        }
+        row.setRowId(nextInBatch++);
+        // An operator may have changed it.
+        row.setRowKind(RowKind.INSERT);
+        return row;
+    }
+
+    private void fill() {
+        int last = position.length - 1;
+        batchSize = (int) Math.min(capacity, rowsLeft);
+        for (int at = 0; at < batchSize; ) {
+            int run =
+                    (int)
+                            Math.min(
+                                    batchSize - at,
+                                    box.get(last).end(ranges[last]) - position[last]);
+            fillers.fill(at, run);
+            at += run;
+            position[last] += run - 1;
+            step();
+        }
+        fillers.checkNulls(batchSize);
+        rowsLeft -= batchSize;
+        nextInBatch = 0;
+    }
+
+    private void step() {
+        for (int axis = position.length - 1; axis >= 0; axis--) {
+            Ranges side = box.get(axis);
+            if (++position[axis] < side.end(ranges[axis])) {
+                return;
+            }
+            ranges[axis] = (ranges[axis] + 1) % side.count();
+            position[axis] = side.start(ranges[axis]);
+            if (ranges[axis] > 0) {
+                return;
+            }
+        }
+    }
+}

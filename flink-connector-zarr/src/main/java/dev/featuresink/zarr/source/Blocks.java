@@ -1,0 +1,86 @@
+package dev.featuresink.zarr.source;
+
+import dev.featuresink.zarr.format.Shapes;
+import dev.featuresink.zarr.model.Table;
+import dev.featuresink.zarr.model.Variable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * How a table's chunks cut its rows. A block is a chunk of the array with the most dimensions, and
+ * a tile is a part of a block that lies in one chunk of every array.
+ */
+final class Blocks {
+    /** For a dimension along which no array is read. */
+    private static final int DEFAULT_LENGTH = 1 << 16;
+
+    /** For each dimension, the arrays' chunk lengths, with the block's first. */
+    private final List<List<Integer>> lengths = new ArrayList<>();
+
+    Blocks(Table table) {
+        List<Variable> variables = new ArrayList<>(table.variables());
+        variables.sort(
+                Comparator.<Variable>comparingInt(variable -> -variable.dimensions().size())
+                        .thenComparingLong(variable -> -Shapes.count(variable.chunkShape()))
+                        .thenComparing(Variable::name));
+        for (String dimension : table.dimensions()) {
+            List<Integer> along =
+                    variables.stream()
+                            .filter(variable -> variable.dimensions().contains(dimension))
+                            .map(
+                                    variable ->
+                                            variable.chunkShape()[
+                                                    variable.dimensions().indexOf(dimension)])
+                            .distinct()
+                            .toList();
+            lengths.add(along.isEmpty() ? List.of(DEFAULT_LENGTH) : along);
+        }
+    }
+
+    int length(int axis) {
+        return lengths.get(axis).get(0);
+    }
+
+    /** For each dimension, the sides of the blocks in a box. */
+    List<List<Ranges>> blocksOf(List<Ranges> box) {
+        return IntStream.range(0, box.size())
+                .mapToObj(axis -> box.get(axis).cut(length(axis)))
+                .toList();
+    }
+
+    /** For each dimension, the sides of the tiles in a block. */
+    List<List<Ranges>> tilesOf(List<Ranges> block) {
+        List<List<Ranges>> sides = new ArrayList<>();
+        for (int axis = 0; axis < block.size(); axis++) {
+            List<Ranges> pieces = List.of(block.get(axis));
+            for (int length : lengths.get(axis)) {
+                pieces = pieces.stream().flatMap(piece -> piece.cut(length).stream()).toList();
+            }
+            sides.add(pieces);
+        }
+        return sides;
+    }
+
+    /** The number of boxes that one side from each dimension can make. */
+    static long count(List<List<Ranges>> sides) {
+        return Ranges.volume(sides.stream().map(along -> Ranges.of(0, along.size())).toList());
+    }
+
+    /** One of those boxes, by its number in C order. */
+    static List<Ranges> box(List<List<Ranges>> sides, long number) {
+        Ranges[] box = new Ranges[sides.size()];
+        long rest = number;
+        for (int axis = box.length - 1; axis >= 0; axis--) {
+            box[axis] = sides.get(axis).get((int) (rest % sides.get(axis).size()));
+            rest /= sides.get(axis).size();
+        }
+        return List.of(box);
+    }
+
+    @Override
+    public String toString() {
+        return lengths.toString();
+    }
+}

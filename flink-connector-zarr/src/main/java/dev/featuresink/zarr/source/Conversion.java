@@ -1,0 +1,105 @@
+package dev.featuresink.zarr.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.CfTime;
+import dev.featuresink.zarr.format.CfValues;
+import dev.featuresink.zarr.format.ElementType;
+import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.model.ColumnTypes;
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.Instant;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
+
+/** Turns an array's elements into the values of a declared type. */
+final class Conversion {
+    private final ArrayMetadata array;
+    private final LogicalType type;
+    private final CfValues cf;
+    private final @Nullable Times times;
+    private final boolean hasNotATime;
+    private final boolean isFloat;
+
+    Conversion(ArrayMetadata array, LogicalType type) {
+        this.array = array;
+        this.type = type;
+        this.cf = CfValues.of(array);
+        this.times = ColumnTypes.readsTimes(array, type) ? new Times(array, type) : null;
+        ElementType stored = cf.type();
+        this.isFloat = stored.kind() == ElementType.Kind.FLOAT;
+        this.hasNotATime =
+                stored.kind() == ElementType.Kind.TIMEDELTA
+                        || stored.kind() == ElementType.Kind.DATETIME
+                        || (times != null && stored.equals(ElementType.named("int64")));
+    }
+
+    /**
+     * Converts {@code count} elements, {@code stride} apart, into {@code target} from {@code at}.
+     */
+    void convert(Elements stored, int offset, int stride, Values target, int at, int count) {
+        Elements chunk = cf.retype(stored);
+        int distinct = stride == 0 ? 1 : count;
+        if (target.doubles.length > 0) {
+            toDoubles(chunk, offset, stride, target, at, distinct);
+        } else {
+            for (int i = at, from = offset; i < at + distinct; i++, from += stride) {
+                target.nulls[i] =
+                        cf.isMissing(chunk, from)
+                                || (hasNotATime && chunk.getLong(from) == Long.MIN_VALUE);
+                if (!target.nulls[i]) {
+                    convertOne(chunk, from, target, i);
+                }
+            }
+        }
+        if (distinct < count) {
+            target.repeat(at, at + count);
+        }
+    }
+
+    private void toDoubles(
+            Elements chunk, int offset, int stride, Values target, int at, int count) {
+        boolean marked = cf.markers().count() > 0;
+        boolean packed = cf.isPacked();
+        // Without NULL, a missing float is NaN, as in xarray.
+        boolean nullable = type.isNullable();
+        for (int i = at, from = offset; i < at + count; i++, from += stride) {
+            double value = marked && cf.isMissing(chunk, from) ? Double.NaN : chunk.getDouble(from);
+            target.doubles[i] = packed ? cf.unpack(value) : value;
+            target.nulls[i] = nullable && Double.isNaN(value);
+        }
+    }
+
+    private void convertOne(Elements chunk, int from, Values target, int at) {
+        if (times != null) {
+            times.store(timeAt(times.encoding(), chunk, from), target, at);
+        } else if (target.longs.length > 0) {
+            target.longs[at] = chunk.getLong(from);
+        } else if (type instanceof DecimalType decimal) {
+            long bits = chunk.getLong(from);
+            boolean unsigned = cf.type().kind() == ElementType.Kind.UINT;
+            BigDecimal value =
+                    new BigDecimal(unsigned ? Long.toUnsignedString(bits) : Long.toString(bits));
+            target.objects[at] =
+                    requireNonNull(DecimalData.fromBigDecimal(value, decimal.getPrecision(), 0));
+        } else {
+            target.objects[at] = chunk.getBytes(from);
+        }
+    }
+
+    private Instant timeAt(CfTime encoding, Elements chunk, int index) {
+        try {
+            return isFloat || cf.isPacked()
+                    ? encoding.decode(cf.unpack(chunk.getDouble(index)))
+                    : encoding.decode(chunk.getLong(index));
+        } catch (ArithmeticException | DateTimeException e) {
+            throw array.error(
+                    "its time %s is out of range. Declare the column as a number"
+                            .formatted(chunk.getDouble(index)));
+        }
+    }
+}

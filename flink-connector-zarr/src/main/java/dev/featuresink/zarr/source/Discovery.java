@@ -1,0 +1,144 @@
+package dev.featuresink.zarr.source;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.zarr.format.ChunkReader;
+import dev.featuresink.zarr.format.GroupMetadata;
+import dev.featuresink.zarr.model.Table;
+import dev.featuresink.zarr.model.Variable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Looks at the store for rows that are new, and resolves the filters to splits of them. */
+final class Discovery {
+    private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
+    private static final long VALUES_PER_SPLIT = 1 << 23;
+    private static final int MAX_BLOCKS_PER_SPLIT = 256;
+    private static final int SPLITS_WANTED = 32;
+
+    private final Scan scan;
+    private final Table table;
+    private final Blocks blocks;
+    private final ChunkReader.Listener listener;
+
+    Discovery(Scan scan, ChunkReader.Listener listener) {
+        this.scan = scan;
+        this.table = scan.table();
+        this.blocks = new Blocks(table);
+        this.listener = listener;
+    }
+
+    /** The round that follows one, or the first; nothing if there are no new rows. */
+    Optional<RoundSplits> after(@Nullable Round previous) throws IOException {
+        GroupMetadata group = table.store().read();
+        Scan.Following following = scan.following();
+        if (following != null && !group.consolidated()) {
+            // xarray removes it while it appends, and enlarges arrays before it fills them.
+            LOG.warn(
+                    "{} has no consolidated metadata now; waiting for an append to end.",
+                    table.store());
+            return Optional.empty();
+        }
+        List<Long> shape = table.shapeIn(group);
+        if (previous == null) {
+            boolean skips = following != null && following.skipsPresent() && !shape.isEmpty();
+            return Optional.of(resolve(new Round(shape, 0, skips ? shape.get(0) : 0, 0)));
+        }
+        checkNotShrunk(previous.shape(), shape);
+        for (int axis = 0; axis < shape.size(); axis++) {
+            List<Long> grown = new ArrayList<>(previous.shape());
+            long from = grown.set(axis, shape.get(axis));
+            if (from < shape.get(axis)) {
+                return Optional.of(resolve(new Round(grown, axis, from, 0)));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The splits of a restored round. */
+    RoundSplits again(Round round) throws IOException {
+        GroupMetadata group = table.store().read();
+        if (group.consolidated() || scan.following() == null) {
+            checkNotShrunk(round.shape(), table.shapeIn(group));
+        }
+        return resolve(round);
+    }
+
+    private void checkNotShrunk(List<Long> before, List<Long> now) {
+        if (IntStream.range(0, now.size()).anyMatch(axis -> now.get(axis) < before.get(axis))) {
+            throw new UnrecoverableException(
+                    "%s has shrunk from %s to %s along %s, so it was rewritten. Submit the job again, without its state."
+                            .formatted(table.store(), before, now, table.dimensions()));
+        }
+    }
+
+    private RoundSplits resolve(Round round) throws IOException {
+        List<Ranges> box = new ArrayList<>(round.box());
+        try (ObjectStore store = table.store().location().openStore()) {
+            for (Filter filter : scan.filters()) {
+                int axis = table.dimensions().indexOf(filter.dimension());
+                box.set(axis, filter.select(box.get(axis), store, listener));
+            }
+        }
+        if (!scan.aggregates().isEmpty()) {
+            List<List<Ranges>> whole = box.stream().map(List::of).toList();
+            return new RoundSplits(round, whole, Math.min(1, Ranges.volume(box)), 0);
+        }
+        List<List<Ranges>> sides = new ArrayList<>(blocks.blocksOf(box));
+        int perSplit =
+                round.blocksPerSplit() > 0
+                        ? round.blocksPerSplit()
+                        : blocksPerSplit(box, Blocks.count(sides));
+        for (int axis = sides.size() - 1, left = perSplit; axis >= 0 && left > 1; axis--) {
+            int along = Math.max(1, sides.get(axis).size());
+            sides.set(axis, join(sides.get(axis), left));
+            left /= along;
+        }
+        return new RoundSplits(
+                new Round(round.shape(), round.axis(), round.from(), perSplit),
+                sides,
+                Blocks.count(sides),
+                chunksIn(round.box()) - chunksIn(box));
+    }
+
+    private int blocksPerSplit(List<Ranges> box, long blockCount) {
+        long rowsPerBlock = Ranges.volume(box) / Math.max(1, blockCount);
+        int width = table.variables().stream().mapToInt(Variable::width).reduce(1, Math::max);
+        long wanted =
+                Math.min(
+                        VALUES_PER_SPLIT / width / Math.max(1, rowsPerBlock),
+                        blockCount / SPLITS_WANTED);
+        return (int) Math.max(1, Math.min(MAX_BLOCKS_PER_SPLIT, wanted));
+    }
+
+    private static List<Ranges> join(List<Ranges> sides, int many) {
+        List<Ranges> joined = new ArrayList<>();
+        for (int i = 0; i < sides.size(); i += many) {
+            joined.add(Ranges.union(sides.subList(i, Math.min(sides.size(), i + many))));
+        }
+        return joined;
+    }
+
+    private long chunksIn(List<Ranges> box) {
+        long total = 0;
+        for (Variable variable : table.variables()) {
+            int[] shape = variable.chunkShape();
+            long chunks = Ranges.volume(box) == 0 ? 0 : 1;
+            for (int i = 0; i < shape.length; i++) {
+                Ranges side =
+                        i < variable.dimensions().size()
+                                ? box.get(table.dimensions().indexOf(variable.dimensions().get(i)))
+                                : Ranges.of(0, variable.width());
+                chunks *= side.chunkCount(shape[i]);
+            }
+            total += chunks;
+        }
+        return total;
+    }
+}

@@ -1,0 +1,94 @@
+package dev.featuresink.zarr.source;
+
+import dev.featuresink.zarr.model.Table;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a source reads.
+ *
+ * @param limit the most rows
+ * @param aggregates if there are any, they are the one row that is read
+ * @param following how a growing store is followed, or null to read it once
+ */
+@Internal
+public record Scan(
+        Table table,
+        List<Filter> filters,
+        long limit,
+        List<Aggregate> aggregates,
+        @Nullable Following following)
+        implements Serializable {
+
+    /**
+     * How a growing store is followed.
+     *
+     * @param skipsPresent whether what the store holds at the first start is left out
+     */
+    @Internal
+    public record Following(Duration interval, boolean skipsPresent) implements Serializable {}
+
+    public static Scan of(Table table, @Nullable Following following) {
+        return new Scan(table, List.of(), Long.MAX_VALUE, List.of(), following);
+    }
+
+    public Scan project(int... columns) {
+        return new Scan(table.project(columns), filters, limit, aggregates, following);
+    }
+
+    public Scan filter(Filter filter) {
+        List<Filter> all = Stream.concat(filters.stream(), Stream.of(filter)).toList();
+        return new Scan(table, all, limit, aggregates, following);
+    }
+
+    public Scan limitTo(long rows) {
+        return new Scan(table, filters, Math.min(limit, rows), aggregates, following);
+    }
+
+    public Scan aggregate(List<Aggregate> figures) {
+        return new Scan(table, filters, limit, figures, following);
+    }
+
+    /** Whether neither a limit nor aggregates stand for its rows. */
+    public boolean isWhole() {
+        return limit == Long.MAX_VALUE && aggregates.isEmpty();
+    }
+
+    /** All that the numbering of splits and rows depends on. It is stored in checkpoints. */
+    String signature() {
+        Blocks blocks = new Blocks(table);
+        return "dimensions %s, chunks %s, filters %s%s"
+                .formatted(
+                        table.dimensions(),
+                        blocks,
+                        filters.stream()
+                                .map(
+                                        filter ->
+                                                filter.dimension()
+                                                        + " "
+                                                        + describe(filter.condition()))
+                                .sorted()
+                                .toList(),
+                        aggregates.isEmpty() ? "" : ", aggregated");
+    }
+
+    private static String describe(Condition condition) {
+        if (condition instanceof Condition.Comparison test) {
+            return (test.less() ? "<" : "")
+                    + (test.greater() ? ">" : "")
+                    + (test.equal() ? "=" : "")
+                    + test.literal();
+        }
+        if (condition instanceof Condition.Junction junction) {
+            return junction.parts().stream()
+                    .map(Scan::describe)
+                    .collect(Collectors.joining(junction.all() ? " and " : " or ", "(", ")"));
+        }
+        return condition.holdsFor(null) ? "is null" : "is not null";
+    }
+}

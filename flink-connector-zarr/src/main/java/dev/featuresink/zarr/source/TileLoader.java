@@ -1,0 +1,172 @@
+package dev.featuresink.zarr.source;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.zarr.format.ChunkReader;
+import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.model.Table;
+import dev.featuresink.zarr.model.Variable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and decodes the chunks of a split, one tile at a time. */
+final class TileLoader {
+    /** For chunks that more than one block needs, such as those of coordinates. */
+    private static final long CACHE_BYTES = 64 << 20;
+
+    private final Blocks blocks;
+    private final List<Loader> loaders = new ArrayList<>();
+    private final Map<Key, List<Elements>> cache = new LinkedHashMap<>(16, 0.75f, true);
+    private long cachedBytes;
+
+    private List<Long> shape = List.of();
+    private List<List<Ranges>> blockSides = List.of();
+    private List<List<Ranges>> tileSides = List.of();
+    private long nextBlock;
+    private long nextTile;
+    private long tileCount;
+    private long toSkip;
+    private long toRead;
+
+    TileLoader(Table table, ObjectStore store, ChunkReader.Listener listener, boolean growing) {
+        blocks = new Blocks(table);
+        for (Variable variable : table.variables()) {
+            loaders.add(
+                    new Loader(
+                            table,
+                            variable,
+                            new ChunkReader(store, variable.array(), listener, growing)));
+        }
+    }
+
+    void begin(ZarrSplit split) {
+        if (!split.shape().equals(shape)) {
+            // An append fills up the last chunks.
+            shape = split.shape();
+            cache.clear();
+            cachedBytes = 0;
+            loaders.forEach(Loader::forget);
+        }
+        blockSides = blocks.blocksOf(split.box());
+        nextBlock = 0;
+        nextTile = 0;
+        tileCount = 0;
+        toSkip = split.nextRow();
+        toRead = split.endRow() - split.nextRow();
+    }
+
+    /** The next tile, or null at the end of the split. */
+    @Nullable Tile next() throws IOException {
+        while (toRead > 0) {
+            if (nextTile == tileCount) {
+                tileSides = blocks.tilesOf(Blocks.box(blockSides, nextBlock++));
+                tileCount = Blocks.count(tileSides);
+                nextTile = 0;
+            }
+            List<Ranges> box = Blocks.box(tileSides, nextTile++);
+            long volume = Ranges.volume(box);
+            long skip = Math.min(toSkip, volume);
+            long rows = Math.min(toRead, volume - skip);
+            toSkip -= skip;
+            toRead -= rows;
+            if (rows > 0) {
+                List<List<Elements>> chunks = new ArrayList<>();
+                for (Loader loader : loaders) {
+                    chunks.add(loader.chunksOf(box));
+                }
+                return new Tile(box, skip, rows, chunks);
+            }
+        }
+        return null;
+    }
+
+    private void keep(Key key, List<Elements> chunks) {
+        cache.put(key, chunks);
+        cachedBytes += weightOf(chunks);
+        Iterator<List<Elements>> oldest = cache.values().iterator();
+        while (cachedBytes > CACHE_BYTES) {
+            cachedBytes -= weightOf(oldest.next());
+            oldest.remove();
+        }
+    }
+
+    private static long weightOf(List<Elements> chunks) {
+        // The constants stand for the objects around the bytes.
+        return chunks.stream()
+                .mapToLong(
+                        chunk ->
+                                256
+                                        + chunk.sizeInBytes()
+                                        + (chunk.type().hasFixedSize() ? 0 : 24L * chunk.count()))
+                .sum();
+    }
+
+    private record Key(Loader loader, List<Long> position) {}
+
+    /** One variable's chunks. */
+    private final class Loader {
+        private final ChunkReader reader;
+        private final int[] axes;
+        private final int[] chunkShape;
+        private final int chunksPerRow;
+        private final boolean spansBlocks;
+        private @Nullable Key lastKey;
+        private List<Elements> last = List.of();
+
+        Loader(Table table, Variable variable, ChunkReader reader) {
+            this.reader = reader;
+            axes = variable.dimensions().stream().mapToInt(table.dimensions()::indexOf).toArray();
+            chunkShape = variable.chunkShape();
+            chunksPerRow =
+                    variable.isVector()
+                            ? -Math.floorDiv(-variable.width(), chunkShape[axes.length])
+                            : 1;
+            spansBlocks =
+                    axes.length < table.dimensions().size()
+                            || IntStream.range(0, axes.length)
+                                    .anyMatch(i -> chunkShape[i] != blocks.length(axes[i]));
+        }
+
+        void forget() {
+            lastKey = null;
+            reader.refresh();
+        }
+
+        List<Elements> chunksOf(List<Ranges> box) throws IOException {
+            long[] position = new long[chunkShape.length];
+            for (int i = 0; i < axes.length; i++) {
+                position[i] = box.get(axes[i]).start(0) / chunkShape[i];
+            }
+            Key key = new Key(this, Arrays.stream(position).boxed().toList());
+            if (!key.equals(lastKey)) {
+                List<Elements> chunks = cache.get(key);
+                if (chunks == null) {
+                    chunks = read(position);
+                    if (spansBlocks) {
+                        keep(key, chunks);
+                    }
+                }
+                last = chunks;
+                lastKey = key;
+            }
+            return last;
+        }
+
+        private List<Elements> read(long[] position) throws IOException {
+            List<Elements> chunks = new ArrayList<>();
+            for (int i = 0; i < chunksPerRow; i++) {
+                if (position.length > axes.length) {
+                    position[axes.length] = i;
+                }
+                chunks.add(reader.read(position));
+            }
+            return chunks;
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package dev.featuresink.zarr.source;
+
+import dev.featuresink.common.UnrecoverableException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
+
+/** Hands out splits as readers ask for them, in the order of the store. */
+final class ZarrEnumerator implements SplitEnumerator<ZarrSplit, Progress> {
+    private final Scan scan;
+    private final String signature;
+    private final SplitEnumeratorContext<ZarrSplit> context;
+    private final Discovery discovery;
+    private final Counter skippedChunks;
+    private final Deque<ZarrSplit> returned;
+    private final Set<Integer> waiting = new LinkedHashSet<>();
+    private @Nullable Round round;
+    private @Nullable RoundSplits splits;
+    private long nextSplit;
+    private long rows;
+
+    /** What the worker thread is to look for, or null for nothing. Taken by whoever does it. */
+    private final AtomicReference<@Nullable Callable<Optional<RoundSplits>>> wanted =
+            new AtomicReference<>();
+
+    ZarrEnumerator(Scan scan, SplitEnumeratorContext<ZarrSplit> context, Progress progress) {
+        this.scan = scan;
+        this.signature = scan.signature();
+        if (!signature.equals(progress.scan())) {
+            throw new SuppressRestartsException(
+                    new UnrecoverableException(
+                            "The restored state is of a scan with %s, but this one has %s, so rows would be lost or doubled. Keep the query and the store's chunks as they were, or start without the state."
+                                    .formatted(progress.scan(), signature)));
+        }
+        this.context = context;
+        this.discovery = new Discovery(scan, ReadMetrics.in(context.metricGroup()));
+        this.skippedChunks = context.metricGroup().counter("chunksSkipped");
+        this.returned = new ArrayDeque<>(progress.returned());
+        this.round = progress.round();
+        this.nextSplit = progress.nextSplit();
+        this.rows = progress.rows();
+    }
+
+    @Override
+    public void start() {
+        Round restored = round;
+        wanted.set(
+                restored == null
+                        ? () -> discovery.after(null)
+                        : () -> Optional.of(discovery.again(restored)));
+        Scan.Following following = scan.following();
+        if (following == null) {
+            context.callAsync(this::look, this::onLooked);
+        } else {
+            context.callAsync(this::look, this::onLooked, 0, following.interval().toMillis());
+        }
+    }
+
+    private Optional<RoundSplits> look() throws Exception {
+        Callable<Optional<RoundSplits>> task = wanted.get();
+        Optional<RoundSplits> found = task == null ? Optional.empty() : task.call();
+        if (found.isPresent()) {
+            wanted.set(null);
+        }
+        return found;
+    }
+
+    private void onLooked(Optional<RoundSplits> found, @Nullable Throwable failure) {
+        if (failure instanceof UnrecoverableException) {
+            throw new SuppressRestartsException(failure);
+        }
+        if (failure != null) {
+            throw new FlinkRuntimeException(
+                    "Can't find the rows of " + scan.table().store(), failure);
+        }
+        if (found.isPresent()) {
+            RoundSplits next = found.get();
+            if (!next.round().equals(round)) {
+                round = next.round();
+                nextSplit = 0;
+                skippedChunks.inc(next.skippedChunks());
+            }
+            splits = next;
+            lookFurtherWhenDone(next);
+            assign();
+        }
+    }
+
+    /** A round ends before the next is sought, so that the state need hold only one. */
+    private void lookFurtherWhenDone(RoundSplits current) {
+        if (nextSplit == current.count()) {
+            wanted.set(() -> discovery.after(current.round()));
+        }
+    }
+
+    @Override
+    public void handleSplitRequest(int subtask, @Nullable String hostname) {
+        waiting.add(subtask);
+        assign();
+    }
+
+    private void assign() {
+        waiting.retainAll(context.registeredReaders().keySet());
+        for (Iterator<Integer> readers = waiting.iterator(); readers.hasNext(); ) {
+            int reader = readers.next();
+            ZarrSplit split = returned.isEmpty() ? newSplit() : returned.removeFirst();
+            if (split != null) {
+                context.assignSplit(split, reader);
+            } else if (rows >= scan.limit() || (splits != null && scan.following() == null)) {
+                context.signalNoMoreSplits(reader);
+            } else {
+                return;
+            }
+            readers.remove();
+        }
+    }
+
+    private @Nullable ZarrSplit newSplit() {
+        if (splits == null || nextSplit == splits.count() || rows >= scan.limit()) {
+            return null;
+        }
+        ZarrSplit split = splits.split(nextSplit++, scan.limit() - rows);
+        rows += split.endRow();
+        lookFurtherWhenDone(splits);
+        return split;
+    }
+
+    @Override
+    public void addSplitsBack(List<ZarrSplit> back, int subtask) {
+        waiting.remove(subtask);
+        returned.addAll(back);
+        assign();
+    }
+
+    @Override
+    public void addReader(int subtask) {
+        // It asks when it needs a split.
+    }
+
+    @Override
+    public Progress snapshotState(long checkpointId) {
+        return new Progress(signature, round, nextSplit, rows, List.copyOf(returned));
+    }
+
+    @Override
+    public void close() {}
+}

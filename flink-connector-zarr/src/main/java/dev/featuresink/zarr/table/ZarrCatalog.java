@@ -1,0 +1,152 @@
+package dev.featuresink.zarr.table;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.ZarrSourceOptions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.utils.TypeConversions;
+import org.apache.flink.util.function.SupplierWithException;
+
+/** Shows each store in a directory as a table, named without {@code .zarr}. */
+final class ZarrCatalog extends ReadOnlyCatalog {
+    private static final String SUFFIX = ".zarr";
+    private static final List<Option<?>> KNOWN =
+            List.of(CommonOptions.PATH, CommonOptions.STORAGE, ZarrSourceOptions.DIMENSIONS);
+
+    private final Map<String, String> texts;
+
+    ZarrCatalog(String name, Map<String, String> texts) {
+        super(name);
+        this.texts = Map.copyOf(texts);
+    }
+
+    private static OptionValues options(Map<String, String> texts, List<Option<?>> known) {
+        OptionValues options = new OptionValues(known);
+        texts.forEach(options::set);
+        return options;
+    }
+
+    private TableLocation directory() {
+        return ZarrSourceOptions.store(options(texts, KNOWN)).location();
+    }
+
+    @Override
+    public void open() {
+        Optional<Path> local = worded(this::directory).localPath();
+        if (local.isPresent() && !Files.isDirectory(local.get())) {
+            throw new CatalogException(
+                    "The catalog '%s' has the 'path' %s, which is not a directory."
+                            .formatted(getName(), local.get()));
+        }
+    }
+
+    @Override
+    public List<String> listTables(String database) throws DatabaseNotExistException {
+        checkExists(database);
+        return worded(
+                () -> {
+                    List<String> names = new ArrayList<>();
+                    try (ObjectStore files = directory().openStore()) {
+                        List<String> entries = files.listDirectories("");
+                        for (String entry : entries) {
+                            String name =
+                                    entry.endsWith(SUFFIX)
+                                            ? entry.substring(0, entry.length() - SUFFIX.length())
+                                            : entry;
+                            if (isStore(files, entry)) {
+                                names.add(name.isEmpty() || entries.contains(name) ? entry : name);
+                            }
+                        }
+                    }
+                    return names.stream().sorted().toList();
+                });
+    }
+
+    private static boolean isStore(ObjectStore files, String entry) throws IOException {
+        return !files.sizes(
+                        Stream.of("zarr.json", ".zgroup", ".zarray")
+                                .map(name -> entry + "/" + name)
+                                .toList())
+                .isEmpty();
+    }
+
+    /** The options of the table with a name such as {@code store} or {@code store/group}. */
+    private Optional<Map<String, String>> optionsOf(ObjectPath table) throws IOException {
+        String[] parts = table.getObjectName().split("/", 2);
+        if (!databaseExists(table.getDatabaseName()) || parts[0].matches("\\.{0,2}")) {
+            return Optional.empty();
+        }
+        TableLocation directory = directory();
+        try (ObjectStore files = directory.openStore()) {
+            for (String entry : List.of(parts[0], parts[0] + SUFFIX)) {
+                if (isStore(files, entry)) {
+                    Map<String, String> options = new TreeMap<>(texts);
+                    options.put(CommonOptions.PATH.key(), directory.resolve(entry));
+                    if (parts.length > 1) {
+                        options.put(ZarrSourceOptions.GROUP.key(), parts[1]);
+                    }
+                    return Optional.of(options);
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean tableExists(ObjectPath table) {
+        return worded(() -> optionsOf(table)).isPresent();
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath table) throws TableNotExistException {
+        Map<String, String> options =
+                worded(() -> optionsOf(table))
+                        .orElseThrow(() -> new TableNotExistException(getName(), table));
+        RowType columns =
+                worded(() -> ZarrSourceOptions.scan(options(options, ZarrSourceOptions.ALL), null))
+                        .table()
+                        .rowType();
+        options.put(FactoryUtil.CONNECTOR.key(), "zarr");
+        return CatalogTable.newBuilder()
+                .schema(
+                        Schema.newBuilder()
+                                .fromRowDataType(TypeConversions.fromLogicalToDataType(columns))
+                                .build())
+                .options(options)
+                .build();
+    }
+
+    private <T> T worded(SupplierWithException<T, IOException> step) {
+        try {
+            return step.get();
+        } catch (IOException
+                | IllegalArgumentException
+                | UnrecoverableException
+                | UncheckedIOException e) {
+            throw new CatalogException(
+                    "Can't use the catalog '%s'. %s".formatted(getName(), e.getMessage()), e);
+        }
+    }
+}
