@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class RollingFileWriter implements FormatWriter {
-    private static final long MAX_BATCH_BYTES = 4 << 20;
+    /** Lance encodes a column of over 8 MB as it is, where it copies a smaller one twice first. */
+    public static final long MAX_BATCH_BYTES = 9 << 20;
 
     private final TableLocation location;
     private final FileLayout layout;
@@ -60,7 +61,7 @@ public final class RollingFileWriter implements FormatWriter {
         this.layout = layout;
         this.limits = limits;
         this.fileStems = fileStems;
-        batchBytes = Math.min(MAX_BATCH_BYTES, limits.bufferBytes() / 32);
+        batchBytes = Math.min(MAX_BATCH_BYTES, limits.bufferBytes() / 28);
         waitingBytes = limits.bufferBytes() / 10 * 3;
         // The batch keeps to the budget itself. Arrow's rounding up to powers of two would not.
         allocator =
@@ -129,7 +130,7 @@ public final class RollingFileWriter implements FormatWriter {
             }
             file.write(batch);
         }
-        batch.clear(3 * batchBytes);
+        batch.clear(batchBytes * 5 / 2);
         heldByLance = file == null ? 0 : file.cachedBytes() + batch.lentBytes();
         usable = true;
     }

@@ -4,6 +4,7 @@ import dev.featuresink.e2e.benchmark.Settings;
 import dev.featuresink.e2e.benchmark.Table;
 import dev.featuresink.e2e.benchmark.Workload;
 import dev.featuresink.lance.arrow.BatchBuilder;
+import dev.featuresink.lance.sink.RollingFileWriter;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
@@ -37,8 +38,6 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 public class Converters {
     /** Few enough to stay in the CPU's cache, as a row that was just made does. */
     private static final int ROWS = 64;
-
-    private static final long BATCH_BYTES = 4 << 20;
 
     @Param public Workload workload;
 
@@ -98,7 +97,7 @@ public class Converters {
     public void append() {
         for (RowData row : rows) {
             batch.append(row, Long.MAX_VALUE);
-            if (batch.bytes() >= BATCH_BYTES) {
+            if (batch.bytes() >= RollingFileWriter.MAX_BATCH_BYTES) {
                 batch.clear(Long.MAX_VALUE);
             }
         }

@@ -5,6 +5,7 @@ import dev.featuresink.e2e.benchmark.Trial;
 import dev.featuresink.e2e.benchmark.Workload;
 import dev.featuresink.lance.arrow.BatchBuilder;
 import dev.featuresink.lance.arrow.PageCacheEstimate;
+import dev.featuresink.lance.sink.RollingFileWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,8 +31,7 @@ import org.lance.file.LanceFileWriter;
  * settings. It writes a few ready batches over and over, and makes no commit.
  */
 record FileWriterTrial(Workload workload) implements Trial {
-    private static final int BATCHES = 8;
-    private static final long BATCH_BYTES = 4 << 20;
+    private static final int BATCHES = 4;
     private static final long ROWS_PER_FILE = 1 << 20;
 
     @Override
@@ -68,7 +68,7 @@ record FileWriterTrial(Workload workload) implements Trial {
                 new BatchBuilder(
                         workload.rowType(), Layouts.of(workload), workload.label(), allocator)) {
             while (batches.size() < BATCHES) {
-                while (batch.bytes() < BATCH_BYTES) {
+                while (batch.bytes() < RollingFileWriter.MAX_BATCH_BYTES) {
                     batch.append(generator.apply(number++), Long.MAX_VALUE);
                 }
                 batches.add(batch.export(new PageCacheEstimate()));
