@@ -1,13 +1,10 @@
 package dev.featuresink.e2e.benchmark;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.commons.io.file.PathUtils;
 
 /** Measures a trial in this process. */
 final class Meter {
-    private static final Path STATUS = Path.of("/proc/self/status");
     private static final long IDLE_MILLIS = 50;
 
     private Meter() {}
@@ -15,13 +12,13 @@ final class Meter {
     static Sample measure(Trial trial, long rows, Path directory) throws Exception {
         Trial.Prepared prepared = trial.prepare(rows, directory);
         System.gc();
-        resetPeak();
+        ResidentMemory.resetPeak();
         long cpu = cpuNanos();
         long start = System.nanoTime();
         Trial.Outcome outcome = prepared.run();
         double wallSeconds = (System.nanoTime() - start) / 1e9;
         double cpuSeconds = (cpuNanos() - cpu) / 1e9;
-        double peakBytes = peakBytes();
+        double peakBytes = ResidentMemory.peakBytes(ProcessHandle.current().pid());
         long found = outcome.countRows();
         if (found != rows) {
             throw new IllegalStateException(
@@ -44,22 +41,5 @@ final class Meter {
 
     private static long cpuNanos() {
         return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
-    }
-
-    private static void resetPeak() throws IOException {
-        if (Files.exists(STATUS)) {
-            Files.writeString(STATUS.resolveSibling("clear_refs"), "5");
-        }
-    }
-
-    private static double peakBytes() throws IOException {
-        if (!Files.exists(STATUS)) {
-            return Double.NaN;
-        }
-        return Files.readAllLines(STATUS).stream()
-                .filter(line -> line.startsWith("VmHWM:"))
-                .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) * 1024.0)
-                .findFirst()
-                .orElseThrow();
     }
 }
