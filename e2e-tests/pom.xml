@@ -33,6 +33,12 @@
     </dependency>
     <dependency>
       <groupId>dev.featuresink</groupId>
+      <artifactId>flink-connector-zarr</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.featuresink</groupId>
       <artifactId>flink-connector-common</artifactId>
       <type>test-jar</type>
       <scope>test</scope>

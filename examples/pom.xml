@@ -136,6 +136,13 @@
       </properties>
     </profile>
     <profile>
+      <id>flights-grid</id>
+      <properties>
+        <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/flights-grid.sql</example.command>
+        <example.phase>compile</example.phase>
+      </properties>
+    </profile>
+    <profile>
       <id>earthquakes</id>
       <properties>
         <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/earthquakes.sql</example.command>

@@ -74,6 +74,19 @@
       <scope>provided</scope>
     </dependency>
 
+    <!-- zarr-java reads arrays into netCDF's classes, whose newer releases are not on Maven Central. -->
+    <dependency>
+      <groupId>edu.ucar</groupId>
+      <artifactId>cdm</artifactId>
+      <version>4.5.5</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-test-utils</artifactId>

@@ -1,28 +1,24 @@
 package dev.featuresink.lance.sink;
 
 import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.common.storage.UnreachableException;
 import dev.featuresink.lance.arrow.LayoutRequest;
 import dev.featuresink.lance.log.FileLayout;
 import dev.featuresink.lance.log.LanceTable;
 import dev.featuresink.lance.log.LanceTarget;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Writes and commits to one Lance table. */
 @Internal
 public final class LanceFormat implements SinkFormat {
     private static final long serialVersionUID = 1L;
-    private static final Logger LOG = LoggerFactory.getLogger(LanceFormat.class);
 
     private final TableLocation location;
     private final LayoutRequest request;
@@ -45,19 +41,13 @@ public final class LanceFormat implements SinkFormat {
     }
 
     private Optional<FileLayout> layoutSeenByClient() {
-        try (ObjectStore store = openStore()) {
-            // Fails at once, where Lance would retry for minutes.
-            store.list("_versions", "latest");
-            return new LanceTable(location, store).layout();
-        } catch (UnreachableException e) {
-            LOG.warn(
-                    "The table will be checked when the job starts, as the client can't reach it."
-                            + " {}",
-                    e.getMessage());
-            return Optional.empty();
-        } catch (IOException e) {
-            throw new UncheckedIOException("Table " + location + " can't be read. " + e, e);
-        }
+        return ClientView.of(
+                location,
+                store -> {
+                    // Fails at once, where Lance would retry for minutes.
+                    store.list("_versions", "latest");
+                    return new LanceTable(location, store).layout();
+                });
     }
 
     @Override

@@ -1,0 +1,67 @@
+package dev.featuresink.zarr;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.featuresink.common.options.Option;
+import dev.featuresink.zarr.testing.Place;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
+import org.apache.flink.table.api.EnvironmentSettings;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Holds docs/zarr-sink.md to the code. */
+class ZarrSinkDocITCase {
+    @RegisterExtension
+    static final MiniClusterExtension CLUSTER =
+            new MiniClusterExtension(
+                    new MiniClusterResourceConfiguration.Builder()
+                            .setNumberSlotsPerTaskManager(2)
+                            .build());
+
+    private static String page() throws IOException {
+        return Files.readString(Path.of(System.getProperty("project.root"), "docs/zarr-sink.md"));
+    }
+
+    @Test
+    void statementsWriteWhatTheyShow(@TempDir Path directory) throws Exception {
+        TableEnvironment tables = TableEnvironment.create(EnvironmentSettings.inStreamingMode());
+        Matcher blocks =
+                Pattern.compile("(?s)```sql\n(.*?)```")
+                        .matcher(page().replace("/data/", directory + "/"));
+        while (blocks.find()) {
+            for (String statement : blocks.group(1).split(";\n")) {
+                tables.executeSql(statement).await();
+            }
+        }
+        tables.executeSql("INSERT OVERWRITE users VALUES (2, 1.7, ARRAY[3, 4, 5])").await();
+
+        assertThat(Place.onDisk(directory.resolve("users.zarr")).read("id")).containsExactly("2");
+        List<String> cells = Place.onDisk(directory.resolve("weather.zarr")).read("temperature");
+        assertThat(cells).hasSize(9 * 3);
+        assertThat(Float.intBitsToFloat(Integer.parseInt(cells.get(6 * 3 + 1)))).isEqualTo(280.5f);
+    }
+
+    @Test
+    void everyOptionIsThereWithItsDefault() throws IOException {
+        String page = page();
+        for (Option<?> option : ZarrSinkOptions.ALL) {
+            boolean shared =
+                    !page.contains("| `" + option.key() + "` |") || option.defaultValue() == null;
+            assertThat(page)
+                    .contains(
+                            shared
+                                    ? "`" + option.key() + "`"
+                                    : "| `%s` | `%s` |"
+                                            .formatted(option.key(), option.defaultValue()));
+        }
+    }
+}
