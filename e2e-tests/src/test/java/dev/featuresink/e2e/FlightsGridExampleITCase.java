@@ -31,9 +31,9 @@ class FlightsGridExampleITCase {
                         grid = xr.open_zarr(sys.argv[1]).load()
                         flights = pd.read_csv(sys.argv[2], parse_dates=["date"])
                         cells = flights.groupby([flights.date.dt.floor("h"), "origin"]).delay.agg(["mean", "size"])
-                        assert list(grid.hour.values) == list(cells.index.levels[0]) and grid.mean_delay.units == "min"
                         found = grid.to_dataframe(["hour", "origin"]).dropna()
                         wanted = cells[cells.index.isin(grid.origin.values.tolist(), level="origin")]
+                        assert found.index.tolist() == wanted.index.tolist() and grid.mean_delay.units == "min"
                         assert len(found) == len(wanted) > 500 and (grid.flights_is_null == grid.mean_delay.isnull()).all()
                         assert (found.flights.values == wanted["size"].values).all()
                         assert abs(found.mean_delay.values - wanted["mean"].values).max() < 1e-9
