@@ -17,6 +17,7 @@
     <maven.install.skip>true</maven.install.skip>
     <!-- The benchmarks are compiled only under their profile, which has their dependencies. -->
     <uncompiled.tests>**/benchmark/**</uncompiled.tests>
+    <excluded.tags>cluster</excluded.tags>
   </properties>
 
   <dependencies>
@@ -54,6 +55,19 @@
       <artifactId>flink-test-utils</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>4.2.0</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- Compression codecs, of which Flink brings other versions. -->
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>
@@ -75,7 +89,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <excludedGroups>${excluded.tags}</excludedGroups>
           <systemPropertyVariables>
+            <maven.home>${maven.home}</maven.home>
             <lance.bundle>${maven.multiModuleProjectDirectory}/flink-connector-lance/target/flink-connector-lance-${project.version}-bundle.jar</lance.bundle>
             <zarr.bundle>${maven.multiModuleProjectDirectory}/flink-connector-zarr/target/flink-connector-zarr-${project.version}-bundle.jar</zarr.bundle>
           </systemPropertyVariables>
@@ -178,6 +194,19 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <!-- Adds the tests that start Flink clusters of separate processes. -->
+      <id>cluster</id>
+      <activation>
+        <property>
+          <name>env.CI</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <properties>
+        <excluded.tags/>
+      </properties>
     </profile>
   </profiles>
 </project>

@@ -38,6 +38,6 @@ execution.checkpointing.min-pause: 1 h
 execution.checkpointing.externalized-checkpoint-retention: RETAIN_ON_CANCELLATION
 
 # The REST interface answers from no cache.
-web.refresh-interval: 0
+web.refresh-interval: 1
 rest.cache.checkpoint-statistics.timeout: 1 ms
 sql-client.verbose: true

@@ -80,14 +80,8 @@
         </dependency>
         <dependency>
           <groupId>org.apache.flink</groupId>
-          <artifactId>flink-table-api-java-uber</artifactId>
+          <artifactId>flink-table-api-java-bridge</artifactId>
           <version>${release}</version>
-          <exclusions>
-            <exclusion>
-              <groupId>*</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-          </exclusions>
         </dependency>
         <dependency>
           <groupId>org.apache.flink</groupId>
@@ -124,7 +118,7 @@
       </dependencies>
     </profile>
     <profile>
-      <!-- What the SQL client adds from opt/. -->
+      <!-- The SQL client, which needs Python's command-line options. -->
       <id>sql-client</id>
       <dependencies>
         <dependency>
@@ -140,7 +134,7 @@
         </dependency>
         <dependency>
           <groupId>org.apache.flink</groupId>
-          <artifactId>flink-sql-gateway</artifactId>
+          <artifactId>flink-python</artifactId>
           <version>${release}</version>
           <exclusions>
             <exclusion>
@@ -149,9 +143,15 @@
             </exclusion>
           </exclusions>
         </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <!-- What plans the client's statements, in the client's process. -->
+      <id>sql-gateway</id>
+      <dependencies>
         <dependency>
           <groupId>org.apache.flink</groupId>
-          <artifactId>flink-python</artifactId>
+          <artifactId>flink-sql-gateway</artifactId>
           <version>${release}</version>
           <exclusions>
             <exclusion>
@@ -187,6 +187,11 @@
           <groupId>org.apache.kafka</groupId>
           <artifactId>kafka_2.13</artifactId>
           <version>${release}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.logging.log4j</groupId>
+          <artifactId>log4j-slf4j-impl</artifactId>
+          <version>2.25.3</version>
         </dependency>
       </dependencies>
     </profile>

@@ -17,7 +17,7 @@ import static java.util.Objects.requireNonNull;
  * both in the table and in files that no checkpoint holds.
  */
 final class Pipeline {
-    static final String INSERT = insertFrom("feed");
+    static final String INSERT = insert("features", "feed");
     private static final int BATCH = 3 * Connector.ROWS_PER_FILE + 50;
 
     private final FlinkCluster cluster;
@@ -37,8 +37,8 @@ final class Pipeline {
         connector.declare(cluster.sql(), "features", table);
     }
 
-    static String insertFrom(String source) {
-        return "INSERT INTO features SELECT id, ARRAY[CAST(id AS FLOAT), CAST(-id AS FLOAT)] FROM " + source;
+    static String insert(String table, String source) {
+        return "INSERT INTO %s SELECT id, ARRAY[CAST(id AS FLOAT), CAST(-id AS FLOAT)] FROM %s".formatted(table, source);
     }
 
     /** Runs the job by another statement than {@link #INSERT}. */

@@ -26,6 +26,11 @@ public final class OutsidePrograms {
         return require(tools().resolve("zarr/bin/python"));
     }
 
+    /** A file by its path in the tools' directory. */
+    public static Path installed(String path) {
+        return require(tools().resolve(path));
+    }
+
     private static Path tools() {
         String chosen = System.getenv("FEATURESINK_TOOLS");
         Path root = Path.of(System.getProperty("project.root", "..")).toAbsolutePath();

@@ -52,6 +52,7 @@ public final class LanceFormat implements SinkFormat {
 
     @Override
     public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
+        LeakWarning.logIfLoadedByJob();
         FileLayout layout;
         try (ObjectStore store = openStore()) {
             layout = request.resolve(new LanceTable(location, store).layout().orElse(null), path());
@@ -66,6 +67,7 @@ public final class LanceFormat implements SinkFormat {
 
     @Override
     public CommitTarget openTarget(ObjectStore store) {
+        LeakWarning.logIfLoadedByJob();
         return new LanceTarget(
                 location, store, limits.maxRowsPerFile() / 2, limits.maxBytesPerFile() / 2);
     }
