@@ -39,5 +39,6 @@ execution.checkpointing.externalized-checkpoint-retention: RETAIN_ON_CANCELLATIO
 
 # The REST interface answers from no cache.
 web.refresh-interval: 1
+metrics.fetcher.update-interval: 0
 rest.cache.checkpoint-statistics.timeout: 1 ms
 sql-client.verbose: true

@@ -120,14 +120,19 @@ abstract class ClusterSuite {
     @Test
     void survivesAKillOnFlink120AndResumesOnTheLatest() throws Exception {
         Feed feed = files();
+        // Only a compiled plan gives the operators the same ids on both versions.
+        String plan = SqlClient.quote(directory.resolve("plan.json").toString());
         Path savepoint;
         try (FlinkCluster older = startCluster("1.20.3", connector.bundles())) {
             Pipeline before = new Pipeline(older, connector, feed, local());
+            older.sql().run("COMPILE PLAN %s FOR %s".formatted(plan, Pipeline.INSERT));
+            before.use("EXECUTE PLAN " + plan);
             before.submit();
             before.survivesTaskManagerKill();
             savepoint = before.stopAndCheck();
         }
         Pipeline after = new Pipeline(cluster, connector, feed, local());
+        after.use("EXECUTE PLAN " + plan);
         after.resume(savepoint);
         after.commitMore();
         after.stopAndCheck();

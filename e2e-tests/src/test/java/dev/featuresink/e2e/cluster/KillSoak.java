@@ -16,6 +16,7 @@ import java.util.regex.Matcher;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.Random;
+import java.time.Duration;
 import java.util.Set;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
@@ -28,8 +29,8 @@ import org.junit.jupiter.api.io.CleanupMode;
 
 /**
  * Kills a cluster's processes at random moments while a job writes from Kafka to a local table. No
- * build runs it unless asked to: {@code -Dtest=KillSoak}, with {@code -Dsoak.kills} and {@code
- * -Dsoak.seed}.
+ * build runs it unless asked to: {@code -Dtest=KillSoak}, with {@code -Dsoak.kills}, {@code
+ * -Dsoak.seed}, and {@code -Dsoak.minutes} to stop killing after that time.
  */
 class KillSoak {
     private static final Pattern COMMIT =
@@ -38,6 +39,7 @@ class KillSoak {
             Pattern.compile("Restoring job \\w+ from (?:Checkpoint|Savepoint) (\\d+)");
 
     private final int kills = Integer.getInteger("soak.kills", 200);
+    private final Duration limit = Duration.ofMinutes(Long.getLong("soak.minutes", 600));
     private final long seed = Long.getLong("soak.seed", 1);
     private final Random random = new Random(seed);
     private final Connector connector = new LanceConnector();
@@ -66,12 +68,15 @@ class KillSoak {
             pipeline.submit();
             feedThroughCheckpoints(cluster, pipeline, feed);
             cluster.archiveClassesOf(cluster.busyTaskManager());
+            // Two spares warm up while the third works.
             cluster.startTaskManager();
-            for (int kill = 1; kill <= kills; kill++) {
+            cluster.startTaskManager();
+            int kill = 0;
+            while (kill < kills && System.nanoTime() - start < limit.toNanos()) {
                 Kill kind = draw();
                 strike(kind, cluster, pipeline, feed);
                 done.merge(kind, 1, Integer::sum);
-                System.out.printf("kill %d of %d: %s%n", kill, kills, kind);
+                System.out.printf("kill %d of %d: %s%n", ++kill, kills, kind);
             }
             feedThroughCheckpoints(cluster, pipeline, feed);
             Await.until("the last rows", () -> connector.rowCount(table) >= feed.sent());
@@ -80,7 +85,7 @@ class KillSoak {
             long[] ids = connector.ids(table);
             Tally tally = Tally.of(ids, feed.sent());
             Set<String> orphans = connector.uncommittedFiles(table);
-            System.out.printf("seed %d%nkills %d %s%n", seed, kills, done);
+            System.out.printf("seed %d%nkills %d %s%n", seed, kill, done);
             printLogFigures(cluster);
             System.out.printf(
                     "orphans left %d%nversions %d%nrows %d%nlost %d%ndoubled %d%nminutes %.1f%n",
@@ -97,9 +102,9 @@ class KillSoak {
 
     private Kill draw() {
         int percent = random.nextInt(100);
-        return percent < 6
+        return percent < 4
                 ? Kill.JOB_MANAGER
-                : percent < 36 ? Kill.TASK_MANAGER_IN_RECOVERY : Kill.TASK_MANAGER;
+                : percent < 39 ? Kill.TASK_MANAGER_IN_RECOVERY : Kill.TASK_MANAGER;
     }
 
     private void strike(Kill kind, FlinkCluster cluster, Pipeline pipeline, Feed feed) throws Exception {

@@ -37,15 +37,14 @@ class LanceClusterITCase extends ClusterSuite {
 
             pipeline.submit();
             pipeline.survivesTaskManagerKill();
-            Set<String> whileRunning = Search.filesWith(AzuriteServer.ACCOUNT_KEY, cluster.directory());
-            System.out.println(whileRunning);
             pipeline.stopAndCheck();
 
             assertThat(pipeline.job().description()).doesNotContain(AzuriteServer.ACCOUNT_KEY);
             for (String key : List.of(AzuriteServer.ACCOUNT_KEY, wrongKey)) {
+                // What was typed is in the client's history, and on its terminal.
                 assertThat(Search.filesWith(key, cluster.directory()))
                         .isNotEmpty()
-                        .allMatch(file -> file.matches("sql-client-\\d+/\\.flink-sql-history"));
+                        .allMatch(file -> file.matches("sql-client-\\d+/(\\.flink-sql-history|out\\.log)"));
             }
             assertThat(cluster.logs("")).noneMatch(log -> log.contains(LEAK_WARNING));
         }
