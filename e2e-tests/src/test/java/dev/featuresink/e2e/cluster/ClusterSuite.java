@@ -1,34 +1,34 @@
 package dev.featuresink.e2e.cluster;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.e2e.cluster.fixture.Await;
-import org.junit.jupiter.api.BeforeAll;
 import dev.featuresink.e2e.cluster.fixture.Destination;
 import dev.featuresink.e2e.cluster.fixture.Feed;
 import dev.featuresink.e2e.cluster.fixture.FileFeed;
-import java.nio.file.Files;
 import dev.featuresink.e2e.cluster.fixture.FlinkCluster;
 import dev.featuresink.e2e.cluster.fixture.Footprint;
-import java.io.IOException;
-import org.apache.flink.util.IOUtils;
 import dev.featuresink.e2e.cluster.fixture.KafkaFeed;
-import java.util.List;
-import java.util.Map;
-import dev.featuresink.common.testing.MinioServer;
-import java.nio.file.Path;
 import dev.featuresink.e2e.cluster.fixture.Search;
 import dev.featuresink.e2e.cluster.fixture.ServerProcess;
 import dev.featuresink.e2e.cluster.fixture.SqlClient;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.util.IOUtils;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What every sink must survive on a real cluster. A subclass names the sink. */
 @Tag("cluster")
@@ -140,7 +140,10 @@ abstract class ClusterSuite {
 
     FlinkCluster startCluster(String version, List<Path> lib) throws Exception {
         return FlinkCluster.startIn(
-                directory.resolve("flink"), version, lib, Map.of("TEST_ACCESS_KEY", MinioServer.ACCESS_KEY));
+                directory.resolve("flink"),
+                version,
+                lib,
+                Map.of("TEST_ACCESS_KEY", MinioServer.ACCESS_KEY));
     }
 
     @Test
@@ -151,7 +154,11 @@ abstract class ClusterSuite {
         SqlClient sql = cluster.sql();
         sql.run("EXPLAIN " + Pipeline.INSERT);
         sql.run("SHOW CREATE TABLE features");
-        sql.run("COMPILE PLAN %s FOR %s".formatted(SqlClient.quote(cluster.directory() + "/plan.json"), Pipeline.INSERT));
+        sql.run(
+                "COMPILE PLAN %s FOR %s"
+                        .formatted(
+                                SqlClient.quote(cluster.directory() + "/plan.json"),
+                                Pipeline.INSERT));
         pipeline.submit();
         pipeline.commitMore();
 
@@ -159,7 +166,9 @@ abstract class ClusterSuite {
         try {
             assertThat(sql.attempt(Pipeline.INSERT)).contains("[ERROR]", "SignatureDoesNotMatch");
             cluster.killTaskManager();
-            Await.until("the job to be refused", () -> pipeline.job().exceptions().contains("SignatureDoesNotMatch"));
+            Await.until(
+                    "the job to be refused",
+                    () -> pipeline.job().exceptions().contains("SignatureDoesNotMatch"));
         } finally {
             Files.writeString(secretFile, MinioServer.SECRET_KEY);
         }
@@ -168,7 +177,8 @@ abstract class ClusterSuite {
 
         Path bucket = minioDirectory.resolve("data").resolve(MinioServer.BUCKET);
         assertThat(Search.filesWith("embedding", bucket)).isNotEmpty();
-        for (String secret : List.of(MinioServer.ACCESS_KEY, MinioServer.SECRET_KEY, WRONG_PASSWORD)) {
+        for (String secret :
+                List.of(MinioServer.ACCESS_KEY, MinioServer.SECRET_KEY, WRONG_PASSWORD)) {
             // The SQL client's answers are among the cluster's files.
             assertThat(Search.filesWith(secret, cluster.directory())).isEmpty();
             assertThat(Search.filesWith(secret, bucket)).isEmpty();

@@ -1,11 +1,11 @@
 package dev.featuresink.e2e.cluster;
 
 import dev.featuresink.e2e.cluster.fixture.Destination;
+import dev.featuresink.e2e.cluster.fixture.SqlClient;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.Set;
-import dev.featuresink.e2e.cluster.fixture.SqlClient;
 import java.util.TreeMap;
 
 /** What the cluster tests must know of a sink. Its tables have the {@link #COLUMNS}. */

@@ -1,31 +1,31 @@
 package dev.featuresink.e2e.cluster;
 
-import java.util.ArrayList;
-import dev.featuresink.e2e.cluster.fixture.Await;
-import java.util.stream.Collectors;
-import dev.featuresink.e2e.cluster.fixture.Destination;
-import java.util.EnumMap;
-import dev.featuresink.e2e.cluster.fixture.Feed;
-import dev.featuresink.e2e.cluster.fixture.FlinkCluster;
-import java.util.HashMap;
-import java.io.IOException;
-import dev.featuresink.e2e.cluster.fixture.KafkaFeed;
-import java.util.List;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.Random;
-import java.time.Duration;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import java.util.TreeMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.e2e.cluster.fixture.Await;
+import dev.featuresink.e2e.cluster.fixture.Destination;
+import dev.featuresink.e2e.cluster.fixture.Feed;
+import dev.featuresink.e2e.cluster.fixture.FlinkCluster;
+import dev.featuresink.e2e.cluster.fixture.KafkaFeed;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Kills a cluster's processes at random moments while a job writes from Kafka to a local table. No
@@ -34,7 +34,9 @@ import org.junit.jupiter.api.io.CleanupMode;
  */
 class KillSoak {
     private static final Pattern COMMIT =
-            Pattern.compile("(Committed|Had already committed) checkpoint (\\d+) .* (\\d+) orphans deleted");
+            Pattern.compile(
+                    "(Committed|Had already committed) checkpoint (\\d+) .* (\\d+) orphans"
+                            + " deleted");
     private static final Pattern RESTORE =
             Pattern.compile("Restoring job \\w+ from (?:Checkpoint|Savepoint) (\\d+)");
 
@@ -107,7 +109,8 @@ class KillSoak {
                 : percent < 39 ? Kill.TASK_MANAGER_IN_RECOVERY : Kill.TASK_MANAGER;
     }
 
-    private void strike(Kill kind, FlinkCluster cluster, Pipeline pipeline, Feed feed) throws Exception {
+    private void strike(Kill kind, FlinkCluster cluster, Pipeline pipeline, Feed feed)
+            throws Exception {
         if (kind == Kill.TASK_MANAGER_IN_RECOVERY) {
             // The job has its slots, but may not have restored, committed or swept yet.
             cluster.busyTaskManager();
@@ -149,7 +152,10 @@ class KillSoak {
     private static void printLogFigures(FlinkCluster cluster) throws IOException {
         String jobManagers = String.join("", cluster.logs("jobmanager"));
         Set<String> restored =
-                RESTORE.matcher(jobManagers).results().map(line -> line.group(1)).collect(Collectors.toSet());
+                RESTORE.matcher(jobManagers)
+                        .results()
+                        .map(line -> line.group(1))
+                        .collect(Collectors.toSet());
         // By checkpoint, as a replayed commit reports its orphans again.
         Map<String, Long> orphans = new HashMap<>();
         Map<String, Integer> afterRestore = new TreeMap<>();

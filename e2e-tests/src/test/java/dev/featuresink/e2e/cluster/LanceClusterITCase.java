@@ -1,18 +1,18 @@
 package dev.featuresink.e2e.cluster;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.featuresink.e2e.cluster.fixture.AzuriteServer;
-import java.util.Base64;
 import dev.featuresink.e2e.cluster.fixture.Destination;
 import dev.featuresink.e2e.cluster.fixture.FlinkCluster;
-import java.util.List;
-import java.nio.file.Path;
 import dev.featuresink.e2e.cluster.fixture.Search;
 import dev.featuresink.e2e.cluster.fixture.ServerProcess;
-import java.util.Set;
 import dev.featuresink.e2e.cluster.fixture.SqlClient;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The cluster suite on Lance, with what only Lance has. */
 class LanceClusterITCase extends ClusterSuite {
@@ -26,7 +26,9 @@ class LanceClusterITCase extends ClusterSuite {
     void azureSurvivesAKillAndALiteralKeyReachesNoLogOrCheckpoint() throws Exception {
         try (AzuriteServer azurite = AzuriteServer.startIn(directory.resolve("azurite"))) {
             Destination table = azurite.destination("table");
-            String wrongKey = Base64.getEncoder().encodeToString("wrong key".getBytes(StandardCharsets.UTF_8));
+            String wrongKey =
+                    Base64.getEncoder()
+                            .encodeToString("wrong key".getBytes(StandardCharsets.UTF_8));
             connector.declare(cluster.sql(), "refused", table.with("account_key", wrongKey));
             Pipeline pipeline = new Pipeline(cluster, connector, files(), table);
             String refusal = cluster.sql().attempt(Pipeline.insert("refused", "feed"));
@@ -44,7 +46,10 @@ class LanceClusterITCase extends ClusterSuite {
                 // What was typed is in the client's history, and on its terminal.
                 assertThat(Search.filesWith(key, cluster.directory()))
                         .isNotEmpty()
-                        .allMatch(file -> file.matches("sql-client-\\d+/(\\.flink-sql-history|out\\.log)"));
+                        .allMatch(
+                                file ->
+                                        file.matches(
+                                                "sql-client-\\d+/(\\.flink-sql-history|out\\.log)"));
             }
             assertThat(cluster.logs("")).noneMatch(log -> log.contains(LEAK_WARNING));
         }

@@ -1,25 +1,25 @@
 package dev.featuresink.e2e.cluster;
 
-import java.util.stream.Collectors;
-import org.lance.fragment.DataFile;
-import org.lance.Dataset;
-import dev.featuresink.e2e.cluster.fixture.Destination;
-import java.nio.file.Files;
-import java.util.function.Function;
-import java.io.IOException;
-import dev.featuresink.lance.testing.LanceTables;
-import java.util.List;
-import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.featuresink.common.testing.Python;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.TreeSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.testing.Python;
+import dev.featuresink.e2e.cluster.fixture.Destination;
+import dev.featuresink.lance.testing.LanceTables;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.lance.Dataset;
+import org.lance.fragment.DataFile;
 
 /** The Lance sink, read back by pylance. */
 final class LanceConnector implements Connector {
@@ -93,10 +93,12 @@ final class LanceConnector implements Connector {
     private static <T> Optional<T> ask(Destination table, Function<Dataset, T> question)
             throws IOException {
         try (ObjectStore store = table.location().openStore()) {
-            if (store.list("_versions", "").stream().noneMatch(name -> name.endsWith(".manifest"))) {
+            if (store.list("_versions", "").stream()
+                    .noneMatch(name -> name.endsWith(".manifest"))) {
                 return Optional.empty();
             }
         }
-        return Optional.of(LanceTables.with(table.path(), table.location().resolveOptions(), question));
+        return Optional.of(
+                LanceTables.with(table.path(), table.location().resolveOptions(), question));
     }
 }

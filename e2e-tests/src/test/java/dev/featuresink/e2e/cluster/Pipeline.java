@@ -1,16 +1,17 @@
 package dev.featuresink.e2e.cluster;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.featuresink.e2e.cluster.fixture.Await;
-import java.util.Collections;
 import dev.featuresink.e2e.cluster.fixture.Destination;
 import dev.featuresink.e2e.cluster.fixture.Feed;
 import dev.featuresink.e2e.cluster.fixture.FlinkCluster;
 import dev.featuresink.e2e.cluster.fixture.Job;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A SQL job from a feed to a table. Checkpoints are triggered by hand, so that a kill finds rows
@@ -28,7 +29,8 @@ final class Pipeline {
     private String statement = INSERT;
 
     /** Declares the tables {@code feed} and {@code features}. */
-    Pipeline(FlinkCluster cluster, Connector connector, Feed feed, Destination table) throws Exception {
+    Pipeline(FlinkCluster cluster, Connector connector, Feed feed, Destination table)
+            throws Exception {
         this.cluster = cluster;
         this.connector = connector;
         this.feed = feed;
@@ -38,7 +40,8 @@ final class Pipeline {
     }
 
     static String insert(String table, String source) {
-        return "INSERT INTO %s SELECT id, ARRAY[CAST(id AS FLOAT), CAST(-id AS FLOAT)] FROM %s".formatted(table, source);
+        return "INSERT INTO %s SELECT id, ARRAY[CAST(id AS FLOAT), CAST(-id AS FLOAT)] FROM %s"
+                .formatted(table, source);
     }
 
     /** Runs the job by another statement than {@link #INSERT}. */
@@ -114,7 +117,10 @@ final class Pipeline {
         return cluster.sql().stopWithSavepoint(job());
     }
 
-    /** Stops the job, checks that the table has each row once and no orphan, and returns the savepoint. */
+    /**
+     * Stops the job, checks that the table has each row once and no orphan, and returns the
+     * savepoint.
+     */
     Path stopAndCheck() throws Exception {
         Path savepoint = stop();
         assertThat(Tally.of(connector.ids(table), feed.sent())).isEqualTo(Tally.EXACT);

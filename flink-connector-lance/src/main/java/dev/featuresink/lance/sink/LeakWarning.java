@@ -1,11 +1,10 @@
 package dev.featuresink.lance.sink;
 
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.util.FlinkUserCodeClassLoader;
 import org.lance.Dataset;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-
-import org.apache.flink.util.FlinkUserCodeClassLoader;
 
 /** Native threads keep Lance's class loader alive for good, which is a leak if it is a job's. */
 final class LeakWarning {
@@ -19,7 +18,10 @@ final class LeakWarning {
         if (Dataset.class.getClassLoader() instanceof FlinkUserCodeClassLoader
                 && !LOGGED.getAndSet(true)) {
             LOG.warn(
-                    "Lance was loaded from the job's own jar. Its native library can't be unloaded, so each such job leaks memory, threads and a large temporary file until this process ends. Put the connector's bundle into Flink's lib/, and leave it out of the job's jar.");
+                    "Lance was loaded from the job's own jar. Its native library can't be unloaded,"
+                        + " so each such job leaks memory, threads and a large temporary file until"
+                        + " this process ends. Put the connector's bundle into Flink's lib/, and"
+                        + " leave it out of the job's jar.");
         }
     }
 }
