@@ -28,6 +28,8 @@ heartbeat.rpc-failure-threshold: 1
 heartbeat.timeout: 2 min
 pekko.ask.timeout: 1 min
 cluster.registration.error-delay: 500
+# A job waits for the next TaskManager, where it would restart again and again.
+resourcemanager.standalone.start-up-time: 1 d
 restart-strategy.type: fixed-delay
 restart-strategy.fixed-delay.attempts: 100000
 restart-strategy.fixed-delay.delay: 500 ms
