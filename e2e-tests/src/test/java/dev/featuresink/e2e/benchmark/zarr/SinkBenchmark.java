@@ -58,7 +58,7 @@ public final class SinkBenchmark implements Callable<Integer> {
                     List.copyOf(
                             runner.compare(
                                             SinkTrial.WORKLOAD.label(),
-                                            settings.scaled(2 * SinkTrial.WORKLOAD.rows()),
+                                            settings.scaled(SinkTrial.WORKLOAD.rows()),
                                             contenders)
                                     .values());
         }
@@ -91,7 +91,7 @@ public final class SinkBenchmark implements Callable<Integer> {
             for (int period = 0; period < 4; period++) {
                 List<Double> millis = new ArrayList<>();
                 TableStats stats = TableStats.NO_TABLE;
-                for (long commit = 0; commit < settings.scaled(period < 2 ? 300 : 1200); commit++) {
+                for (long commit = 0; commit < settings.scaled(period < 2 ? 300 : 700); commit++) {
                     for (long id = 0; id < 250; id++) {
                         job.write(id, 0.5);
                     }
@@ -119,7 +119,7 @@ public final class SinkBenchmark implements Callable<Integer> {
             for (long factor : List.of(1, 10)) {
                 long rows =
                         factor
-                                * settings.scaled(layout.equals("grid") ? 200 : 50)
+                                * settings.scaled(layout.equals("grid") ? 100 : 30)
                                 * GridSinkTrial.CELLS;
                 try (ContenderProcess process = new ContenderProcess(layout, SMALL_HEAP)) {
                     Sample sample =
