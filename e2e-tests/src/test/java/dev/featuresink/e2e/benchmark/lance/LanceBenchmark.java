@@ -31,7 +31,8 @@ public final class LanceBenchmark implements Callable<Integer> {
         THROUGHPUT,
         COMMITS,
         CONVERTERS,
-        MEMORY
+        MEMORY,
+        CLUSTER
     }
 
     public static void main(String[] args) {
@@ -43,12 +44,16 @@ public final class LanceBenchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        if (parts.contains(Part.CLUSTER)) {
+            StockTaskManager.bundle();
+        }
         for (Part part : parts) {
             switch (part) {
                 case THROUGHPUT -> Throughput.run(settings, workloads);
                 case COMMITS -> Commits.run(settings);
                 case CONVERTERS -> Converters.run(settings);
                 case MEMORY -> PeakMemory.run(settings);
+                case CLUSTER -> StockTaskManager.run(settings);
             }
         }
         return 0;
