@@ -29,6 +29,7 @@ final class Throughput {
     private static final String DISCARD = "discarding sink";
     private static final String DISCARD_SQL = "discarding sink, SQL";
     private static final String FILE_WRITER = "LanceFileWriter alone";
+    private static final Set<String> RIVALS = Set.of(ICEBERG, ICEBERG_UNCOMPRESSED, PARQUET);
     private static final Set<String> CHARTED =
             Set.of(SINK, SINK_SQL, ICEBERG, ICEBERG_UNCOMPRESSED, PARQUET);
 
@@ -51,12 +52,17 @@ final class Throughput {
                 Map<String, Result> results =
                         runner.compare(
                                 workload.label(),
-                                settings.scaled(workload.rows()),
+                                name -> settings.scaled(rows(workload, name)),
                                 contenders(workload));
                 all.addAll(results.values());
                 addRatios(ratios, results);
+                report(settings, ratios, all);
             }
         }
+    }
+
+    private static void report(Settings settings, Table ratios, List<Result> all)
+            throws IOException {
         settings.report("throughput.md", ratios + "\n" + Table.of(all));
         Files.writeString(
                 settings.directory().resolve("performance.svg"),
@@ -64,6 +70,12 @@ final class Throughput {
                         "Rows a second, whole job, exactly once (each workload has its own scale)",
                         all.stream().filter(one -> CHARTED.contains(one.contender())).toList(),
                         SINK));
+    }
+
+    /** The rivals get fewer rows, so that their jobs last about as long as ours. */
+    private static long rows(Workload workload, String contender) {
+        int divisor = workload.dimension() > 0 ? 6 : 3;
+        return RIVALS.contains(contender) ? workload.rows() / divisor : workload.rows();
     }
 
     private static Map<String, Trial> contenders(Workload workload) {
@@ -80,20 +92,22 @@ final class Throughput {
     }
 
     private static void addRatios(Table table, Map<String, Result> results) {
-        Map<String, Double> seconds = new HashMap<>();
-        results.forEach((name, result) -> seconds.put(name, result.wallSeconds().median()));
+        Map<String, Double> perRow = new HashMap<>();
+        results.forEach((name, result) -> perRow.put(name, 1 / result.rowsPerSecond()));
         Result ours = results.get(SINK);
         table.row(
                 ours.workload(),
                 Table.format("%,.0f", ours.rowsPerSecond()),
-                ratio(seconds.get(ICEBERG), seconds.get(SINK)),
-                ratio(seconds.get(ICEBERG_UNCOMPRESSED), seconds.get(SINK)),
-                ratio(seconds.get(PARQUET), seconds.get(SINK)),
-                ratio(seconds.get(DISCARD) + seconds.get(FILE_WRITER), seconds.get(SINK)),
-                ratio(seconds.get(DISCARD_SQL) + seconds.get(FILE_WRITER), seconds.get(SINK_SQL)),
-                ratio(
-                        ours.megabytesWritten().median(),
-                        results.get(ICEBERG).megabytesWritten().median()));
+                ratio(perRow.get(ICEBERG), perRow.get(SINK)),
+                ratio(perRow.get(ICEBERG_UNCOMPRESSED), perRow.get(SINK)),
+                ratio(perRow.get(PARQUET), perRow.get(SINK)),
+                ratio(perRow.get(DISCARD) + perRow.get(FILE_WRITER), perRow.get(SINK)),
+                ratio(perRow.get(DISCARD_SQL) + perRow.get(FILE_WRITER), perRow.get(SINK_SQL)),
+                ratio(megabytesPerRow(ours), megabytesPerRow(results.get(ICEBERG))));
+    }
+
+    private static double megabytesPerRow(Result result) {
+        return result.megabytesWritten().median() / result.rows();
     }
 
     private static String ratio(double dividend, double divisor) {
