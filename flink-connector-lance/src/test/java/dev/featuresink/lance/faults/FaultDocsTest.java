@@ -43,9 +43,9 @@ class FaultDocsTest {
 
     private static String sources(String scope) throws IOException {
         StringBuilder text = new StringBuilder();
-        for (String module : List.of("flink-connector-common", "flink-connector-lance")) {
-            try (Stream<Path> files =
-                    Files.walk(ROOT.resolve(module + "/src/" + scope + "/java"))) {
+        for (String module : List.of("common", "lance", "zarr")) {
+            Path sources = ROOT.resolve("flink-connector-" + module + "/src/" + scope + "/java");
+            try (Stream<Path> files = Files.walk(sources)) {
                 for (Path file : files.filter(Files::isRegularFile).toList()) {
                     text.append(Files.readString(file));
                 }
