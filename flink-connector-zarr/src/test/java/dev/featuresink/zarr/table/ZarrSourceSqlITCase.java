@@ -33,15 +33,19 @@ import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.EnvironmentSettings;
+import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.ExceptionUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -246,6 +250,39 @@ class ZarrSourceSqlITCase {
         assertThatThrownBy(() -> tables.from("`../stores`")).hasMessageContaining("was not found");
         assertThatThrownBy(() -> tables.executeSql("DROP TABLE weather"))
                 .hasStackTraceContaining("only shows the stores");
+    }
+
+    @Test
+    void theCatalogAndTheTableFunctionTakeOptions() throws Exception {
+        tables.executeSql(
+                "CREATE CATALOG named WITH ('type' = 'zarr', 'path' = '%s', 'dimensions' = 'column_key,row_key')"
+                        .formatted(stores));
+        assertThat(tables.from("named.`default`.square").getResolvedSchema().getColumnNames())
+                .containsExactly("column_key", "row_key", "v");
+        tables.executeSql("LOAD MODULE zarr");
+        assertThat(
+                        Sql.texts(
+                                tables,
+                                "SELECT name FROM TABLE(zarr_describe('%s/nested.zarr', MAP['group', 'inner/cells']))"
+                                        .formatted(stores)))
+                .containsExactlyInAnyOrder("[edges]", "[v]", "[x]");
+    }
+
+    @Test
+    void aStreamingQueryFollowsAStore(@TempDir Path store) throws Exception {
+        Stores.copy("growing-0", store);
+        TableEnvironment streaming = TableEnvironment.create(EnvironmentSettings.inStreamingMode());
+        streaming.executeSql(
+                "CREATE TABLE t (x BIGINT, level DOUBLE) WITH ('connector' = 'zarr', 'path' = '%s', 'continuous.discovery-interval' = '20 ms', 'scan.parallelism' = '1')"
+                        .formatted(store));
+        try (CloseableIterator<Row> rows =
+                streaming.executeSql("SELECT level FROM t WHERE x = 1").collect()) {
+            Supplier<Object> next = () -> rows.next().getField(0);
+            assertThat(Stream.generate(next).limit(3).toList())
+                    .containsExactlyInAnyOrder(1.0, 5.0, 9.0);
+            Stores.copy("growing-1", store);
+            assertThat(next.get()).isEqualTo(13.0);
+        }
     }
 
     @Test
