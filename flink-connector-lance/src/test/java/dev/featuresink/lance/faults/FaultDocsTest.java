@@ -20,8 +20,7 @@ class FaultDocsTest {
 
         assertThat(cells("fault-tests.md", "\\| `(\\w+)` \\|$"))
                 .hasSizeGreaterThan(40)
-                .allSatisfy(
-                        name -> assertThat(tests.contains("void " + name + "(")).as(name).isTrue());
+                .allMatch(name -> tests.contains("void " + name + "(") || tests.contains("class " + name + " "));
     }
 
     @Test
