@@ -20,7 +20,10 @@ class FaultDocsTest {
 
         assertThat(cells("fault-tests.md", "\\| `(\\w+)` \\|$"))
                 .hasSizeGreaterThan(40)
-                .allMatch(name -> tests.contains("void " + name + "(") || tests.contains("class " + name + " "));
+                .allMatch(
+                        name ->
+                                tests.contains("void " + name + "(")
+                                        || tests.contains("class " + name + " "));
     }
 
     @Test
