@@ -187,7 +187,7 @@
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
                   <workingDirectory>${maven.multiModuleProjectDirectory}</workingDirectory>
-                  <commandlineArgs>${jvm.opens} -Xmx2g -Dmaven.home=${maven.home} -Dlance.bundle=${maven.multiModuleProjectDirectory}/flink-connector-lance/target/flink-connector-lance-${project.version}-bundle.jar -Dproject.root=${maven.multiModuleProjectDirectory} -Dlog4j2.configurationFile=config/log4j2-test.properties -classpath %classpath dev.featuresink.e2e.benchmark.${benchmark} ${args}</commandlineArgs>
+                  <commandlineArgs>${jvm.opens} -Xms1g -Xmx2g -Dmaven.home=${maven.home} -Dlance.bundle=${maven.multiModuleProjectDirectory}/flink-connector-lance/target/flink-connector-lance-${project.version}-bundle.jar -Dproject.root=${maven.multiModuleProjectDirectory} -Dlog4j2.configurationFile=config/log4j2-test.properties -classpath %classpath dev.featuresink.e2e.benchmark.${benchmark} ${args}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -14,9 +14,9 @@ import java.util.function.ToLongFunction;
  * slow minute of the machine hits them all.
  */
 public final class Runner implements AutoCloseable {
-    private static final int WARM_UP_DIVISOR = 6;
-    private static final int MOST_WARM_UPS = 5;
-    private static final long WARM_UP_MILLIS = 1000;
+    private static final int WARM_UP_DIVISOR = 10;
+private static final int MOST_WARM_UPS = 8;
+private static final long WARM_UP_MILLIS = 3000;
 
     private final Settings settings;
     private final Map<String, ContenderProcess> processes = new HashMap<>();
@@ -31,23 +31,17 @@ public final class Runner implements AutoCloseable {
      */
     public Map<String, Result> compare(String workload, long rows, Map<String, Trial> contenders)
             throws IOException {
-        return compare(workload, name -> rows, contenders);
-    }
-
-    /** The same with each contender's own number of rows, for those whose speeds are far apart. */
-    public Map<String, Result> compare(
-            String workload, ToLongFunction<String> rowsOf, Map<String, Trial> contenders)
-            throws IOException {
+        
         Map<String, Result> results = new LinkedHashMap<>();
         for (String name : contenders.keySet()) {
-            long rows = rowsOf.applyAsLong(name);
+            
             warmUp(name, contenders.get(name), Math.max(1, rows / WARM_UP_DIVISOR));
             results.put(name, new Result(workload, name, rows, new ArrayList<>()));
         }
         List<String> order = new ArrayList<>(contenders.keySet());
         for (int round = 1; round <= settings.runs(); round++) {
             for (String name : order) {
-                Sample sample = run(name, contenders.get(name), rowsOf.applyAsLong(name));
+                Sample sample = run(name, contenders.get(name), rows);
                 results.get(name).samples().add(sample);
                 System.err.printf(
                         "%s, run %d, %s: %.2f s%n", workload, round, name, sample.wallSeconds());

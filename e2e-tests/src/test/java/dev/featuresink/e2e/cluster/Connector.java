@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** What the cluster tests must know of a sink. Its tables have the {@link #COLUMNS}. */
+/** What the cluster tests must know of a sink. Its tables have at least the {@link #COLUMNS}. */
 interface Connector {
     /** A row's embedding is {@code [id, -id]}. */
     String COLUMNS = "id BIGINT NOT NULL, embedding ARRAY<FLOAT>";
@@ -28,16 +28,35 @@ interface Connector {
     /** The number of visible rows, which is 0 for a missing table. It is asked often. */
     long rowCount(Destination table) throws Exception;
 
-    long versions(Destination table) throws Exception;
+    
 
     /** The sink's data files, finished or not, that are in no version. */
     Set<String> uncommittedFiles(Destination table) throws Exception;
 
-    /** Declares a table of this connector. */
+    /** How many of the rows that were sent and checkpointed are visible while the job runs. */
+default long visibleOf(long sent) {
+    return sent;
+}
+
+/** The feed's columns, of which only {@code id} is physical. */
+default String feedColumns() {
+    return "id BIGINT NOT NULL";
+}
+
+default String columns() {
+    return COLUMNS;
+}
+
+/** The statement that fills the table {@code features} from {@code feed}. */
+default String insert() {
+    return Pipeline.INSERT;
+}
+
+/** Declares a table of this connector. */
     default void declare(SqlClient sql, String name, Destination table) throws Exception {
         Map<String, String> options = new TreeMap<>(options());
         options.put("path", table.path());
         table.storage().forEach((key, value) -> options.put("storage." + key, value));
-        sql.createTable(name, COLUMNS, options);
+        sql.createTable(name, columns(), options);
     }
 }

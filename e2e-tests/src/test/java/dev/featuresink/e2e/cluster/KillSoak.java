@@ -44,7 +44,7 @@ class KillSoak {
     private final Duration limit = Duration.ofMinutes(Long.getLong("soak.minutes", 600));
     private final long seed = Long.getLong("soak.seed", 1);
     private final Random random = new Random(seed);
-    private final Connector connector = new LanceConnector();
+    private final LanceConnector connector = new LanceConnector();
     private final Map<Kill, Integer> done = new EnumMap<>(Kill.class);
 
     private enum Kill {

@@ -60,8 +60,7 @@ final class LanceConnector implements Connector {
         return ask(table, Dataset::countRows).orElse(0L);
     }
 
-    @Override
-    public long versions(Destination table) throws IOException {
+    long versions(Destination table) throws IOException {
         return ask(table, Dataset::version).orElse(0L);
     }
 

@@ -26,7 +26,7 @@ final class Pipeline {
     private final Feed feed;
     private final Destination table;
     private @Nullable Job job;
-    private String statement = INSERT;
+    private String statement;
 
     /** Declares the tables {@code feed} and {@code features}. */
     Pipeline(FlinkCluster cluster, Connector connector, Feed feed, Destination table)
@@ -35,7 +35,8 @@ final class Pipeline {
         this.connector = connector;
         this.feed = feed;
         this.table = table;
-        cluster.sql().createTable("feed", "id BIGINT NOT NULL", feed.tableOptions());
+        statement = connector.insert();
+cluster.sql().createTable("feed", connector.feedColumns(), feed.tableOptions());
         connector.declare(cluster.sql(), "features", table);
     }
 
@@ -44,7 +45,7 @@ final class Pipeline {
                 .formatted(table, source);
     }
 
-    /** Runs the job by another statement than {@link #INSERT}. */
+    /** Runs the job by another statement than the connector's. */
     void use(String other) {
         statement = other;
     }
@@ -75,7 +76,7 @@ final class Pipeline {
                 feed.sent() + " rows",
                 () -> {
                     job().checkpoint();
-                    return connector.rowCount(table) >= feed.sent();
+                    return connector.rowCount(table) >= connector.visibleOf(feed.sent());
                 });
     }
 
@@ -98,7 +99,8 @@ final class Pipeline {
 
     private Set<String> writeUncommittedFiles() throws Exception {
         commitMore();
-        long committed = feed.sent();
+        Await.until("the commit's end", () -> connector.uncommittedFiles(table).isEmpty());
+long committed = connector.visibleOf(feed.sent());
         feed.send(BATCH);
         Await.until("a file in no checkpoint", () -> !connector.uncommittedFiles(table).isEmpty());
         assertThat(connector.rowCount(table)).isEqualTo(committed);
@@ -123,8 +125,18 @@ final class Pipeline {
      */
     Path stopAndCheck() throws Exception {
         Path savepoint = stop();
-        assertThat(Tally.of(connector.ids(table), feed.sent())).isEqualTo(Tally.EXACT);
-        assertThat(connector.uncommittedFiles(table)).isEmpty();
-        return savepoint;
-    }
+        check(connector.visibleOf(feed.sent()));
+return savepoint;
+}
+
+/** Ends the job for good, which makes every row visible, and checks the table. */
+void drainAndCheck() throws Exception {
+    cluster.sql().drain(job());
+    check(feed.sent());
+}
+
+private void check(long rows) throws Exception {
+    assertThat(Tally.of(connector.ids(table), rows)).isEqualTo(Tally.EXACT);
+    assertThat(connector.uncommittedFiles(table)).isEmpty();
+}
 }

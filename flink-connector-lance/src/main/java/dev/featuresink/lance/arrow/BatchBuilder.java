@@ -64,10 +64,10 @@ public final class BatchBuilder implements AutoCloseable {
         return memory.used();
     }
 
-    /** The memory of earlier batches that somebody else has not let go of yet. */
-    public long lentBytes() {
-        return allocator.getAllocatedMemory() - memory.capacity();
-    }
+    /** The memory that its buffers take, filled or not. */
+public long capacity() {
+    return memory.capacity();
+}
 
     /** The rows so far, counted into {@code cache}. Close the result before the next call here. */
     public VectorSchemaRoot export(PageCacheEstimate cache) {

@@ -87,13 +87,32 @@ public final class LanceTable {
         return versions;
     }
 
-    Optional<Snapshot> latest() throws IOException {
+    /**
+ * The latest version, given one that was. On a file system Lance finds it by listing every version,
+ * which this spares. Only a tag, or a clean-up under way, leaves a gap after a version; the caller
+ * is then where a committer is that has stalled since.
+ */
+Optional<Snapshot> latestSince(long wasLatest) throws IOException {
+    if (location.localPath().isPresent() && versions.isLastOfItsRun(wasLatest)) {
+        try {
+            Optional<Snapshot> opened = open(readOptions().setVersion(wasLatest).build());
+            if (opened.isPresent()) {
+                return opened;
+            }
+        } catch (RefusedException cleanedUp) {
+            return latest();
+        }
+    }
+    return latest();
+}
+
+Optional<Snapshot> latest() throws IOException {
         // Someone else may create the table, or clean up its latest version, while it is opened.
         IOException failure =
                 new IOException("Table " + location + " changed each time it was opened.");
         for (int tries = 0; tries < 5; tries++) {
             try {
-                Optional<Snapshot> opened = open();
+                Optional<Snapshot> opened = open(readOptions().build());
                 if (opened.isPresent()) {
                     return opened;
                 }
@@ -107,8 +126,7 @@ public final class LanceTable {
         throw failure;
     }
 
-    private Optional<Snapshot> open() throws IOException {
-        ReadOptions options = readOptions().build();
+    private Optional<Snapshot> open(ReadOptions options) throws IOException {
         long version;
         Schema schema;
         String format;

@@ -34,6 +34,9 @@ public final class LanceTarget implements CommitTarget {
     private final long smallRows;
     private final long smallBytes;
 
+/** The last commit's version if it was the latest then, until the next read; otherwise 0. */
+private long lastLanded;
+
     /** A fragment counts as small if it is below both {@code smallRows} and {@code smallBytes}. */
     public LanceTarget(TableLocation location, ObjectStore store, long smallRows, long smallBytes) {
         this.location = location;
@@ -104,8 +107,10 @@ public final class LanceTarget implements CommitTarget {
         View(String sinkId) throws IOException {
             this.sinkId = sinkId;
             // In this order, every commit up to the latest version has a marker in the listing.
-            latest = table.latest().orElse(null);
-            markers = new Markers(location, store, sinkId);
+            long known = lastLanded;
+lastLanded = 0;
+latest = (known > 0 ? table.latestSince(known) : table.latest()).orElse(null);
+markers = new Markers(location, store, sinkId);
             long newest = markers.newestReceipt();
             Optional<Marker> receipt = markers.receipt(newest);
             boolean ahead = newest > version(latest);
@@ -223,7 +228,9 @@ public final class LanceTarget implements CommitTarget {
             }
             markers.prune(version);
             Optional<Manifest> manifest = table.versions().manifest(version);
-            return manifest.isPresent() ? statsOf(manifest.get()) : new View(sinkId).stats();
+TableStats stats = manifest.isPresent() ? statsOf(manifest.get()) : new View(sinkId).stats();
+lastLanded = landed.latest() ? version : 0;
+return stats;
         }
     }
 }

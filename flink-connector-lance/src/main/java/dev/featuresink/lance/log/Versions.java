@@ -58,7 +58,12 @@ final class Versions {
         return Optional.empty();
     }
 
-    /** The transaction that made a version, unless a clean-up has erased it. */
+    /** Whether the next version is missing, and no tag can have kept this one through a clean-up. */
+boolean isLastOfItsRun(long version) throws IOException {
+    return manifest(version + 1).isEmpty() && store.list("_refs/tags", "").isEmpty();
+}
+
+/** The transaction that made a version, unless a clean-up has erased it. */
     Optional<TransactionInfo> transaction(long version) throws IOException {
         Optional<Manifest> manifest = manifest(version);
         return manifest.isEmpty() ? Optional.empty() : manifest.get().transaction(store);

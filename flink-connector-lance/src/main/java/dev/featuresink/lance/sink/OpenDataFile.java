@@ -16,9 +16,7 @@ final class OpenDataFile {
     private final TableLocation location;
     private final String name;
     private final LanceFileWriter writer;
-    private final PageCacheEstimate cache = new PageCacheEstimate();
     private long rows;
-    private long inputBytes;
     private boolean closable = true;
 
     OpenDataFile(
@@ -40,16 +38,15 @@ final class OpenDataFile {
         }
     }
 
-    void write(BatchBuilder batch) throws IOException {
-        try (VectorSchemaRoot root = batch.export(cache)) {
-            writer.write(root);
+    void write(VectorSchemaRoot batch) throws IOException {
+try {
+writer.write(batch);
         } catch (IOException | RuntimeException e) {
             // Closing would resume the upload that failed, and Lance's panic would abort the JVM.
             closable = false;
             throw location.failure("write a data file in", e);
         }
-        rows += batch.rows();
-        inputBytes += batch.bytes();
+        rows += batch.getRowCount();
     }
 
     /** Completes the file. Lance has no other way to free a writer, even one that is not wanted. */
@@ -72,12 +69,5 @@ final class OpenDataFile {
         return rows;
     }
 
-    /** The size of the rows in Arrow's form. Lance does not tell how much it has written. */
-    long inputBytes() {
-        return inputBytes;
-    }
-
-    long cachedBytes() {
-        return cache.bytes();
-    }
+    
 }

@@ -1,32 +1,31 @@
 package dev.featuresink.lance.sink;
 
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.common.sink.FormatWriter;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.BatchBuilder;
-import dev.featuresink.lance.log.DataDirectory;
-import dev.featuresink.lance.log.FileLayout;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.Supplier;
 import org.apache.arrow.memory.AllocationListener;
+import dev.featuresink.lance.arrow.BatchBuilder;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.RootAllocator;
+import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.common.sink.FormatWriter;
+import java.io.IOException;
 import org.apache.flink.annotation.Internal;
+import java.util.List;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.lance.arrow.PageCacheEstimate;
+import dev.featuresink.common.protocol.PendingFile;
+import org.apache.arrow.memory.RootAllocator;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import java.util.function.Supplier;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.UnrecoverableException;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.flink.util.IOUtils;
-import org.jspecify.annotations.Nullable;
-
 /**
  * Streams rows into Lance data files, and starts a new one when a limit is reached.
  *
- * <p>Rows wait in two places: the batch that is being built, and the pages that Lance is
- * collecting. Encoding copies them up to twice, so together they get under a third of the budget.
- * When a row finds no room, the file is closed, which empties both.
+ * <p>Rows wait in three places: the batch that is being built, the one that Lance is encoding
+ * meanwhile, and the pages that Lance is collecting. Encoding copies them up to twice, so together
+ * they get under a third of the budget. When a row finds no room, the file is closed, which empties
+ * all three.
  */
 @Internal
 public final class RollingFileWriter implements FormatWriter {
@@ -40,15 +39,23 @@ public final class RollingFileWriter implements FormatWriter {
     private final long batchBytes;
     private final long waitingBytes;
     private final BufferAllocator allocator;
-    private final BatchBuilder batch;
     private final ObjectStore store;
-    private final DataDirectory directory;
-    private final List<String> started = new ArrayList<>();
-    private final List<PendingFile> finished = new ArrayList<>();
-    private @Nullable OpenDataFile file;
+    private final DataFileSequence files;
+    private final EncoderThread encoder = new EncoderThread();
+    private BatchBuilder batch;
+    private BatchBuilder encoding;
+    private FileSoFar file = new FileSoFar();
     private long heldByLance;
     private boolean usable = true;
     private boolean closed;
+
+    /** What has been sent to the encoder for one file. Lance does not tell how much it has written. */
+    private static final class FileSoFar {
+        final PageCacheEstimate cache = new PageCacheEstimate();
+        String name = "";
+        long rows;
+        long arrowBytes;
+    }
 
     public RollingFileWriter(
             TableLocation location,
@@ -68,8 +75,9 @@ public final class RollingFileWriter implements FormatWriter {
                 new RootAllocator(
                         AllocationListener.NOOP, Long.MAX_VALUE, size -> (size + 7) & -8L);
         batch = new BatchBuilder(rowType, layout, location.toString(), allocator);
+        encoding = new BatchBuilder(rowType, layout, location.toString(), allocator);
         store = location.openStore();
-        directory = new DataDirectory(location, store);
+        files = new DataFileSequence(location, store, layout.format(), allocator);
     }
 
     @Override
@@ -81,18 +89,25 @@ public final class RollingFileWriter implements FormatWriter {
     public void write(RowData row) throws IOException {
         checkUsable();
         if (!batch.append(row, waitingBytes - heldByLance)) {
-            finishFile();
-            if (!batch.append(row, waitingBytes)) {
-                writeAlone(row);
-                return;
-            }
+            makeRoomFor(row);
         }
-        long rows = batch.rows() + (file == null ? 0 : file.rows());
-        long bytes = batch.bytes() + (file == null ? 0 : file.inputBytes());
-        if (rows >= limits.maxRowsPerFile() || bytes >= limits.maxBytesPerFile()) {
-            finishFile();
+        if (file.rows + batch.rows() >= limits.maxRowsPerFile()
+                || file.arrowBytes + batch.bytes() >= limits.maxBytesPerFile()) {
+            encode(true);
         } else if (batch.bytes() >= batchBytes) {
-            flushBatch();
+            encode(false);
+        }
+    }
+
+    private void makeRoomFor(RowData row) throws IOException {
+        awaitEncoder();
+        if (batch.append(row, waitingBytes - heldByLance)) {
+            return;
+        }
+        encode(true);
+        awaitEncoder();
+        if (!batch.append(row, waitingBytes)) {
+            writeAlone(row);
         }
     }
 
@@ -105,46 +120,56 @@ public final class RollingFileWriter implements FormatWriter {
                             .formatted(location, maxBytes, limits.bufferBytes()));
         }
         batch.skipCompression();
-        finishFile();
+        encode(true);
     }
 
     @Override
     public List<PendingFile> finishFiles() throws IOException {
         checkUsable();
-        finishFile();
-        List<PendingFile> files = List.copyOf(finished);
-        finished.clear();
-        started.clear();
-        return files;
+        encode(true);
+        awaitEncoder();
+        return files.handOver();
     }
 
-    private void flushBatch() throws IOException {
+    /** Starts the encoder on the batch, and goes on in the one that it has finished. */
+    private void encode(boolean lastOfFile) throws IOException {
+        awaitEncoder();
         usable = false;
-        if (batch.rows() > 0) {
-            if (file == null) {
-                String name = fileStems.get() + ".lance";
-                started.add(name);
-                file =
-                        new OpenDataFile(
-                                location, name, directory.begin(name), layout.format(), allocator);
-            }
-            file.write(batch);
+        BatchBuilder full = batch;
+        batch = encoding;
+        encoding = full;
+        if (full.rows() == 0) {
+    encoder.start(files::finishFile);
+} else {
+            String name = file.rows == 0 ? fileStems.get() + ".lance" : file.name;
+            file.name = name;
+            file.rows += full.rows();
+            file.arrowBytes += full.bytes();
+            VectorSchemaRoot rows = full.export(file.cache);
+            encoder.start(
+                    () -> {
+                        try (rows) {
+                            files.write(name, rows);
+                        }
+                        if (lastOfFile) {
+                            files.finishFile();
+                        }
+                    });
         }
-        batch.clear(batchBytes * 5 / 2);
-        heldByLance = file == null ? 0 : file.cachedBytes() + batch.lentBytes();
+        heldByLance += full.bytes();
+        if (lastOfFile) {
+            file = new FileSoFar();
+        }
         usable = true;
     }
 
-    private void finishFile() throws IOException {
-        flushBatch();
-        if (file != null) {
-            usable = false;
-            file.close();
-            finished.add(new PendingFile(file.name(), file.rows(), directory.finish(file.name())));
-            file = null;
-            heldByLance = 0;
-            usable = true;
-        }
+    private void awaitEncoder() throws IOException {
+        usable = false;
+        encoder.await();
+        encoding.clear(batchBytes * 7 / 4);
+        long lent = allocator.getAllocatedMemory() - batch.capacity() - encoding.capacity();
+        heldByLance = file.cache.bytes() + lent;
+        usable = true;
     }
 
     /** After a failure nobody knows which rows the file holds, so it must never be handed over. */
@@ -162,12 +187,7 @@ public final class RollingFileWriter implements FormatWriter {
         closed = true;
         usable = false;
         try {
-            IOUtils.closeAll(
-                    this::closeOpenFile,
-                    batch,
-                    this::closeAllocator,
-                    () -> directory.delete(started),
-                    store);
+            IOUtils.closeAll(encoder, files, batch, encoding, this::closeAllocator, store);
         } catch (IOException | RuntimeException e) {
             throw e;
         } catch (Exception e) {
@@ -175,15 +195,9 @@ public final class RollingFileWriter implements FormatWriter {
         }
     }
 
-    private void closeOpenFile() throws IOException {
-        if (file != null) {
-            file.close();
-        }
-    }
-
     private void closeAllocator() {
         // A file that failed can't be closed, so Lance may keep some of its batches.
-        if (file == null || allocator.getAllocatedMemory() == 0) {
+        if (!files.hasUnfinishedFile() || allocator.getAllocatedMemory() == 0) {
             allocator.close();
         }
     }

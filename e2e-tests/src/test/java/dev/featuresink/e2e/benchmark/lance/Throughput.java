@@ -29,7 +29,7 @@ final class Throughput {
     private static final String DISCARD = "discarding sink";
     private static final String DISCARD_SQL = "discarding sink, SQL";
     private static final String FILE_WRITER = "LanceFileWriter alone";
-    private static final Set<String> RIVALS = Set.of(ICEBERG, ICEBERG_UNCOMPRESSED, PARQUET);
+    
     private static final Set<String> CHARTED =
             Set.of(SINK, SINK_SQL, ICEBERG, ICEBERG_UNCOMPRESSED, PARQUET);
 
@@ -52,7 +52,7 @@ final class Throughput {
                 Map<String, Result> results =
                         runner.compare(
                                 workload.label(),
-                                name -> settings.scaled(rows(workload, name)),
+                                settings.scaled(workload.rows()),
                                 contenders(workload));
                 all.addAll(results.values());
                 addRatios(ratios, results);
@@ -72,11 +72,7 @@ final class Throughput {
                         SINK));
     }
 
-    /** The rivals get fewer rows, so that their jobs last about as long as ours. */
-    private static long rows(Workload workload, String contender) {
-        int divisor = workload.dimension() > 0 ? 6 : 3;
-        return RIVALS.contains(contender) ? workload.rows() / divisor : workload.rows();
-    }
+    
 
     private static Map<String, Trial> contenders(Workload workload) {
         Map<String, Trial> contenders = new LinkedHashMap<>();
