@@ -40,7 +40,7 @@ public final class ZarrSourceBuilder {
 
     /** Follows the store as it grows, and looks for new rows this often. */
     public ZarrSourceBuilder setDiscoveryInterval(Duration interval) {
-        return setOption(ZarrSourceOptions.DISCOVERY_INTERVAL.key(), interval.toMillis() + " ms");
+        return setOption(CommonOptions.DISCOVERY_INTERVAL.key(), interval.toMillis() + " ms");
     }
 
     /** Sets an object store's option, named without {@code storage.}, as the sink does. */
@@ -50,11 +50,7 @@ public final class ZarrSourceBuilder {
 
     /** Sets an option by the key that it has in SQL. */
     public ZarrSourceBuilder setOption(String key, String value) {
-        if (ZarrSourceOptions.PARALLELISM.key().equals(key)) {
-            throw new IllegalArgumentException(
-                    "Option '%s' is for SQL. Call setParallelism on the result of fromSource."
-                            .formatted(key));
-        }
+        CommonOptions.checkIsForBuilders(key);
         options.set(key, value);
         return this;
     }

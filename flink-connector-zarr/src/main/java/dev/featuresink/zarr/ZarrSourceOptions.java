@@ -49,31 +49,11 @@ public final class ZarrSourceOptions {
                                                             Set.copyOf(names).size()
                                                                     == names.size())),
                     "The dimensions, in order, of arrays that don't name theirs.");
-    public static final Option<Duration> DISCOVERY_INTERVAL =
-            Option.of(
-                    "continuous.discovery-interval",
-                    new ValueType<>(
-                            "a time, 1 ms or more",
-                            text ->
-                                    Optional.of(TimeUtils.parseDuration(text))
-                                            .filter(time -> time.toMillis() > 0)),
-                    "Follows a growing store, and looks for new rows this often.");
-    public static final Option<String> STARTUP_MODE =
-            Option.of(
-                            "scan.startup.mode",
-                            ValueType.oneOf(List.of("earliest", "latest")),
-                            "Whether a source that follows a store begins with the rows that it"
-                                    + " already holds, or after them.")
-                    .withDefault("earliest");
-    public static final Option<Integer> PARALLELISM =
-            Option.of(
-                    "scan.parallelism",
-                    ValueType.intFrom(1),
-                    "The number of readers, by default that of the job. SQL only.");
+    
 
     /** Those that a sink has no use for. */
     public static final List<Option<?>> OWN =
-            List.of(GROUP, DIMENSIONS, DISCOVERY_INTERVAL, STARTUP_MODE, PARALLELISM);
+            List.of(GROUP, DIMENSIONS, CommonOptions.DISCOVERY_INTERVAL, CommonOptions.STARTUP_MODE, CommonOptions.SCAN_PARALLELISM);
 
     public static final List<Option<?>> ALL =
             Stream.concat(Stream.of(CommonOptions.PATH, CommonOptions.STORAGE), OWN.stream())
@@ -92,15 +72,9 @@ public final class ZarrSourceOptions {
 
     /** Reads the store's metadata, and binds the declared columns, or else all, to it. */
     public static Scan scan(OptionValues options, @Nullable RowType declared) {
-        boolean latest = options.get(STARTUP_MODE).equals("latest");
-        Optional<Scan.Following> following =
-                options.find(DISCOVERY_INTERVAL)
-                        .map(interval -> new Scan.Following(interval, latest));
-        if (latest && following.isEmpty()) {
-            throw new IllegalArgumentException(
-                    "With '%s' = 'latest' there is nothing to read, unless '%s' is set too."
-                            .formatted(STARTUP_MODE.key(), DISCOVERY_INTERVAL.key()));
-        }
+        boolean latest = CommonOptions.skipsPresentRows(options);
+Optional<Scan.Following> following =
+        options.find(CommonOptions.DISCOVERY_INTERVAL).map(interval -> new Scan.Following(interval, latest));
         Store store = store(options);
         GroupMetadata group;
         try {

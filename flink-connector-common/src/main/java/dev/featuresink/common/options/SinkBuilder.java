@@ -102,11 +102,7 @@ public abstract class SinkBuilder<T, B extends SinkBuilder<T, B>> {
 
     /** Sets an option by the key that it has in SQL. */
     public B setOption(String key, String value) {
-        if (CommonOptions.PARALLELISM.key().equals(key)) {
-            throw new IllegalArgumentException(
-                    "Option '%s' is for SQL. Call setParallelism on the result of sinkTo."
-                            .formatted(key));
-        }
+        CommonOptions.checkIsForBuilders(key);
         options.set(key, value);
         return self();
     }
@@ -157,8 +153,7 @@ public abstract class SinkBuilder<T, B extends SinkBuilder<T, B>> {
 
     @Internal
     protected final TableLocation location() {
-        return TableLocation.of(
-                options.get(CommonOptions.PATH), options.getAll(CommonOptions.STORAGE));
+        return CommonOptions.location(options);
     }
 
     @Internal

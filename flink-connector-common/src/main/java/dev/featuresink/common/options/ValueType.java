@@ -1,5 +1,7 @@
 package dev.featuresink.common.options;
 
+import java.time.Duration;
+import org.apache.flink.util.TimeUtils;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -19,7 +21,10 @@ public record ValueType<T>(String description, Function<String, Optional<T>> par
     public static final ValueType<String> TEXT = new ValueType<>("text", Optional::of);
     public static final ValueType<Boolean> FLAG = oneOf(List.of(true, false));
 
-    /** One of some values, each spelt as it prints, in any case. */
+    public static final ValueType<Duration> TIME =
+        new ValueType<>("a time, 1 ms or more", text -> Optional.of(TimeUtils.parseDuration(text)).filter(time -> time.toMillis() > 0));
+
+/** One of some values, each spelt as it prints, in any case. */
     public static <T> ValueType<T> oneOf(List<T> values) {
         List<String> names =
                 values.stream().map(value -> value.toString().toLowerCase(Locale.ROOT)).toList();

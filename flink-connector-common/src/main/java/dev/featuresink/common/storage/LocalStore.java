@@ -1,5 +1,7 @@
 package dev.featuresink.common.storage;
 
+import java.time.Instant;
+import java.nio.file.LinkOption;
 import static java.util.Objects.requireNonNull;
 
 import java.io.FileOutputStream;
@@ -123,7 +125,16 @@ final class LocalStore implements ObjectStore {
     }
 
     @Override
-    public void put(String key, byte[] content) throws IOException {
+public Optional<Instant> modified(String key) throws IOException {
+    try {
+        return Optional.of(Files.getLastModifiedTime(root.resolve(key)).toInstant());
+    } catch (NoSuchFileException absent) {
+        return Optional.empty();
+    }
+}
+
+@Override
+public void put(String key, byte[] content) throws IOException {
         Path target = root.resolve(key);
         Path draft = draftFor(target);
         try {
@@ -197,6 +208,15 @@ final class LocalStore implements ObjectStore {
         }
     }
 
-    @Override
-    public void close() {}
+    /** A link is deleted, and not what it points to. */
+@Override
+public void deleteTree(String directory) throws IOException {
+    if (Files.isDirectory(root.resolve(directory), LinkOption.NOFOLLOW_LINKS)) {
+        ObjectStore.super.deleteTree(directory);
+    }
+    Files.deleteIfExists(root.resolve(directory));
+}
+
+@Override
+public void close() {}
 }

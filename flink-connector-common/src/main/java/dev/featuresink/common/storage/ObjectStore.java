@@ -1,5 +1,6 @@
 package dev.featuresink.common.storage;
 
+import java.time.Instant;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Collection;
@@ -33,7 +34,12 @@ public interface ObjectStore extends Closeable {
     /** The size in bytes of each of these files that exists. */
     Map<String, Long> sizes(Collection<String> keys) throws IOException;
 
-    /** Creates or replaces a file. */
+    /** When a file was last written, if it exists. */
+default Optional<Instant> modified(String key) throws IOException {
+    throw new UnsupportedOperationException("This store is only read.");
+}
+
+/** Creates or replaces a file. */
     void put(String key, byte[] content) throws IOException;
 
     /** Creates a file, or returns false if it exists. */
@@ -61,5 +67,13 @@ public interface ObjectStore extends Closeable {
     }
 
     /** Deletes those of these files that exist. */
-    void delete(Collection<String> keys) throws IOException;
+void delete(Collection<String> keys) throws IOException;
+
+/** Deletes a directory with all that is in it, if it exists. */
+default void deleteTree(String directory) throws IOException {
+    for (String child : listDirectories(directory)) {
+        deleteTree(directory + "/" + child);
+    }
+    delete(list(directory, "").stream().map(name -> directory + "/" + name).toList());
+}
 }

@@ -1,5 +1,6 @@
 package dev.featuresink.common.storage;
 
+import java.time.Instant;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
@@ -146,7 +147,13 @@ final class OpenDalStore implements ObjectStore {
     }
 
     @Override
-    public void put(String key, byte[] content) throws IOException {
+public Optional<Instant> modified(String key) throws IOException {
+    return call("find " + key + " of", () -> unless(Code.NotFound, () -> operator.stat(key)))
+            .map(found -> requireNonNull(found.getLastModified(), "The object store gives no times."));
+}
+
+@Override
+public void put(String key, byte[] content) throws IOException {
         forEach("write " + key + " of", List.of(key), each -> operator.write(each, content));
     }
 

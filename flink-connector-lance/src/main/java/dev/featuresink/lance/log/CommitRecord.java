@@ -30,11 +30,20 @@ record CommitRecord(
         // Another sink's record may be of a version that this connector can't read.
         return Optional.ofNullable(transaction.properties().get(PROPERTY))
                 .filter(json -> json.contains(sinkId))
-                .map(json -> JSON.decode(json, "The transaction property '" + PROPERTY + "'"))
+                .map(CommitRecord::decode)
                 .filter(commit -> commit.sinkId().equals(sinkId));
     }
 
-    CommitId id() {
+    /** The record of whichever sink made the transaction. */
+static Optional<CommitRecord> of(TransactionInfo transaction) {
+    return Optional.ofNullable(transaction.properties().get(PROPERTY)).map(CommitRecord::decode);
+}
+
+private static CommitRecord decode(String json) {
+    return JSON.decode(json, "The transaction property '" + PROPERTY + "'");
+}
+
+CommitId id() {
         return requireNonNull(head.last());
     }
 }

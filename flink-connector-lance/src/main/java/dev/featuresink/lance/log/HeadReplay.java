@@ -95,7 +95,7 @@ final class HeadReplay {
             breach = target < breach ? 0 : breach;
             lastRestore = version;
         } else if (commit.isPresent()) {
-            if (!isInLiveHistory(version, commit.get())) {
+            if (!isInLiveHistory(version, transaction)) {
                 gap = version;
             } else if (missedACommit(commit.get())) {
                 breach = breach > 0 ? breach : version;
@@ -110,7 +110,7 @@ final class HeadReplay {
      * A commit that stalls through a clean-up can land in a version number that the clean-up freed,
      * and that later versions don't descend from.
      */
-    private boolean isInLiveHistory(long version, CommitRecord commit) throws IOException {
+    private boolean isInLiveHistory(long version, TransactionInfo transaction) throws IOException {
         if (version == latest.version()) {
             return true;
         }
@@ -119,16 +119,14 @@ final class HeadReplay {
         if (own.isEmpty() || next.isEmpty()) {
             return false;
         }
-        List<Manifest.FragmentInfo> fragments = own.get().fragments();
-        boolean addedFiles =
-                commit.id().equals(commit.head().lastWithRows()) && !fragments.isEmpty();
-        if (addedFiles && next.get().listsAnyOf(fragments.get(fragments.size() - 1).files())) {
+        boolean addedFiles = !transaction.newFiles().isEmpty();
+if (next.get().listsAnyOf(transaction.newFiles())) {
             return true;
         }
         return next.get().time().isAfter(own.get().time())
                 && (!addedFiles
                         || versions.transaction(version + 1)
-                                .filter(TransactionInfo::mayDropRows)
+                                .filter(TransactionInfo::mayDropFiles)
                                 .isPresent());
     }
 

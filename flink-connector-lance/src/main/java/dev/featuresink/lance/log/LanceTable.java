@@ -138,10 +138,10 @@ Optional<Snapshot> latest() throws IOException {
         } catch (Exception e) { // The SDK throws IOException without declaring it.
             throw classify("open", e);
         }
-        FileLayout layout =
-                new FileLayout(
-                        schema, FileFormat.named(format).orElseThrow(() -> unknownFormat(format)));
-        return versions.manifest(version).map(manifest -> new Snapshot(manifest, layout));
+        Optional<Manifest> manifest = versions.manifest(version);
+return manifest.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Snapshot(location, manifest.get(), Dictionaries.markIn(schema, manifest.get()), format));
     }
 
     private Dataset open(BufferAllocator allocator, ReadOptions options) {
@@ -156,11 +156,17 @@ Optional<Snapshot> latest() throws IOException {
         return new ReadOptions.Builder().setStorageOptions(location.resolveOptions());
     }
 
-    private UnrecoverableException unknownFormat(String format) {
-        return new UnrecoverableException(
-                "Table %s has the file format %s, but the sink writes only %s. Copy the table into one of those."
-                        .formatted(location, format, List.of(FileFormat.values())));
+    /** Makes a table without rows, or returns false if there is one. */
+public boolean create(FileLayout layout) throws IOException {
+    try {
+        return latest().isEmpty() && overwrite(null, layout, List.of(), Map.of()).version() == 1;
+    } catch (RefusedException | CommitConflictException e) {
+        if (latest().isEmpty()) {
+            throw e;
+        }
+        return false;
     }
+}
 
     /**
      * Adds fragments. Two appends never conflict, so this is an update that also removes a fragment
@@ -177,7 +183,7 @@ Optional<Snapshot> latest() throws IOException {
         try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES);
                 Dataset dataset = open(allocator, options)) {
             if (timeOf(dataset).equals(made)) {
-                return commit(new CommitBuilder(dataset), base.version(), update, commit);
+                return commit(new CommitBuilder(dataset), base.version(), update, commit.toProperties());
             }
         } catch (Exception e) { // The SDK throws IOException without declaring it.
             throw classify("commit to", e);
@@ -192,10 +198,7 @@ Optional<Snapshot> latest() throws IOException {
     Landed overwrite(
             @Nullable Snapshot base,
             FileLayout layout,
-            List<FragmentMetadata> fragments,
-            CommitRecord commit)
-            throws IOException {
-        Operation overwrite =
+            List<FragmentMetadata> fragments, Map<String, String> properties) throws IOException { Operation overwrite =
                 Overwrite.builder().schema(layout.schema()).fragments(fragments).build();
         Map<String, String> options = location.resolveOptions();
         try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES)) {
@@ -204,20 +207,20 @@ Optional<Snapshot> latest() throws IOException {
                             .writeParams(options)
                             .storageFormat("v2_" + layout.format().minor());
             return commit(
-                    byUri, base == null ? ONLY_IF_MISSING : base.version(), overwrite, commit);
+                    byUri, base == null ? ONLY_IF_MISSING : base.version(), overwrite, properties);
         } catch (Exception e) { // The SDK throws IOException without declaring it.
             throw classify("commit to", e);
         }
     }
 
     private static Landed commit(
-            CommitBuilder builder, long readVersion, Operation operation, CommitRecord commit)
+            CommitBuilder builder, long readVersion, Operation operation, Map<String, String> properties)
             throws UnconfirmedException {
         try (Transaction transaction =
                         new Transaction.Builder()
                                 .readVersion(readVersion)
                                 .operation(operation)
-                                .transactionProperties(commit.toProperties())
+                                .transactionProperties(properties)
                                 .build();
                 Dataset committed = builder.maxRetries(1).execute(transaction)) {
             try {

@@ -203,7 +203,7 @@ markers = new Markers(location, store, sinkId);
             try {
                 landed =
                         appendTo == null
-                                ? table.overwrite(latest, layout, fragments, commit)
+                                ? table.overwrite(latest, layout, fragments, commit.toProperties())
                                 : table.append(appendTo, fragments, commit);
             } catch (LanceTable.RefusedException refused) {
                 // Left in place, the intent would raise a doubt after the next clean-up.

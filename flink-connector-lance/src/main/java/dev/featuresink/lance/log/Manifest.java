@@ -1,5 +1,9 @@
 package dev.featuresink.lance.log;
 
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.util.UUID;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.featuresink.common.storage.ObjectStore;
@@ -18,11 +22,15 @@ import java.util.Set;
 /**
  * The file that describes one version of a table. Field numbers are those of {@code table.proto}.
  */
-final class Manifest {
+@Internal
+public final class Manifest {
     private static final int FIELDS = 1;
     private static final int FRAGMENTS = 2;
     private static final int VERSION = 3;
-    private static final int TIMESTAMP = 7;
+    private static final int INDEX_SECTION = 6;
+private static final int TIMESTAMP = 7;
+private static final int DATA_FORMAT = 15;
+private static final int BASE_PATHS = 18;
     private static final int TRANSACTION_FILE = 12;
     private static final int TRANSACTION_SECTION = 21;
 
@@ -35,8 +43,38 @@ final class Manifest {
     /** A column or a part of one; a column's parent is -1. */
     record FieldId(int id, int parent, String name) {}
 
-    /** Rows that were written together; {@code rows} includes the deleted ones. */
-    record FragmentInfo(List<String> files, long bytes, long rows, long deletedRows) {}
+/**
+ * A file that a fragment refers to.
+ *
+ * @param key its path inside the table, or its whole URI if it is {@code elsewhere}, as in a clone
+ * @param bytes 0 if the manifest doesn't say
+ */
+@Internal
+public record FileInfo(String key, boolean elsewhere, long bytes) {}
+
+/** Rows that were written together; {@code rows} includes the deleted ones. */
+@Internal
+public record FragmentInfo(
+        int id, List<FileInfo> data, @Nullable FileInfo deletions, long rows, long deletedRows) {
+
+    /** The names of its data files. */
+    public List<String> files() {
+        return data.stream().map(file -> file.key().substring(file.key().lastIndexOf('/') + 1)).toList();
+    }
+
+    public long bytes() {
+        return data.stream().mapToLong(FileInfo::bytes).sum();
+    }
+
+    public long liveRows() {
+        return rows - deletedRows;
+    }
+
+    /** The data files and the deletion file. */
+    public Stream<FileInfo> allFiles() {
+        return Stream.concat(data.stream(), Stream.ofNullable(deletions));
+    }
+}
 
     Manifest(byte[] content) throws IOException {
         file = ByteBuffer.wrap(content).order(ByteOrder.LITTLE_ENDIAN);
@@ -60,11 +98,11 @@ final class Manifest {
         return ProtoMessage.parse(bytes);
     }
 
-    long version() {
+    public long version() {
         return message.number(VERSION);
     }
 
-    Instant time() throws IOException {
+    public Instant time() throws IOException {
         ProtoMessage time = message.message(TIMESTAMP);
         return Instant.ofEpochSecond(time.number(1), time.number(2));
     }
@@ -80,19 +118,75 @@ final class Manifest {
                 .toList();
     }
 
-    List<FragmentInfo> fragments() throws IOException {
-        List<FragmentInfo> fragments = new ArrayList<>();
-        for (ProtoMessage fragment : message.messages(FRAGMENTS)) {
-            List<ProtoMessage> files = fragment.messages(2);
-            fragments.add(
-                    new FragmentInfo(
-                            files.stream().map(dataFile -> dataFile.text(1)).toList(),
-                            files.stream().mapToLong(dataFile -> dataFile.number(6)).sum(),
-                            fragment.number(4),
-                            fragment.message(3).number(4)));
+    /** The columns, with the types that Lance gives them. */
+List<TableSnapshot.Column> columns() throws IOException {
+    return childrenOf(-1, message.messages(FIELDS));
+}
+
+private static List<TableSnapshot.Column> childrenOf(int parent, List<ProtoMessage> fields) {
+    return fields.stream()
+            .filter(field -> (int) field.number(4) == parent)
+            .map(field -> new TableSnapshot.Column(
+                    field.text(2), field.text(5), field.number(6) != 0, childrenOf((int) field.number(3), fields)))
+            .toList();
+}
+
+String fileFormat() throws IOException {
+    return message.message(DATA_FORMAT).text(2);
+}
+
+public List<FragmentInfo> fragments() throws IOException {
+    List<ProtoMessage> bases = message.messages(BASE_PATHS);
+    List<FragmentInfo> fragments = new ArrayList<>();
+    for (ProtoMessage fragment : message.messages(FRAGMENTS)) {
+        List<FileInfo> data = new ArrayList<>();
+        for (ProtoMessage dataFile : fragment.messages(2)) {
+            data.add(locate(dataFile, "data/", dataFile.text(1), dataFile.number(6), bases));
         }
-        return fragments;
+        int id = (int) fragment.number(1);
+        ProtoMessage deleted = fragment.message(3);
+        FileInfo deletions =
+                fragment.has(3)
+                        ? locate(deleted, "_deletions/",
+                                deletionFileName(id, deleted.number(2), deleted.number(3), deleted.number(1) == 1),
+                                0, bases)
+                        : null;
+        fragments.add(new FragmentInfo(id, data, deletions, fragment.number(4), deleted.number(4)));
     }
+    return fragments;
+}
+
+static String deletionFileName(int fragment, long readVersion, long id, boolean bitmap) {
+    return fragment + "-" + readVersion + "-" + Long.toUnsignedString(id) + (bitmap ? ".bin" : ".arrow");
+}
+
+private static FileInfo locate(
+        ProtoMessage stored, String directory, String name, long bytes, List<ProtoMessage> bases)
+        throws IOException {
+    if (!stored.has(7)) {
+        return new FileInfo(directory + name, false, bytes);
+    }
+    ProtoMessage base =
+            bases.stream()
+                    .filter(known -> known.number(1) == stored.number(7))
+                    .findFirst()
+                    .orElseThrow(() -> new IOException("The manifest lacks the base path of " + name));
+    return new FileInfo(base.text(4) + "/" + (base.number(3) == 0 ? "" : directory) + name, true, bytes);
+}
+
+/** The directories of the table's own indexes. */
+List<String> indexDirectories() throws IOException {
+    List<String> directories = new ArrayList<>();
+    if (message.has(INDEX_SECTION)) {
+        for (ProtoMessage index : section(message.number(INDEX_SECTION)).messages(1)) {
+            ByteBuffer uuid = index.message(1).bytes(1).asReadOnlyByteBuffer();
+            if (!index.has(9)) {
+                directories.add("_indices/" + new UUID(uuid.getLong(), uuid.getLong()));
+            }
+        }
+    }
+    return directories;
+}
 
     boolean listsAnyOf(Collection<String> files) throws IOException {
         Set<String> wanted = new HashSet<>(files);

@@ -1,6 +1,7 @@
 package dev.featuresink.lance.log;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.UnknownFieldSet;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,7 +30,19 @@ final class ProtoMessage {
         return values.isEmpty() ? 0 : values.get(0);
     }
 
-    String text(int field) {
+    /** A repeated number, packed or not. */
+List<Long> numbers(int field) throws IOException {
+    List<Long> numbers = new ArrayList<>(fields.getField(field).getVarintList());
+    for (ByteString packed : fields.getField(field).getLengthDelimitedList()) {
+        CodedInputStream values = packed.newCodedInput();
+        while (!values.isAtEnd()) {
+            numbers.add(values.readUInt64());
+        }
+    }
+    return numbers;
+}
+
+String text(int field) {
         return bytes(field).toStringUtf8();
     }
 
@@ -45,7 +58,7 @@ final class ProtoMessage {
         return messages;
     }
 
-    private ByteString bytes(int field) {
+    ByteString bytes(int field) {
         List<ByteString> values = fields.getField(field).getLengthDelimitedList();
         return values.isEmpty() ? ByteString.EMPTY : values.get(0);
     }

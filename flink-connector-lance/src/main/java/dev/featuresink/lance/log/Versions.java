@@ -1,5 +1,11 @@
 package dev.featuresink.lance.log;
 
+import org.apache.flink.annotation.Internal;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.NavigableMap;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.stream.Stream;
+import java.util.TreeMap;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
@@ -16,7 +22,8 @@ import java.util.regex.Pattern;
  * <p>The SDK's {@code readTransaction} is not used: it throws on the compaction of an indexed
  * table, and aborts the JVM on an operation that it has no Java class for, such as a clone.
  */
-final class Versions {
+@Internal
+public final class Versions {
     private static final String DIRECTORY = "_versions";
     private static final Pattern NAME = Pattern.compile("(\\d{1,20})\\.manifest");
     private static final int INVERTED_DIGITS = 20;
@@ -24,13 +31,13 @@ final class Versions {
     private final TableLocation location;
     private final ObjectStore store;
 
-    Versions(TableLocation location, ObjectStore store) {
+    public Versions(TableLocation location, ObjectStore store) {
         this.location = location;
         this.store = store;
     }
 
     /** Lists them all, which takes time in a long history. */
-    NavigableSet<Long> list() throws IOException {
+    public NavigableSet<Long> list() throws IOException {
         NavigableSet<Long> versions = new TreeSet<>();
         for (String file : store.list(DIRECTORY, "")) {
             Matcher name = NAME.matcher(file);
@@ -42,10 +49,16 @@ final class Versions {
         return versions;
     }
 
-    Optional<Manifest> manifest(long version) throws IOException {
-        // Newer tables invert the number, so that the latest version is listed first.
-        for (String number : List.of(Long.toUnsignedString(~version), Long.toString(version))) {
-            String key = DIRECTORY + "/" + number + ".manifest";
+    /** The two keys that a manifest can have. A table uses only one kind. */
+static List<String> keysOf(long version) {
+    // Newer tables invert the number, so that the latest version is listed first.
+    return Stream.of(Long.toUnsignedString(~version), Long.toString(version))
+            .map(number -> DIRECTORY + "/" + number + ".manifest")
+            .toList();
+}
+
+public Optional<Manifest> manifest(long version) throws IOException {
+    for (String key : keysOf(version)) {
             Optional<byte[]> content = store.read(key);
             if (content.isPresent()) {
                 try {
@@ -66,6 +79,28 @@ boolean isLastOfItsRun(long version) throws IOException {
 /** The transaction that made a version, unless a clean-up has erased it. */
     Optional<TransactionInfo> transaction(long version) throws IOException {
         Optional<Manifest> manifest = manifest(version);
-        return manifest.isEmpty() ? Optional.empty() : manifest.get().transaction(store);
+        return manifest.isEmpty() ? Optional.empty() : transactionOf(manifest.get());
+}
+
+public Optional<TransactionInfo> transactionOf(Manifest manifest) throws IOException {
+    return manifest.transaction(store);
+}
+
+/** The version of each tag, by name. Tags of branches are left out. */
+public NavigableMap<String, Long> tags() throws IOException {
+    NavigableMap<String, Long> tags = new TreeMap<>();
+    for (String file : store.list("_refs/tags", "")) {
+        Optional<byte[]> content = file.endsWith(".json") ? store.read("_refs/tags/" + file) : Optional.empty();
+        if (content.isPresent()) {
+            JsonNode tag = new ObjectMapper().readTree(content.get());
+            if (!tag.path("version").isIntegralNumber()) {
+                throw new IOException("The tag file %s names no version.".formatted(location.resolve("_refs/tags/" + file)));
+            }
+            if (!tag.hasNonNull("branch")) {
+                tags.put(file.substring(0, file.length() - ".json".length()), tag.get("version").asLong());
+            }
+        }
     }
+    return tags;
+}
 }

@@ -1,5 +1,6 @@
 package dev.featuresink.zarr.source;
 
+import dev.featuresink.common.source.OnRequestEnumerator;
 import dev.featuresink.common.UnrecoverableException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,14 +19,13 @@ import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out splits as readers ask for them, in the order of the store. */
-final class ZarrEnumerator implements SplitEnumerator<ZarrSplit, Progress> {
+final class ZarrEnumerator extends OnRequestEnumerator<ZarrSplit, Progress> {
     private final Scan scan;
     private final String signature;
-    private final SplitEnumeratorContext<ZarrSplit> context;
+    
     private final Discovery discovery;
     private final Counter skippedChunks;
-    private final Deque<ZarrSplit> returned;
-    private final Set<Integer> waiting = new LinkedHashSet<>();
+    
     private @Nullable Round round;
     private @Nullable RoundSplits splits;
     private long nextSplit;
@@ -36,7 +36,8 @@ final class ZarrEnumerator implements SplitEnumerator<ZarrSplit, Progress> {
             new AtomicReference<>();
 
     ZarrEnumerator(Scan scan, SplitEnumeratorContext<ZarrSplit> context, Progress progress) {
-        this.scan = scan;
+        super(context, progress.returned());
+this.scan = scan;
         this.signature = scan.signature();
         if (!signature.equals(progress.scan())) {
             throw new SuppressRestartsException(
@@ -44,10 +45,10 @@ final class ZarrEnumerator implements SplitEnumerator<ZarrSplit, Progress> {
                             "The restored state is of a scan with %s, but this one has %s, so rows would be lost or doubled. Keep the query and the store's chunks as they were, or start without the state."
                                     .formatted(progress.scan(), signature)));
         }
-        this.context = context;
+        
         this.discovery = new Discovery(scan, ReadMetrics.in(context.metricGroup()));
         this.skippedChunks = context.metricGroup().counter("chunksSkipped");
-        this.returned = new ArrayDeque<>(progress.returned());
+        
         this.round = progress.round();
         this.nextSplit = progress.nextSplit();
         this.rows = progress.rows();
@@ -78,13 +79,7 @@ final class ZarrEnumerator implements SplitEnumerator<ZarrSplit, Progress> {
     }
 
     private void onLooked(Optional<RoundSplits> found, @Nullable Throwable failure) {
-        if (failure instanceof UnrecoverableException) {
-            throw new SuppressRestartsException(failure);
-        }
-        if (failure != null) {
-            throw new FlinkRuntimeException(
-                    "Can't find the rows of " + scan.table().store(), failure);
-        }
+        checkFound(failure, scan.table().store());
         if (found.isPresent()) {
             RoundSplits next = found.get();
             if (!next.round().equals(round)) {
@@ -106,28 +101,12 @@ final class ZarrEnumerator implements SplitEnumerator<ZarrSplit, Progress> {
     }
 
     @Override
-    public void handleSplitRequest(int subtask, @Nullable String hostname) {
-        waiting.add(subtask);
-        assign();
-    }
+protected boolean isExhausted() {
+    return rows >= scan.limit() || (splits != null && scan.following() == null);
+}
 
-    private void assign() {
-        waiting.retainAll(context.registeredReaders().keySet());
-        for (Iterator<Integer> readers = waiting.iterator(); readers.hasNext(); ) {
-            int reader = readers.next();
-            ZarrSplit split = returned.isEmpty() ? newSplit() : returned.removeFirst();
-            if (split != null) {
-                context.assignSplit(split, reader);
-            } else if (rows >= scan.limit() || (splits != null && scan.following() == null)) {
-                context.signalNoMoreSplits(reader);
-            } else {
-                return;
-            }
-            readers.remove();
-        }
-    }
-
-    private @Nullable ZarrSplit newSplit() {
+@Override
+protected @Nullable ZarrSplit newSplit() {
         if (splits == null || nextSplit == splits.count() || rows >= scan.limit()) {
             return null;
         }
@@ -137,23 +116,9 @@ final class ZarrEnumerator implements SplitEnumerator<ZarrSplit, Progress> {
         return split;
     }
 
-    @Override
-    public void addSplitsBack(List<ZarrSplit> back, int subtask) {
-        waiting.remove(subtask);
-        returned.addAll(back);
-        assign();
-    }
-
-    @Override
-    public void addReader(int subtask) {
-        // It asks when it needs a split.
-    }
+    
 
     @Override
     public Progress snapshotState(long checkpointId) {
-        return new Progress(signature, round, nextSplit, rows, List.copyOf(returned));
-    }
-
-    @Override
-    public void close() {}
+        return new Progress(signature, round, nextSplit, rows, List.copyOf(unassigned)); }
 }

@@ -1,5 +1,8 @@
 package dev.featuresink.zarr.table;
 
+import dev.featuresink.common.table.Aggregates;
+import dev.featuresink.common.options.CommonOptions;
+import org.apache.flink.runtime.topology.Result;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
@@ -53,12 +56,7 @@ final class ZarrTableSource
     }
 
     private OptionValues options() {
-        OptionValues options = new OptionValues(known);
-        Map<String, String> texts = new TreeMap<>(table.getOptions());
-        texts.remove(FactoryUtil.CONNECTOR.key());
-        texts.remove(FactoryUtil.PROPERTY_VERSION.key());
-        texts.forEach(options::set);
-        return options;
+        return OptionValues.ofTable(known, table.getOptions());
     }
 
     private Scan scan() {
@@ -87,7 +85,7 @@ final class ZarrTableSource
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         return SourceProvider.of(
-                new ZarrSource(scan()), options().find(ZarrSourceOptions.PARALLELISM).orElse(null));
+                new ZarrSource(scan()), options().find(CommonOptions.SCAN_PARALLELISM).orElse(null));
     }
 
     @Override
@@ -140,17 +138,12 @@ final class ZarrTableSource
     }
 
     private Optional<Aggregate> aggregate(AggregateExpression call) {
-        // The planner's classes are behind its own class loader, so they are known by name.
-        String function = call.getFunctionDefinition().getClass().getName();
-        String builtIn = "org.apache.flink.table.planner.functions.aggfunctions.";
-        if (call.isDistinct() || call.getFilterExpression().isPresent()) {
-            return Optional.empty();
-        }
-        if (function.equals(builtIn + "Count1AggFunction")) {
-            return Optional.of(new Aggregate.Count());
-        }
-        boolean greatest = function.startsWith(builtIn + "MaxAggFunction$");
-        if (!greatest && !function.startsWith(builtIn + "MinAggFunction$")) {
+        String function = Aggregates.builtInName(call);
+if (function.equals(Aggregates.COUNT_ALL)) {
+    return Optional.of(new Aggregate.Count());
+}
+boolean greatest = function.equals("Max");
+if (!greatest && !function.equals("Min")) {
             return Optional.empty();
         }
         int column = scan().table().rowType().getFieldIndex(call.getArgs().get(0).getName());

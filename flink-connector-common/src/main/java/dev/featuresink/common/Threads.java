@@ -1,0 +1,18 @@
+package dev.featuresink.common;
+
+import org.apache.flink.annotation.Internal;
+import java.util.concurrent.ThreadFactory;
+/** Makes the connectors' background threads. */
+@Internal
+public final class Threads {
+    private Threads() {}
+
+    /** Daemons, as one that is stuck in native code must not keep a process alive. */
+    public static ThreadFactory daemons(String name) {
+        return task -> {
+            Thread thread = new Thread(task, name);
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+}

@@ -1,0 +1,94 @@
+package dev.featuresink.common.source;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.apache.flink.annotation.Internal;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import dev.featuresink.common.UnrecoverableException;
+/**
+ * Hands out splits as readers ask for them, first those that failed readers gave back.
+ *
+ * @param <S> the type of the splits
+ * @param <C> the type of its checkpointed state
+ */
+@Internal
+public abstract class OnRequestEnumerator<S extends SourceSplit, C> implements SplitEnumerator<S, C> {
+    protected final SplitEnumeratorContext<S> context;
+
+    /** Splits that are made, but with no reader. They belong in the state. */
+    protected final Deque<S> unassigned;
+
+    private final Set<Integer> waiting = new LinkedHashSet<>();
+
+    protected OnRequestEnumerator(SplitEnumeratorContext<S> context, List<S> unassigned) {
+        this.context = context;
+        this.unassigned = new ArrayDeque<>(unassigned);
+    }
+
+    /** Makes one more split, if it can now. */
+    protected @Nullable S newSplit() {
+        return null;
+    }
+
+    /** Whether no more splits will be made. */
+    protected abstract boolean isExhausted();
+
+    /** Fails the job if a search for splits has failed. */
+    protected static void checkFound(@Nullable Throwable failure, Object table) {
+        if (failure instanceof UnrecoverableException) {
+            throw new SuppressRestartsException(failure);
+        }
+        if (failure != null) {
+            throw new FlinkRuntimeException("Can't find the rows of " + table, failure);
+        }
+    }
+
+    /** Serves the readers that are waiting. */
+    protected final void assign() {
+        waiting.retainAll(context.registeredReaders().keySet());
+        for (Iterator<Integer> readers = waiting.iterator(); readers.hasNext(); ) {
+            int reader = readers.next();
+            S split = unassigned.isEmpty() ? newSplit() : unassigned.removeFirst();
+            if (split != null) {
+                context.assignSplit(split, reader);
+            } else if (isExhausted()) {
+                context.signalNoMoreSplits(reader);
+            } else {
+                return;
+            }
+            readers.remove();
+        }
+    }
+
+    @Override
+    public final void handleSplitRequest(int subtask, @Nullable String hostname) {
+        waiting.add(subtask);
+        assign();
+    }
+
+    @Override
+    public final void addSplitsBack(List<S> back, int subtask) {
+        waiting.remove(subtask);
+        for (int i = back.size() - 1; i >= 0; i--) {
+            unassigned.addFirst(back.get(i));
+        }
+        assign();
+    }
+
+    @Override
+    public final void addReader(int subtask) {
+        // It asks when it needs a split.
+    }
+
+    @Override
+    public final void close() {}
+}

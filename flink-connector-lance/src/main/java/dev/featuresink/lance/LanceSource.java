@@ -1,0 +1,44 @@
+package dev.featuresink.lance;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import dev.featuresink.lance.source.Scan;
+import dev.featuresink.lance.source.ScanSource;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+/**
+ * Reads a version of a Lance table, and can follow its new commits exactly once.
+ *
+ * <pre>{@code
+ * LanceSource source = LanceSource.builder().setPath("s3://features/users.lance").setTag("v1").build();
+ * DataStream<RowData> rows = env.fromSource(source, WatermarkStrategy.noWatermarks(), "users");
+ * }</pre>
+ *
+ * <p>With object reuse, a row is valid only until the next one is emitted.
+ */
+@PublicEvolving
+public final class LanceSource extends ScanSource implements ResultTypeQueryable<RowData> {
+    private static final long serialVersionUID = 1L;
+
+    @Internal
+    public LanceSource(Scan scan) {
+        super(scan);
+    }
+
+    public static LanceSourceBuilder builder() {
+        return new LanceSourceBuilder();
+    }
+
+    /** The columns of its rows, which come from the table unless the builder was given them. */
+    public RowType getSchema() {
+        return rowType();
+    }
+
+    @Override
+    public TypeInformation<RowData> getProducedType() {
+        return InternalTypeInfo.of(rowType());
+    }
+}

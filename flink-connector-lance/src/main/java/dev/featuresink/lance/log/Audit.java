@@ -1,0 +1,177 @@
+package dev.featuresink.lance.log;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.io.IOException;
+import java.time.Instant;
+import org.apache.flink.annotation.Internal;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.featuresink.common.storage.ObjectStore;
+import java.util.Optional;
+import java.util.Set;
+import dev.featuresink.common.storage.TableLocation;
+import java.util.TreeSet;
+/** Compares a table's files and its sinks' commits with what its versions say. It changes nothing. */
+@Internal
+public final class Audit {
+    private final TableLocation location;
+    private final ObjectStore store;
+    private final Versions versions;
+
+    /** A file, or a directory of unfinished ones, that no version refers to. */
+    @Internal
+    public record Orphan(String path, long bytes, Instant modified) {}
+
+    /**
+     * What {@link #verify} looked at and found.
+     *
+     * @param filesElsewhere those in another table, as a clone's are, which were not looked for
+     */
+    @Internal
+    public record Report(long versions, long files, long filesElsewhere, long sinkCommits, List<String> problems) {}
+
+    public Audit(TableLocation location, ObjectStore store) {
+        this.location = location;
+        this.store = store;
+        this.versions = new Versions(location, store);
+    }
+
+    /** Whether the table has branches, whose versions may refer to its files. */
+    public boolean hasBranches() throws IOException {
+        return !store.list("_refs/branches", "").isEmpty();
+    }
+
+    /** Includes the files of running jobs and savepoints that are yet to be committed. */
+    public List<Orphan> orphans() throws IOException {
+        // Files are listed before versions, so that one that is committed meanwhile is no orphan.
+        Set<String> files = new TreeSet<>();
+        for (String directory : List.of("data", "_deletions")) {
+            store.list(directory, "").forEach(name -> files.add(directory + "/" + name));
+        }
+        Set<String> directories = new TreeSet<>();
+        for (String directory : List.of("_indices", "_flink/staging")) {
+            store.listDirectories(directory).forEach(name -> directories.add(directory + "/" + name));
+        }
+        long read = 0;
+        // A version that is cleaned up before it is read has handed its files on to later ones.
+        for (boolean again = true; again; ) {
+            again = false;
+            for (long version : new Timeline(location, store).all().tailSet(read, false)) {
+                Optional<Manifest> manifest = versions.manifest(version);
+                again = manifest.isEmpty();
+                read = version;
+                if (manifest.isPresent()) {
+                    manifest.get().fragments().stream().flatMap(Manifest.FragmentInfo::allFiles).forEach(file -> files.remove(file.key()));
+                    manifest.get().indexDirectories().forEach(directories::remove);
+                }
+            }
+        }
+        List<Orphan> orphans = new ArrayList<>();
+        for (String file : files) {
+            describe(file, List.of(file)).ifPresent(orphans::add);
+        }
+        for (String directory : directories) {
+            describe(directory, store.list(directory, "").stream().map(name -> directory + "/" + name).toList()).ifPresent(orphans::add);
+        }
+        return orphans;
+    }
+
+    private Optional<Orphan> describe(String path, List<String> keys) throws IOException {
+        long bytes = store.sizes(keys).values().stream().mapToLong(Long::longValue).sum();
+        List<Instant> times = new ArrayList<>();
+        for (String key : keys.isEmpty() ? List.of(path) : keys) {
+            store.modified(key).ifPresent(times::add);
+        }
+        return times.stream().max(Instant::compareTo).map(time -> new Orphan(path, bytes, time));
+    }
+
+    /** Checks every surviving version. */
+    public Report verify() throws IOException {
+        List<String> problems = new ArrayList<>();
+        Map<Manifest.FileInfo, Long> lastUse = new LinkedHashMap<>();
+        Map<String, Long> indexes = new LinkedHashMap<>();
+        Chains chains = new Chains();
+        long count = 0;
+        for (long version : new Timeline(location, store).all()) {
+            Optional<Manifest> manifest = versions.manifest(version);
+            if (manifest.isPresent()) {
+                count++;
+                Set<String> seen = new HashSet<>();
+                for (Manifest.FileInfo file : manifest.get().fragments().stream().flatMap(Manifest.FragmentInfo::allFiles).toList()) {
+                    if (!seen.add(file.key())) {
+                        problems.add("Version %d lists %s twice.".formatted(version, file.key()));
+                    }
+                    lastUse.put(file, version);
+                }
+                manifest.get().indexDirectories().forEach(index -> indexes.put(index, version));
+                versions.transactionOf(manifest.get()).flatMap(transaction -> chains.add(version, transaction)).ifPresent(problems::add);
+            }
+        }
+        int files = lastUse.size();
+        lastUse.keySet().removeIf(Manifest.FileInfo::elsewhere);
+        problems.addAll(missing(lastUse, indexes));
+        return new Report(count, lastUse.size(), files - lastUse.size(), chains.commits, problems);
+    }
+
+    private List<String> missing(Map<Manifest.FileInfo, Long> lastUse, Map<String, Long> indexes) throws IOException {
+        Map<String, Long> found = new LinkedHashMap<>();
+        Map<String, Long> sizes = store.sizes(lastUse.keySet().stream().map(Manifest.FileInfo::key).toList());
+        lastUse.forEach(
+                (file, version) -> {
+                    Long size = sizes.get(file.key());
+                    if (size == null) {
+                        found.put("%s is missing".formatted(file.key()), version);
+                    } else if (file.bytes() > 0 && size != file.bytes()) {
+                        found.put("%s has %d bytes, not %d".formatted(file.key(), size, file.bytes()), version);
+                    }
+                });
+        for (Map.Entry<String, Long> index : indexes.entrySet()) {
+            
+            if (store.list(index.getKey(), "").isEmpty()) {
+                found.put("%s is missing".formatted(index.getKey()), index.getValue());
+            }
+        }
+        // What a clean-up has deleted meanwhile, with its versions, is no fault.
+        Set<Long> surviving = versions.list();
+        return found.entrySet().stream()
+                .filter(problem -> surviving.contains(problem.getValue()))
+                .map(problem -> "%s, which version %d needs.".formatted(problem.getKey(), problem.getValue()))
+                .toList();
+    }
+
+    /** The commits of all sinks that no restore has undone. */
+    private static final class Chains {
+        private final Map<Long, Long> restores = new HashMap<>();
+        private final Map<List<Object>, List<Long>> versionsByCommit = new HashMap<>();
+        long commits;
+
+        Optional<String> add(long version, TransactionInfo transaction) {
+            transaction.restoredVersion().ifPresent(target -> restores.put(version, target));
+            Optional<CommitRecord> commit = CommitRecord.of(transaction);
+            if (commit.isEmpty()) {
+                return Optional.empty();
+            }
+            commits++;
+            List<Long> earlier = versionsByCommit.computeIfAbsent(List.of(commit.get().sinkId(), commit.get().id()), id -> new ArrayList<>());
+            Optional<String> repeat =
+                    earlier.stream()
+                            .filter(other -> descends(version, other))
+                            .findFirst()
+                            .map(other -> "Versions %d and %d are the same commit, of checkpoint %d of job %s."
+                                    .formatted(other, version, commit.get().checkpointId(), commit.get().jobId()));
+            earlier.add(version);
+            return repeat;
+        }
+
+        private boolean descends(long version, long ancestor) {
+            long at = version;
+            while (at > ancestor) {
+                at = Math.min(at - 1, restores.getOrDefault(at, at));
+            }
+            return at == ancestor;
+        }
+    }
+}

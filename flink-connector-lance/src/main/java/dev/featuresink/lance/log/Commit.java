@@ -1,0 +1,53 @@
+package dev.featuresink.lance.log;
+
+import java.time.Instant;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.apache.flink.annotation.PublicEvolving;
+/**
+ * One version in a table's history. A figure is null if it needs the version before, and a clean-up
+ * has erased that. A compaction adds and removes files, but no rows.
+ *
+ * @param jobId the Flink job, if a sink of this connector made the version
+ * @param checkpointId that job's checkpoint
+ */
+@PublicEvolving
+public record Commit(
+        long version,
+        Instant time,
+        Operation operation,
+        @Nullable Long rowsAdded,
+        @Nullable Long rowsRemoved,
+        @Nullable Long filesAdded,
+        @Nullable Long filesRemoved,
+        @Nullable String jobId,
+        @Nullable Long checkpointId) {
+
+    /** What a version did to the table. */
+    @PublicEvolving
+    public enum Operation {
+        /** Added rows, or was a sink's commit without any. */
+        APPEND,
+        /** Replaced or deleted some rows and may have added others, as an upsert does. */
+        UPDATE,
+        DELETE,
+        /** Created the table, or replaced all its rows. */
+        OVERWRITE,
+        RESTORE,
+        COMPACTION,
+        /** Created, updated or dropped an index. */
+        INDEX,
+        /** Added, changed or dropped columns. */
+        ALTER,
+        /** Changed settings or bookkeeping, and no rows. */
+        METADATA,
+        CLONE,
+        /** Its record is gone, or is of a newer Lance. */
+        UNKNOWN;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package dev.featuresink.lance.log;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Instant;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import java.util.Map;
+import dev.featuresink.common.storage.ObjectStore;
+import org.apache.flink.annotation.PublicEvolving;
+import java.util.Set;
+import dev.featuresink.common.storage.TableLocation;
+import static java.util.Objects.requireNonNull;
+/**
+ * Reads a Lance table's history, snapshots and file lists, without Flink. It changes nothing.
+ *
+ * <pre>{@code
+ * try (LanceLog log = LanceLog.open("s3://features/users.lance", storageOptions)) {
+ *     TableSnapshot pinned = log.snapshotAt(42);
+ *     List<FragmentFiles> files = log.files(pinned, "country = 'FR'");
+ * }
+ * }</pre>
+ *
+ * <p>A table, version, tag or column that doesn't exist is a {@link NotFoundException}.
+ */
+@PublicEvolving
+public final class LanceLog implements Closeable {
+    private final TableLocation location;
+    private final ObjectStore store;
+    private final Versions versions;
+    private final Timeline timeline;
+
+    private LanceLog(TableLocation location) throws IOException {
+        this.location = location;
+        store = location.openStore();
+        versions = new Versions(location, store);
+        timeline = new Timeline(location, store);
+    }
+
+    /**
+     * Opens the table at a local path or a URL.
+     *
+     * @param storageOptions the connector's, named without {@code storage.}
+     */
+    public static LanceLog open(String uri, Map<String, String> storageOptions) throws IOException {
+        return of(TableLocation.of(uri, storageOptions));
+    }
+
+    @Internal
+    public static LanceLog of(TableLocation location) throws IOException {
+        return new LanceLog(location);
+    }
+
+    /** Every surviving version, newest first. */
+    public List<Commit> history() throws IOException {
+        return history(Integer.MAX_VALUE);
+    }
+
+    /** The newest versions, newest first. */
+    public List<Commit> history(int limit) throws IOException {
+        if (limit < 1) {
+            throw new IllegalArgumentException("The limit must be 1 or more, but is " + limit + ".");
+        }
+        return new History(versions).newestFirst(timeline.all(), limit);
+    }
+
+    /** The latest version. */
+    public TableSnapshot snapshot() throws IOException {
+        return snapshotAt(timeline.all().last());
+    }
+
+    public TableSnapshot snapshotAt(long version) throws IOException {
+        return describe(VersionChoice.of(version));
+    }
+
+    /** The version that was the latest at a time. */
+    public TableSnapshot snapshotAt(Instant time) throws IOException {
+        return describe(new VersionChoice(null, null, requireNonNull(time, "The time is null.")));
+    }
+
+    public TableSnapshot snapshotOfTag(String tag) throws IOException {
+        return describe(new VersionChoice(null, requireNonNull(tag, "The tag is null."), null));
+    }
+
+    private TableSnapshot describe(VersionChoice choice) throws IOException {
+        Manifest manifest = timeline.find(choice);
+        List<Manifest.FragmentInfo> fragments = manifest.fragments();
+        return new TableSnapshot(
+                manifest.version(),
+                manifest.time(),
+                versions.tags().entrySet().stream().filter(tag -> tag.getValue() == manifest.version()).map(Map.Entry::getKey).toList(),
+                manifest.fileFormat(),
+                manifest.columns(),
+                fragments.stream().mapToLong(Manifest.FragmentInfo::liveRows).sum(),
+                fragments.stream().mapToLong(Manifest.FragmentInfo::deletedRows).sum(),
+                fragments.size(),
+                fragments.stream().mapToLong(fragment -> fragment.data().size()).sum(),
+                fragments.stream().mapToLong(Manifest.FragmentInfo::bytes).sum());
+    }
+
+    /** The files that hold a snapshot's rows. */
+    public List<FragmentFiles> files(TableSnapshot snapshot) throws IOException {
+        return timeline.find(VersionChoice.of(snapshot.version())).fragments().stream()
+                .map(fragment -> new FragmentFiles(
+                        fragment.id(),
+                        fragment.data().stream().map(this::uriOf).toList(),
+                        fragment.deletions() == null ? null : uriOf(fragment.deletions()),
+                        fragment.liveRows(),
+                        fragment.deletedRows()))
+                .toList();
+    }
+
+    /**
+     * The files of just those fragments that have a row for which a filter holds. A manifest has no
+     * value ranges, so this reads the filter's columns, or their indexes.
+     *
+     * @param filter a condition in Lance's SQL, such as {@code age > 30 AND name = 'Ada'}
+     */
+    public List<FragmentFiles> files(TableSnapshot snapshot, String filter) throws IOException {
+        List<FragmentFiles> all = files(snapshot);
+        Set<Integer> matching = Pruning.fragmentsMatching(location, snapshot, filter);
+        return all.stream().filter(files -> matching.contains(files.fragment())).toList();
+    }
+
+    private String uriOf(Manifest.FileInfo file) {
+        return file.elsewhere() ? file.key() : location.resolve(file.key());
+    }
+
+    @Override
+    public void close() throws IOException {
+        store.close();
+    }
+}

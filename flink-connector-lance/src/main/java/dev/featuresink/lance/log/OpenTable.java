@@ -1,0 +1,155 @@
+package dev.featuresink.lance.log;
+
+import java.nio.file.NoSuchFileException;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.util.AutoCloseables;
+import org.apache.arrow.memory.BufferAllocator;
+import java.io.Closeable;
+import org.lance.Dataset;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import java.io.IOException;
+import java.time.Instant;
+import org.apache.flink.annotation.Internal;
+import org.lance.ipc.LanceScanner;
+import org.jspecify.annotations.Nullable;
+import dev.featuresink.common.storage.ObjectStore;
+import org.lance.ReadOptions;
+import org.apache.arrow.memory.RootAllocator;
+import org.lance.ipc.ScanOptions;
+import dev.featuresink.common.storage.TableLocation;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Schema;
+/**
+ * A version of a table, open in Lance's SDK. Calls go through {@link #call}, as the SDK throws
+ * exceptions that it doesn't declare, and that may quote credentials.
+ */
+@Internal
+public final class OpenTable implements Closeable {
+    /** Lance's own defaults are 6 GB and 1 GB, for each open table. */
+    private static final long INDEX_CACHE_BYTES = 256L << 20;
+
+    private static final long METADATA_CACHE_BYTES = 32L << 20;
+
+    private final TableLocation location;
+    private final BufferAllocator allocator = new RootAllocator();
+    private final Dataset dataset;
+
+    /** Something that uses the SDK. */
+    @Internal
+    public interface Call<T> {
+        T on(Dataset dataset) throws Exception;
+    }
+
+    /** Something that uses the SDK, and has no result. */
+    @Internal
+    public interface Change {
+        void on(Dataset dataset) throws Exception;
+    }
+
+    public OpenTable(TableLocation location, long version) throws IOException {
+        this.location = location;
+        ReadOptions options =
+                new ReadOptions.Builder()
+                        .setStorageOptions(location.resolveOptions())
+                        .setIndexCacheSizeBytes(INDEX_CACHE_BYTES)
+                        .setMetadataCacheSizeBytes(METADATA_CACHE_BYTES)
+                        .setVersion(version)
+                        .build();
+        try {
+            dataset = Dataset.open().allocator(allocator).uri(location.toString()).readOptions(options).build();
+        } catch (Exception e) { // The SDK throws IOException without declaring it.
+            allocator.close();
+            throw location.failure("open version " + version + " of", e);
+        }
+    }
+
+    /** Throws {@link NotFoundException} if there is no such table or version. */
+    public static OpenTable of(TableLocation location, VersionChoice choice) throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            return new OpenTable(location, new Timeline(location, store).find(choice).version());
+        }
+    }
+
+    /** The columns, dictionaries included. */
+public Schema schema() throws IOException {
+    try (ObjectStore store = location.openStore()) {
+        Manifest manifest =
+                new Versions(location, store).manifest(version()).orElseThrow(() -> new NoSuchFileException(location.toString(), null, "its open version is gone"));
+        return Dictionaries.markIn(call("read", Dataset::getSchema), manifest);
+    }
+}
+
+    /** A column's name for a filter or a projection. */
+    public static String quote(String column) {
+        return "`" + column.replace("`", "``") + "`";
+    }
+
+    public TableLocation location() {
+        return location;
+    }
+
+    public long version() {
+        return dataset.version();
+    }
+
+    public Instant time() {
+        return dataset.getVersion().getDataTime().toInstant();
+    }
+
+    /** {@code action} completes "Can't ... the table". */
+    public <T> T call(String action, Call<T> call) throws IOException {
+        try {
+            return call.on(dataset);
+        } catch (Exception e) { // The SDK throws IOException without declaring it.
+            throw location.failure(action, e);
+        }
+    }
+
+    public void change(String action, Change change) throws IOException {
+        call(action, open -> {
+            change.on(open);
+            return open;
+        });
+    }
+
+    public Batches scan(ScanOptions options) throws IOException {
+        return call("scan", open -> new Batches(open.newScan(options)));
+    }
+
+    /** The batches of one scan. Close it before the table. */
+    @Internal
+    public final class Batches implements Closeable {
+        private final LanceScanner scanner;
+        private final ArrowReader reader;
+
+        private Batches(LanceScanner scanner) throws Exception {
+            this.scanner = scanner;
+            try {
+                reader = scanner.scanBatches();
+            } catch (Exception e) {
+                scanner.close();
+                throw e;
+            }
+        }
+
+        /** The next batch, which is good until the next call, or null at the end. */
+        public @Nullable VectorSchemaRoot next() throws IOException {
+            return call("scan", open -> reader.loadNextBatch()) ? reader.getVectorSchemaRoot() : null;
+        }
+
+        public DictionaryProvider dictionaries() {
+            return reader;
+        }
+
+        @Override
+        public void close() throws IOException {
+            change("end a scan of", open -> AutoCloseables.close(reader, scanner));
+        }
+    }
+
+    @Override
+    public void close() {
+        dataset.close();
+        allocator.close();
+    }
+}

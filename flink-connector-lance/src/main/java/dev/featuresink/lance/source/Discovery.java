@@ -1,0 +1,136 @@
+package dev.featuresink.lance.source;
+
+import java.util.ArrayList;
+import java.io.IOException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import dev.featuresink.lance.log.Manifest;
+import dev.featuresink.lance.log.NotFoundException;
+import dev.featuresink.common.storage.ObjectStore;
+import java.util.Objects;
+import java.util.Optional;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.Timeline;
+import dev.featuresink.lance.log.TransactionInfo;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.log.Versions;
+import static java.util.Objects.requireNonNull;
+import dev.featuresink.lance.log.Commit;
+/** Looks at the table for rows to read. */
+final class Discovery {
+    private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
+
+    /** Bounds the state of a source that is far behind. */
+    static final int MOST_SPLITS = 1000;
+
+    private final Scan scan;
+    private final TableLocation location;
+
+    Discovery(Scan scan) {
+        this.scan = scan;
+        this.location = scan.location();
+    }
+
+    /** How far the table has now been looked at, with the splits that are new since {@code known}. */
+    Progress after(Progress known) throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            Timeline timeline = new Timeline(location, store);
+            return known.version() == 0
+                    ? first(timeline.find(scan.version()))
+                    : follow(known, new Versions(location, store), timeline.find(VersionChoice.LATEST));
+        } catch (NotFoundException e) {
+            throw new UnrecoverableException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    private Progress first(Manifest version) throws IOException {
+        String madeAt = version.time().toString();
+        if (scan.counts()) {
+            return new Progress(version.version(), madeAt, List.of(new LanceSplit(version.version(), madeAt, List.of(), 0, 0)));
+        }
+        List<Manifest.FragmentInfo> wanted = new ArrayList<>();
+        long rows = 0;
+        if (scan.following() == null || !scan.following().skipsPresent()) {
+            for (Manifest.FragmentInfo fragment : version.fragments()) {
+                if (rows < scan.limit() || scan.filter() != null) {
+                    wanted.add(fragment);
+                    rows += fragment.liveRows();
+                }
+            }
+        }
+        return new Progress(version.version(), madeAt, LanceSplit.of(version, wanted));
+    }
+
+    private Progress follow(Progress known, Versions versions, Manifest latest) throws IOException {
+        Scan.Following following = requireNonNull(scan.following());
+        Optional<Manifest> last = latest.version() == known.version() ? Optional.of(latest) : versions.manifest(known.version());
+        if (latest.version() < known.version() || (last.isPresent() && !last.get().time().toString().equals(known.madeAt()))) {
+            throw recreated(location);
+        }
+        List<LanceSplit> splits = new ArrayList<>();
+        long version = known.version();
+        String madeAt = known.madeAt();
+        while (version < latest.version() && splits.size() < MOST_SPLITS) {
+            version++;
+            Optional<Manifest> manifest = version == latest.version() ? Optional.of(latest) : versions.manifest(version);
+            Optional<TransactionInfo> transaction = manifest.isEmpty() ? Optional.empty() : versions.transactionOf(manifest.get());
+            if (transaction.isEmpty()) {
+                passGap(scan, version);
+            } else if (bringsRows(version, transaction.get().operation(), following)) {
+                splits.addAll(LanceSplit.of(manifest.get(), transaction.get().newFragmentsIn(manifest.get())));
+            }
+            if (manifest.isPresent()) {
+                madeAt = manifest.get().time().toString();
+            } else {
+                version = Math.min(latest.version(), Objects.requireNonNullElse(versions.list().higher(version), Long.MAX_VALUE)) - 1;
+            }
+        }
+        return new Progress(version, madeAt, splits);
+    }
+
+    private boolean bringsRows(long version, Commit.Operation operation, Scan.Following following) {
+        switch (operation) {
+            case APPEND -> {
+                return true;
+            }
+            case COMPACTION, INDEX, ALTER, METADATA -> {
+                return false;
+            }
+            case UPDATE, DELETE -> {
+                if (!following.passesDeletes()) {
+                    throw new UnrecoverableException(
+                            "Version %d of table %s deleted or updated rows, which a stream of inserts can't show. Set 'continuous.on-delete' to 'continue' to go on with the rows that each version adds."
+                                    .formatted(version, location));
+                }
+                return true;
+            }
+            default -> {
+                if (!following.passesOverwrites()) {
+                    throw new UnrecoverableException(
+                            "Version %d of table %s replaced its rows (operation: %s), which a stream of inserts can't show. Start the job without its state, or set 'continuous.on-overwrite' to 'continue' to go on with the rows that each version adds."
+                                    .formatted(version, location, operation));
+                }
+                return true;
+            }
+        }
+    }
+
+    /** Stops the job for a version that is gone, unless the user has chosen to lose its rows. */
+    static void passGap(Scan scan, long version) {
+        String gone = "Version %d of table %s was cleaned up before the source had read it.".formatted(version, scan.location());
+        if (scan.following() == null || !scan.following().passesGaps()) {
+            throw new UnrecoverableException(
+                    gone + " Keep versions for longer, and start the job without its state."
+                            + (scan.following() == null ? "" : " Or set 'continuous.on-gap' to 'continue' to go on without the rows of such versions."));
+        }
+        LOG.warn("{} Its rows are left out, as 'continuous.on-gap' says.", gone);
+    }
+
+    static UnrecoverableException recreated(TableLocation location) {
+        return new UnrecoverableException(
+                "Table %s is not the one that the source was reading: it was dropped and made again, or the path has changed. Start the job without its state."
+                        .formatted(location));
+    }
+}

@@ -1,0 +1,67 @@
+package dev.featuresink.lance.source;
+
+import org.apache.flink.api.common.io.GenericInputFormat;
+import org.apache.flink.core.io.GenericInputSplit;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.apache.flink.table.data.RowData;
+import org.lance.ipc.ScanOptions;
+import java.io.Serializable;
+import static java.util.Objects.requireNonNull;
+import org.apache.flink.api.common.io.NonParallelInput;
+/** Rows that are all read at once, by one subtask. Flink's full lookup cache takes no other source. */
+@Internal
+public final class HeapInput extends GenericInputFormat<RowData> implements NonParallelInput {
+    private static final long serialVersionUID = 1L;
+
+    private final Loader loader;
+    private transient @Nullable Iterator<RowData> rows;
+
+    /** Reads the rows, where the job runs. */
+    @Internal
+    public interface Loader extends Serializable {
+        List<RowData> load() throws IOException;
+    }
+
+    public HeapInput(Loader loader) {
+        this.loader = loader;
+    }
+
+    /** A scan's rows, of the version that it means at the time of each load. */
+    public static HeapInput of(Scan scan, Probing probing) {
+        return new HeapInput(
+                () -> {
+                    try (FreshTable table = new FreshTable(scan, probing)) {
+                        return table.ask(
+                                (open, schema) -> {
+                                    try (RowScanner all = new RowScanner(open, schema, scan, new ScanOptions.Builder(), 0)) {
+                                        return all.copyAll();
+                                    }
+                                });
+                    }
+                });
+    }
+
+    @Override
+    public void open(GenericInputSplit split) throws IOException {
+        rows = loader.load().iterator();
+    }
+
+    @Override
+    public boolean reachedEnd() {
+        return !requireNonNull(rows).hasNext();
+    }
+
+    @Override
+    public RowData nextRecord(RowData reuse) {
+        return requireNonNull(rows).next();
+    }
+
+    @Override
+    public void close() {
+        rows = null;
+    }
+}

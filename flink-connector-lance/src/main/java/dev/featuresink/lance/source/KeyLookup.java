@@ -1,0 +1,87 @@
+package dev.featuresink.lance.source;
+
+import java.math.BigDecimal;
+import java.util.Collection;
+import org.apache.flink.table.data.DecimalData;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import java.time.LocalDate;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.functions.LookupFunction;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.lance.ipc.ScanOptions;
+import dev.featuresink.lance.arrow.StoredTypes;
+import org.apache.flink.table.data.TimestampData;
+import dev.featuresink.common.UnrecoverableException;
+import static java.util.Objects.requireNonNull;
+import org.apache.arrow.vector.types.pojo.Schema;
+/** Finds the rows with a key, through a scalar index if the table has one. */
+@Internal
+public final class KeyLookup extends LookupFunction {
+    private static final long serialVersionUID = 1L;
+
+    private final Scan scan;
+    private final Probing probing;
+    private final RowType keys;
+    private transient @Nullable FreshTable table;
+
+    public KeyLookup(Scan scan, Probing probing, RowType keys) {
+        this.scan = scan;
+        this.probing = probing;
+        this.keys = keys;
+    }
+
+    /** Throws {@link UnrecoverableException} for a key that can't be looked up. */
+    public static Operand operandOf(RowType.RowField key, Schema schema) {
+        return StoredTypes.find(schema.getFields(), key.getName())
+                .flatMap(field -> Operand.of(field, key.getType()))
+                .orElseThrow(() -> new UnrecoverableException(
+                        "Column '%s' (%s) can't be a lookup key. Use a number, a STRING, a date or a timestamp, or set 'lookup.cache' to 'FULL'."
+                                .formatted(key.getName(), key.getType().asSummaryString())));
+    }
+
+    @Override
+    public Collection<RowData> lookup(RowData key) throws IOException {
+        table = table == null ? new FreshTable(scan, probing) : table;
+        return table.ask(
+                (open, schema) -> {
+                    Scan matching = scan;
+                    for (int i = 0; i < keys.getFieldCount(); i++) {
+                        Operand column = operandOf(keys.getFields().get(i), schema);
+                        Optional<String> equal = key.isNullAt(i) ? Optional.empty() : column.compare("=", valueOf(key, i));
+                        if (equal.isEmpty()) {
+                            return List.of();
+                        }
+                        matching = matching.where(equal.get());
+                    }
+                    try (RowScanner rows = new RowScanner(open, schema, matching, new ScanOptions.Builder(), 0)) {
+                        return rows.copyAll();
+                    }
+                });
+    }
+
+    private Object valueOf(RowData key, int i) {
+        LogicalType type = keys.getTypeAt(i);
+        Object value = requireNonNull(RowData.createFieldGetter(type, i).getFieldOrNull(key));
+        return switch (type.getTypeRoot()) {
+            case TINYINT, SMALLINT, INTEGER, BIGINT -> BigDecimal.valueOf(((Number) value).longValue());
+            case FLOAT, DOUBLE -> ((Number) value).doubleValue();
+            case DECIMAL -> ((DecimalData) value).toBigDecimal();
+            case VARCHAR -> value.toString();
+            case DATE -> LocalDate.ofEpochDay((Integer) value);
+            case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> ((TimestampData) value).toInstant();
+            default -> value;
+        };
+    }
+
+    @Override
+    public void close() {
+        if (table != null) {
+            table.close();
+        }
+    }
+}

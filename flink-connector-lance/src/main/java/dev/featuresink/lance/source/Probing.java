@@ -1,0 +1,13 @@
+package dev.featuresink.lance.source;
+
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
+import java.io.Serializable;
+/**
+ * How lookups and searches use their table.
+ *
+ * @param refresh how long they stay on a version before they look for a newer one
+ * @param retries how often a query is repeated after a storage error
+ */
+@Internal
+public record Probing(Duration refresh, int retries) implements Serializable {}

@@ -1,0 +1,66 @@
+package dev.featuresink.lance.source;
+
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.apache.flink.table.types.logical.RowType;
+import java.io.Serializable;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.VersionChoice;
+/**
+ * What a source reads.
+ *
+ * @param filter a condition in Lance's SQL, from {@link Operand}s
+ * @param limit how many rows are enough
+ * @param counts whether the one row that is read holds the number of rows
+ * @param following how new commits are followed, or null to read one version
+ */
+@Internal
+public record Scan(
+        TableLocation location,
+        RowType columns,
+        VersionChoice version,
+        @Nullable String filter,
+        long limit,
+        boolean counts,
+        @Nullable Following following)
+        implements Serializable {
+
+    /**
+     * How new commits are followed.
+     *
+     * @param skipsPresent whether the rows of the first version are left out
+     * @param passesDeletes whether it goes on after rows were deleted or updated
+     * @param passesOverwrites the same for an overwrite or a restore
+     * @param passesGaps the same for versions that were cleaned up unread
+     */
+    @Internal
+    public record Following(
+            Duration interval, boolean skipsPresent, boolean passesDeletes, boolean passesOverwrites, boolean passesGaps)
+            implements Serializable {}
+
+    public Scan project(RowType some) {
+        return new Scan(location, some, version, filter, limit, counts, following);
+    }
+
+    /** Adds a condition that the rows must meet too. */
+    public Scan where(String condition) {
+        String all = filter == null ? condition : Operand.join("AND", List.of(filter, condition));
+        return new Scan(location, columns, version, all, limit, counts, following);
+    }
+
+    public Scan limitTo(long rows) {
+        return new Scan(location, columns, version, filter, Math.min(limit, rows), counts, following);
+    }
+
+    /** Has one column for each {@code COUNT(*)} that is wanted. */
+    public Scan count(RowType counters) {
+        return new Scan(location, counters, version, filter, limit, true, following);
+    }
+
+    /** Whether neither a limit nor a count stands for its rows. */
+    public boolean isWhole() {
+        return limit == Long.MAX_VALUE && !counts;
+    }
+}
