@@ -40,6 +40,8 @@
     <test.jvm.args>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.args>
     <!-- A connector sets this to "package". -->
     <bundle.phase>none</bundle.phase>
+    <bundle.main/>
+    <excluded.tags>cluster</excluded.tags>
     <test.timeout>5m</test.timeout>
   </properties>
 
@@ -70,6 +72,11 @@
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>1.7.36</version>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
       </dependency>
       <dependency>
         <groupId>org.apache.commons</groupId>
@@ -344,6 +351,14 @@
                     <shadedPattern>dev.featuresink.shaded.io.questdb.</shadedPattern>
                   </relocation>
                   <relocation>
+                    <pattern>org.roaringbitmap.</pattern>
+                    <shadedPattern>dev.featuresink.shaded.org.roaringbitmap.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>picocli.</pattern>
+                    <shadedPattern>dev.featuresink.shaded.picocli.</shadedPattern>
+                  </relocation>
+                  <relocation>
                     <pattern>org.apache.commons.</pattern>
                     <shadedPattern>dev.featuresink.shaded.org.apache.commons.</shadedPattern>
                   </relocation>
@@ -357,7 +372,12 @@
                   </relocation>
                 </relocations>
                 <transformers>
-                  <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                    <mainClass>${bundle.main}</mainClass>
+                    <manifestEntries>
+                      <Add-Opens>java.base/java.nio</Add-Opens>
+                    </manifestEntries>
+                  </transformer>
                   <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                   <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheLicenseResourceTransformer"/>
                   <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
@@ -420,6 +440,7 @@
               <include>**/*Test.java</include>
               <include>**/*ITCase.java</include>
             </includes>
+            <excludedGroups>${excluded.tags}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
@@ -526,6 +547,19 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <!-- Adds the slow tests: clusters of separate processes, and repeats of the fault suites. -->
+      <id>cluster</id>
+      <activation>
+        <property>
+          <name>env.CI</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <properties>
+        <excluded.tags/>
+      </properties>
     </profile>
   </profiles>
 </project>

@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntryPredicate;
 import org.apache.commons.compress.archivers.zip.ZipArchiveOutputStream;
 import org.apache.commons.compress.archivers.zip.ZipFile;
@@ -12,7 +14,8 @@ import org.apache.commons.compress.archivers.zip.ZipFile;
  * Finishes a bundle: copies the shaded jar, and the large native libraries on the class path,
  * without unpacking them. The shade plugin would spend about a minute compressing them again.
  *
- * <p>Arguments: the shaded jar, the bundle, and a pattern for the libraries' entries.
+ * <p>Arguments: the shaded jar, the bundle, and a pattern for the libraries' entries. The files in a
+ * directory {@code extra} beside the shaded jar are added as they are.
  */
 final class AddNativeLibraries {
     private AddNativeLibraries() {}
@@ -22,10 +25,22 @@ final class AddNativeLibraries {
                 ZipArchiveOutputStream bundle =
                         new ZipArchiveOutputStream(new BufferedOutputStream(file, 1 << 20))) {
             copy(args[0], entry -> true, bundle);
+            addExtras(Path.of(args[0]).resolveSibling("extra"), bundle);
             for (String jar : System.getProperty("java.class.path").split(File.pathSeparator)) {
                 if (jar.endsWith(".jar")) {
                     copy(jar, entry -> entry.getName().matches(args[2]), bundle);
                 }
+            }
+        }
+    }
+
+    private static void addExtras(Path directory, ZipArchiveOutputStream bundle)
+            throws IOException {
+        try (Stream<Path> files = Files.exists(directory) ? Files.walk(directory) : Stream.of()) {
+            for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
+                bundle.putArchiveEntry(new ZipArchiveEntry(directory.relativize(file).toString()));
+                Files.copy(file, bundle);
+                bundle.closeArchiveEntry();
             }
         }
     }

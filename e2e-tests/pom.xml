@@ -17,7 +17,6 @@
     <maven.install.skip>true</maven.install.skip>
     <!-- The benchmarks are compiled only under their profile, which has their dependencies. -->
     <uncompiled.tests>**/benchmark/**</uncompiled.tests>
-    <excluded.tags>cluster</excluded.tags>
   </properties>
 
   <dependencies>
@@ -89,7 +88,6 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <excludedGroups>${excluded.tags}</excludedGroups>
           <systemPropertyVariables>
             <maven.home>${maven.home}</maven.home>
             <lance.bundle>${maven.multiModuleProjectDirectory}/flink-connector-lance/target/flink-connector-lance-${project.version}-bundle.jar</lance.bundle>
@@ -194,19 +192,6 @@
           </plugin>
         </plugins>
       </build>
-    </profile>
-    <profile>
-      <!-- Adds the tests that start Flink clusters of separate processes. -->
-      <id>cluster</id>
-      <activation>
-        <property>
-          <name>env.CI</name>
-          <value>true</value>
-        </property>
-      </activation>
-      <properties>
-        <excluded.tags/>
-      </properties>
     </profile>
   </profiles>
 </project>

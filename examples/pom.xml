@@ -49,7 +49,6 @@
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>
@@ -153,6 +152,27 @@
       <id>forecast</id>
       <properties>
         <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/forecast.sql</example.command>
+        <example.phase>compile</example.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>similar-flights</id>
+      <properties>
+        <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/similar-flights.sql</example.command>
+        <example.phase>compile</example.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>airports</id>
+      <properties>
+        <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/airports.sql</example.command>
+        <example.phase>compile</example.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>log-server</id>
+      <properties>
+        <example.command>dev.featuresink.examples.server.LogServer</example.command>
         <example.phase>compile</example.phase>
       </properties>
     </profile>

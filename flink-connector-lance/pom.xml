@@ -11,10 +11,11 @@
   </parent>
 
   <artifactId>flink-connector-lance</artifactId>
-  <description>Writes Flink streams into Lance tables exactly once.</description>
+  <description>Writes Flink streams into Lance tables exactly once, and reads them back.</description>
 
   <properties>
     <bundle.phase>package</bundle.phase>
+    <bundle.main>dev.featuresink.lance.cli.Launcher</bundle.main>
   </properties>
 
   <dependencies>
@@ -38,6 +39,15 @@
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
       <version>4.36.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.roaringbitmap</groupId>
+      <artifactId>RoaringBitmap</artifactId>
+      <version>1.3.0</version>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>
@@ -75,12 +85,12 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-api-java-bridge</artifactId>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-runtime</artifactId>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -109,6 +119,34 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- For the command line alone; see its Launcher. -->
+            <id>logging</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-api</artifactId>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-nop</artifactId>
+                  <version>1.7.36</version>
+                </artifactItem>
+              </artifactItems>
+              <includes>org/**</includes>
+              <outputDirectory>${project.build.directory}/shaded/extra/META-INF/cli</outputDirectory>
+            </configuration>
           </execution>
         </executions>
       </plugin>

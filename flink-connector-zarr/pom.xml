@@ -15,7 +15,6 @@
 
   <properties>
     <bundle.phase>package</bundle.phase>
-    <excluded.tags>cluster</excluded.tags>
   </properties>
 
   <dependencies>
@@ -129,12 +128,6 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <excludedGroups>${excluded.tags}</excludedGroups>
-        </configuration>
-      </plugin>
-      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
@@ -153,20 +146,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <!-- Also runs the slower repeats of the fault suites. -->
-      <id>cluster</id>
-      <activation>
-        <property>
-          <name>env.CI</name>
-          <value>true</value>
-        </property>
-      </activation>
-      <properties>
-        <excluded.tags/>
-      </properties>
-    </profile>
-  </profiles>
 </project>

@@ -1,5 +1,5 @@
 // Prints a Lance table's rows as JSON, in the same form as read-table.py; or, given a column and a
-// vector, the three nearest rows.
+// vector, the three nearest rows, or the plan of that search.
 const path = require("node:path");
 const { connect } = require("@lancedb/lancedb");
 const { Type, Vector } = require("apache-arrow");
@@ -44,6 +44,7 @@ async function main(request) {
   const query = request.vector
     ? table.vectorSearch(request.vector).column(request.column).limit(3)
     : table.query();
+  if (request.explain) return console.log(JSON.stringify([{ plan: await query.explainPlan() }]));
   const rows = (await query.toArrow()).batches.flatMap(({ data, numRows }) =>
     Array.from({ length: numRows }, (_, row) => json(data, row)));
   console.log(`[${rows}]`);

@@ -3,9 +3,11 @@ package dev.featuresink.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.common.testing.OutsidePrograms;
 import dev.featuresink.examples.sql.SqlRunner;
+import dev.featuresink.lance.testing.DirectJob;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -52,7 +54,7 @@ class BundleITCase {
     @Test
     void onlyWhatNativeCodeNamesKeepsItsPackage() {
         assertThat(entries)
-                .filteredOn(name -> name.endsWith(".class"))
+                .filteredOn(name -> name.endsWith(".class") && !name.startsWith("META-INF/cli/"))
                 .isNotEmpty()
                 .allMatch(
                         name ->
@@ -83,6 +85,46 @@ class BundleITCase {
         assertThat(text("NOTICE")).contains("Lance");
         assertThat(text("META-INF/NOTICE")).contains("Arrow", "opendal", "Jackson", "HttpClient");
         assertThat(text("META-INF/NOTICE.txt")).contains("Commons Codec", "Commons Lang");
+    }
+
+    @Test
+    void isACommandLineWithNothingBesideIt(@TempDir Path directory) throws Exception {
+        try (MinioServer minio = MinioServer.startIn(directory)) {
+            String path = minio.path("é t.lance");
+            try (DirectJob job =
+                    DirectJob.of(
+                            TableLocation.of(path, minio.storageOptions()), "id BIGINT", "id")) {
+                job.ids(0, 3).commit();
+                job.ids(2, 5).commit();
+            }
+            List<String> answers = new ArrayList<>();
+            for (String arguments : List.of("history", "files --json --filter id=4", "verify")) {
+                ProcessBuilder command =
+                        new ProcessBuilder(
+                                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                                "-jar",
+                                BUNDLE.toString());
+                command.command().addAll(List.of(arguments.split(" ")));
+                command.command().add(path);
+                minio.storageOptions()
+                        .forEach(
+                                (name, value) ->
+                                        command.command()
+                                                .add(
+                                                        "--storage="
+                                                                + name
+                                                                + "="
+                                                                + (name.equals("access_key_id")
+                                                                        ? "${env:TEST_ACCESS_KEY}"
+                                                                        : value)));
+                answers.add(OutsidePrograms.outputOf(command.redirectErrorStream(true)));
+            }
+            assertThat(answers.get(0).lines())
+                    .hasSize(3)
+                    .anyMatch(line -> line.matches("2 .* update +3 +1 .*"));
+            assertThat(Json.rows(answers.get(1))).hasSize(1);
+            assertThat(answers.get(2)).startsWith("Versions: 2.").contains("Problems: 0.");
+        }
     }
 
     @Test

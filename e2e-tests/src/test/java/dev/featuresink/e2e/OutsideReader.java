@@ -32,6 +32,22 @@ enum OutsideReader {
         return lanceDb(Map.of("path", table.toString(), "column", column, "vector", vector));
     }
 
+    /** How LanceDB would run that search. */
+    static String searchPlan(Path table, String column, double... vector)
+            throws IOException, InterruptedException {
+        return lanceDb(
+                        Map.of(
+                                "path",
+                                table.toString(),
+                                "column",
+                                column,
+                                "vector",
+                                vector,
+                                "explain",
+                                true))
+                .toString();
+    }
+
     private static List<Map<String, Object>> lanceDb(Map<String, Object> request)
             throws IOException, InterruptedException {
         Path modules = OutsidePrograms.nodeModulesWith("@lancedb/lancedb");

@@ -1,7 +1,8 @@
 package dev.featuresink.common;
 
-import org.apache.flink.annotation.Internal;
 import java.util.concurrent.ThreadFactory;
+import org.apache.flink.annotation.Internal;
+
 /** Makes the connectors' background threads. */
 @Internal
 public final class Threads {

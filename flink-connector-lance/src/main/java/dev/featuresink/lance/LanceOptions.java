@@ -2,11 +2,20 @@ package dev.featuresink.lance;
 
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
+import dev.featuresink.lance.arrow.ColumnOptions;
+import dev.featuresink.lance.arrow.LayoutRequest;
 import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.sink.WriteLimits;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.table.types.logical.RowType;
 
 /** The Lance connector's options. */
 @Internal
@@ -52,8 +61,20 @@ public final class LanceOptions {
                     "Lance's general compression for the column: zstd, lz4 or none. By default lz4"
                             + " for a BIGINT or a timestamp, except in format 2.0.");
 
-    /** Every option, in the manual's order. */
-    public static final List<Option<?>> ALL =
+    static final Option<Boolean> ADDS_COLUMNS =
+            Option.of(
+                            "sink.schema-evolution",
+                            ValueType.oneOf(List.of("none", "add-columns"))
+                                    .map("add-columns"::equals),
+                            "Whether a nullable column that the table lacks is refused, or added to"
+                                    + " it.")
+                    .withDefault("none");
+
+    private static final List<Option<?>> OF_COLUMNS =
+            List.of(CommonOptions.DIMENSION, FLOAT16, BLOB, COMPRESSION);
+
+    /** The options of writing, in the manual's order. */
+    public static final List<Option<?>> WRITING =
             List.of(
                     CommonOptions.PATH,
                     CommonOptions.STORAGE,
@@ -68,7 +89,55 @@ public final class LanceOptions {
                     COMPRESSION,
                     CommonOptions.PARALLELISM,
                     CommonOptions.ON_REWIND,
-                    CommonOptions.COMMIT_RETRIES);
+                    CommonOptions.COMMIT_RETRIES,
+                    ADDS_COLUMNS);
+
+    /** Every option of the sink. */
+    public static final List<Option<?>> ALL =
+            Stream.concat(WRITING.stream(), UpkeepOptions.ALL.stream()).toList();
 
     private LanceOptions() {}
+
+    public static LayoutRequest layoutRequest(OptionValues options, RowType columns) {
+        return new LayoutRequest(
+                columns,
+                columnOptions(options),
+                options.find(DATA_STORAGE_VERSION).orElse(null),
+                options.get(ADDS_COLUMNS));
+    }
+
+    static WriteLimits limits(OptionValues options) {
+        return new WriteLimits(
+                options.get(MAX_ROWS_PER_FILE),
+                options.get(MAX_BYTES_PER_FILE).getBytes(),
+                options.get(CommonOptions.BUFFER_SIZE).getBytes());
+    }
+
+    public static Map<String, ColumnOptions> columnOptions(OptionValues options) {
+        Map<String, Integer> dimensions = options.getAll(CommonOptions.DIMENSION);
+        Map<String, Boolean> halves = options.getAll(FLOAT16);
+        Map<String, Boolean> blobs = options.getAll(BLOB);
+        Map<String, String> compressions = options.getAll(COMPRESSION);
+        return Stream.of(dimensions, halves, blobs, compressions)
+                .flatMap(byColumn -> byColumn.keySet().stream())
+                .distinct()
+                .collect(
+                        Collectors.toMap(
+                                column -> column,
+                                column ->
+                                        new ColumnOptions(
+                                                dimensions.get(column),
+                                                halves.getOrDefault(column, false),
+                                                blobs.getOrDefault(column, false),
+                                                compressions.get(column))));
+    }
+
+    /** The given keys that say how one of these columns is stored. */
+    public static Set<String> columnKeys(Map<String, String> given, List<String> columns) {
+        return OF_COLUMNS.stream()
+                .flatMap(option -> option.spellings().stream())
+                .flatMap(spelling -> columns.stream().map(spelling::keyFor))
+                .filter(given::containsKey)
+                .collect(Collectors.toSet());
+    }
 }

@@ -3,9 +3,18 @@ package dev.featuresink.lance;
 import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.sink.ExactlyOnceSink;
+import dev.featuresink.lance.maintenance.UpkeepOperator;
+import dev.featuresink.lance.maintenance.UpkeepPlan;
+import dev.featuresink.lance.sink.KeyRouter;
 import dev.featuresink.lance.sink.LanceFormat;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a stream into a Lance table exactly once. Each checkpoint becomes one version of the
@@ -22,11 +31,21 @@ import org.apache.flink.table.data.RowData;
  * @param <T> the type of the stream's elements
  */
 @PublicEvolving
-public final class LanceSink<T> extends ExactlyOnceSink<T> {
+public final class LanceSink<T> extends ExactlyOnceSink<T> implements SupportsPreWriteTopology<T> {
     private static final long serialVersionUID = 1L;
 
-    LanceSink(LanceFormat format, RowConverter<T> converter, CommitPolicy policy) {
+    private final @Nullable KeyRouter<T> router;
+    private final @Nullable UpkeepPlan upkeep;
+
+    LanceSink(
+            LanceFormat format,
+            RowConverter<T> converter,
+            CommitPolicy policy,
+            @Nullable KeyRouter<T> router,
+            @Nullable UpkeepPlan upkeep) {
         super(format, converter, policy);
+        this.router = router;
+        this.upkeep = upkeep;
     }
 
     /** Starts a sink for {@link RowData}, which needs a schema. */
@@ -40,5 +59,17 @@ public final class LanceSink<T> extends ExactlyOnceSink<T> {
      */
     public static <T> LanceSinkBuilder<T> builder(Class<T> elementClass) {
         return new LanceSinkBuilder<>(elementClass);
+    }
+
+    @Internal
+    @Override
+    public DataStream<T> addPreWriteTopology(DataStream<T> rows) {
+        return router == null ? rows : router.route(rows);
+    }
+
+    @Internal
+    @Override
+    protected Optional<OneInputStreamOperator<Void, Void>> upkeep(boolean checkpointed) {
+        return Optional.ofNullable(upkeep).map(plan -> new UpkeepOperator(plan, !checkpointed));
     }
 }

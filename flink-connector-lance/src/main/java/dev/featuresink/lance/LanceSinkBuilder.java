@@ -1,16 +1,17 @@
 package dev.featuresink.lance;
 
-import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.SinkBuilder;
 import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.ColumnOptions;
 import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.maintenance.UpkeepPlan;
+import dev.featuresink.lance.sink.KeyRouter;
 import dev.featuresink.lance.sink.LanceFormat;
+import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
-import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.List;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.MemorySize;
@@ -22,8 +23,23 @@ import org.apache.flink.configuration.MemorySize;
  */
 @PublicEvolving
 public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T>> {
+    private List<String> primaryKey = List.of();
+
     LanceSinkBuilder(Class<T> elementClass) {
         super(elementClass, LanceOptions.ALL);
+    }
+
+    /**
+     * Makes the sink keep one row for each value of these columns. An insert or an update replaces
+     * the key's row, and a {@code DELETE} or an {@code UPDATE_BEFORE} removes it.
+     */
+    public LanceSinkBuilder<T> setPrimaryKey(String... columns) {
+        if (columns.length == 0 || Set.copyOf(List.of(columns)).size() < columns.length) {
+            throw new IllegalArgumentException(
+                    "A primary key needs one or more different columns.");
+        }
+        primaryKey = List.of(columns);
+        return this;
     }
 
     /** Stores a float column, or the floats of an array, in half precision. */
@@ -61,40 +77,23 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
     @Override
     public LanceSink<T> build() {
         TableLocation location = location();
-        LayoutRequest request =
-                new LayoutRequest(
-                        schema(),
-                        columnOptions(),
-                        options().find(LanceOptions.DATA_STORAGE_VERSION).orElse(null));
+        LayoutRequest request = LanceOptions.layoutRequest(options(), schema());
         request.validate();
         RowConverter<T> converter = converter();
-        WriteLimits limits =
-                new WriteLimits(
-                        options().get(LanceOptions.MAX_ROWS_PER_FILE),
-                        options().get(LanceOptions.MAX_BYTES_PER_FILE).getBytes(),
-                        options().get(CommonOptions.BUFFER_SIZE).getBytes());
-        LanceFormat format = new LanceFormat(location, request, limits);
-        format.checkTable();
-        return new LanceSink<>(format, converter, commitPolicy());
-    }
-
-    private Map<String, ColumnOptions> columnOptions() {
-        Map<String, Integer> dimensions = options().getAll(CommonOptions.DIMENSION);
-        Map<String, Boolean> halves = options().getAll(LanceOptions.FLOAT16);
-        Map<String, Boolean> blobs = options().getAll(LanceOptions.BLOB);
-        Map<String, String> compressions = options().getAll(LanceOptions.COMPRESSION);
-        return Stream.of(dimensions, halves, blobs, compressions)
-                .flatMap(byColumn -> byColumn.keySet().stream())
-                .distinct()
-                .collect(
-                        Collectors.toMap(
-                                column -> column,
-                                column ->
-                                        new ColumnOptions(
-                                                dimensions.get(column),
-                                                halves.getOrDefault(column, false),
-                                                blobs.getOrDefault(column, false),
-                                                compressions.get(column))));
+        PrimaryKey key = primaryKey.isEmpty() ? null : new PrimaryKey(schema(), primaryKey);
+        WriteLimits limits = LanceOptions.limits(options());
+        UpkeepPlan upkeep = UpkeepOptions.plan(options(), location).orElse(null);
+        LanceFormat format = new LanceFormat(location, request, limits, key);
+        FileLayout layout = format.checkTable();
+        if (upkeep != null) {
+            upkeep.check(layout);
+        }
+        return new LanceSink<>(
+                format,
+                converter,
+                commitPolicy(),
+                key == null ? null : new KeyRouter<>(key, converter),
+                upkeep);
     }
 
     @Internal

@@ -1,14 +1,15 @@
 package dev.featuresink.lance;
 
-import org.apache.flink.annotation.Internal;
-import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
-import org.apache.flink.annotation.PublicEvolving;
-import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.ScanSource;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
+
 /**
  * Reads a version of a Lance table, and can follow its new commits exactly once.
  *

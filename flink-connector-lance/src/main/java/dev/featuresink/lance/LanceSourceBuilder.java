@@ -1,17 +1,19 @@
 package dev.featuresink.lance;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.source.Scan;
 import java.time.Duration;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.options.OptionValues;
 import java.util.Optional;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.table.types.logical.RowType;
-import dev.featuresink.lance.source.Scan;
-import dev.featuresink.lance.arrow.StoredTypes;
-import static java.util.Objects.requireNonNull;
-import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
 /** Builds a {@link LanceSource}. A setter checks its argument, and {@link #build()} the table. */
 @PublicEvolving
 public final class LanceSourceBuilder {
@@ -72,7 +74,8 @@ public final class LanceSourceBuilder {
         }
         if (stored.isEmpty()) {
             throw new IllegalArgumentException(
-                    "Table %s can't be reached from here, so its columns are unknown. Give them with setSchema.".formatted(scan.location()));
+                    "Table %s can't be reached from here, so its columns are unknown. Give them with setSchema."
+                            .formatted(scan.location()));
         }
         return new LanceSource(scan.project(StoredTypes.infer(stored.get(), scan.location())));
     }

@@ -1,74 +1,141 @@
 package dev.featuresink.lance;
 
-import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.options.CommonOptions;
-import org.lance.index.DistanceType;
-import java.time.Duration;
-import java.time.Instant;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import dev.featuresink.lance.log.OpenTable;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
-import java.util.Optional;
+import dev.featuresink.common.options.ValueType;
+import dev.featuresink.common.sink.ClientView;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.Timeline;
+import dev.featuresink.lance.log.VersionChoice;
 import dev.featuresink.lance.source.Probing;
-import org.apache.flink.table.types.logical.RowType;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.SearchOptions;
-import dev.featuresink.lance.arrow.StoredTypes;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Timeline;
-import dev.featuresink.common.options.ValueType;
-import dev.featuresink.lance.log.VersionChoice;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+import org.lance.index.DistanceType;
+
 /** The options for reading a Lance table. */
 @Internal
 public final class LanceSourceOptions {
-    private static final ValueType<Boolean> GOES_ON = ValueType.oneOf(List.of("fail", "continue")).map("continue"::equals);
+    private static final ValueType<Boolean> GOES_ON =
+            ValueType.oneOf(List.of("fail", "continue")).map("continue"::equals);
 
     public static final Option<Long> VERSION =
-            Option.of("scan.version", ValueType.longFrom(1), "Reads this version instead of the latest.").withFallback("read.version");
-    static final Option<String> TAG = Option.of("scan.tag", ValueType.TEXT, "Reads the version that has this tag.");
+            Option.of(
+                            "scan.version",
+                            ValueType.longFrom(1),
+                            "Reads this version instead of the latest.")
+                    .withFallback("read.version");
+    static final Option<String> TAG =
+            Option.of("scan.tag", ValueType.TEXT, "Reads the version that has this tag.");
     static final Option<Instant> TIMESTAMP =
             Option.of(
                             "scan.timestamp",
-                            new ValueType<>("a time like 2026-01-31T12:00:00Z, or milliseconds since 1970", text -> Optional.of(VersionChoice.parseTime(text))),
-                            "Reads the version that was the latest at this time, which is UTC unless it has an offset.")
+                            new ValueType<>(
+                                    "a time like 2026-01-31T12:00:00Z, or milliseconds since 1970",
+                                    text -> Optional.of(VersionChoice.parseTime(text))),
+                            "Reads the version that was the latest at this time, which is UTC"
+                                    + " unless it has an offset.")
                     .withFallback("read.as-of-timestamp");
     private static final Option<Boolean> ON_DELETE =
-            Option.of("continuous.on-delete", GOES_ON, "Whether a version that deletes or updates rows stops the source, or gives the rows that it adds.").withDefault("fail");
+            Option.of(
+                            "continuous.on-delete",
+                            GOES_ON,
+                            "Whether a version that deletes or updates rows stops the source, or"
+                                    + " gives the rows that it adds.")
+                    .withDefault("fail");
     private static final Option<Boolean> ON_OVERWRITE =
-            Option.of("continuous.on-overwrite", GOES_ON, "The same for an overwrite, which adds all its rows, and a restore, which adds none.").withDefault("fail");
+            Option.of(
+                            "continuous.on-overwrite",
+                            GOES_ON,
+                            "The same for an overwrite, which adds all its rows, and a restore,"
+                                    + " which adds none.")
+                    .withDefault("fail");
     private static final Option<Boolean> ON_GAP =
-            Option.of("continuous.on-gap", GOES_ON, "Whether versions that were cleaned up unread stop the source, or their rows are lost.").withDefault("fail");
+            Option.of(
+                            "continuous.on-gap",
+                            GOES_ON,
+                            "Whether versions that were cleaned up unread stop the source, or their"
+                                    + " rows are lost.")
+                    .withDefault("fail");
     private static final Option<Duration> REFRESH =
-            Option.of("lookup.refresh-interval", ValueType.TIME, "How long lookups and searches stay on a version before they move to the latest.").withDefault("10 s");
+            Option.of(
+                            "lookup.refresh-interval",
+                            ValueType.TIME,
+                            "How long lookups and searches stay on a version before they move to"
+                                    + " the latest.")
+                    .withDefault("10 s");
     private static final Option<Integer> RETRIES =
-            Option.of("lookup.max-retries", ValueType.intFrom(0), "How often a lookup or a search is repeated after a storage error.").withDefault("3");
+            Option.of(
+                            "lookup.max-retries",
+                            ValueType.intFrom(0),
+                            "How often a lookup or a search is repeated after a storage error.")
+                    .withDefault("3");
     public static final Option<DistanceType> METRIC =
-            Option.of("search.metric", ValueType.oneOf(List.of(DistanceType.L2, DistanceType.Cosine, DistanceType.Dot)),
-                    "The distance of a vector search. By default that of the column's index, or else l2.");
+            Option.of(
+                    "search.metric",
+                    ValueType.oneOf(
+                            List.of(DistanceType.L2, DistanceType.Cosine, DistanceType.Dot)),
+                    "The distance of a vector search. By default that of the column's index, or"
+                            + " else l2.");
     private static final Option<Integer> PROBES =
-            Option.of("search.nprobes", ValueType.intFrom(1), "How many partitions of the index a search reads.").withDefault("20");
+            Option.of(
+                            "search.nprobes",
+                            ValueType.intFrom(1),
+                            "How many partitions of the index a search reads.")
+                    .withDefault("20");
     private static final Option<Integer> REFINE_FACTOR =
-            Option.of("search.refine-factor", ValueType.intFrom(1), "Takes this many times the rows from the index, and ranks them by their exact distances.");
+            Option.of(
+                    "search.refine-factor",
+                    ValueType.intFrom(1),
+                    "Takes this many times the rows from the index, and ranks them by their exact"
+                            + " distances.");
     private static final Option<Integer> EF =
-            Option.of("search.ef", ValueType.intFrom(1), "How many candidates a search of an HNSW index keeps.");
+            Option.of(
+                    "search.ef",
+                    ValueType.intFrom(1),
+                    "How many candidates a search of an HNSW index keeps.");
     private static final Option<Boolean> USE_INDEX =
-            Option.of("search.use-index", ValueType.FLAG, "If false, a search compares every row, and is exact.").withDefault("true");
+            Option.of(
+                            "search.use-index",
+                            ValueType.FLAG,
+                            "If false, a search compares every row, and is exact.")
+                    .withDefault("true");
 
     private static final List<Option<?>> SCANS =
-            List.of(VERSION, TAG, TIMESTAMP, CommonOptions.DISCOVERY_INTERVAL, CommonOptions.STARTUP_MODE, ON_DELETE, ON_OVERWRITE, ON_GAP);
+            List.of(
+                    VERSION,
+                    TAG,
+                    TIMESTAMP,
+                    CommonOptions.DISCOVERY_INTERVAL,
+                    CommonOptions.STARTUP_MODE,
+                    ON_DELETE,
+                    ON_OVERWRITE,
+                    ON_GAP);
     static final List<Option<?>> FOR_BUILDER =
-            Stream.concat(Stream.of(CommonOptions.PATH, CommonOptions.STORAGE), SCANS.stream()).toList();
+            Stream.concat(Stream.of(CommonOptions.PATH, CommonOptions.STORAGE), SCANS.stream())
+                    .toList();
 
-    /** Those that {@code VECTOR_SEARCH} also takes in its own argument. */
-    public static final List<Option<?>> SEARCHES = List.of(METRIC, PROBES, REFINE_FACTOR, EF, USE_INDEX);
+    private static final List<Option<?>> SEARCHES =
+            List.of(METRIC, PROBES, REFINE_FACTOR, EF, USE_INDEX);
 
     /** Those that a sink has no use for, but for Flink's own options of the lookup cache. */
     public static final List<Option<?>> OWN =
-            Stream.of(SCANS, List.<Option<?>>of(CommonOptions.SCAN_PARALLELISM, REFRESH, RETRIES), SEARCHES).flatMap(List::stream).toList();
+            Stream.of(
+                            SCANS,
+                            List.<Option<?>>of(CommonOptions.SCAN_PARALLELISM, REFRESH, RETRIES),
+                            SEARCHES)
+                    .flatMap(List::stream)
+                    .toList();
 
     private LanceSourceOptions() {}
 
@@ -76,12 +143,29 @@ public final class LanceSourceOptions {
         boolean skipsPresent = CommonOptions.skipsPresentRows(options);
         Optional<Scan.Following> following =
                 options.find(CommonOptions.DISCOVERY_INTERVAL)
-                        .map(interval -> new Scan.Following(interval, skipsPresent, options.get(ON_DELETE), options.get(ON_OVERWRITE), options.get(ON_GAP)));
-        return new Scan(CommonOptions.location(options), columns, version(options), null, Long.MAX_VALUE, false, following.orElse(null));
+                        .map(
+                                interval ->
+                                        new Scan.Following(
+                                                interval,
+                                                skipsPresent,
+                                                options.get(ON_DELETE),
+                                                options.get(ON_OVERWRITE),
+                                                options.get(ON_GAP)));
+        return new Scan(
+                CommonOptions.location(options),
+                columns,
+                version(options),
+                null,
+                Long.MAX_VALUE,
+                false,
+                following.orElse(null));
     }
 
     private static VersionChoice version(OptionValues options) {
-        return new VersionChoice(options.find(VERSION).orElse(null), options.find(TAG).orElse(null), options.find(TIMESTAMP).orElse(null));
+        return new VersionChoice(
+                options.find(VERSION).orElse(null),
+                options.find(TAG).orElse(null),
+                options.find(TIMESTAMP).orElse(null));
     }
 
     /** The table's columns, which must fit the scan's; nothing if the client can't reach it. */
@@ -93,7 +177,12 @@ public final class LanceSourceOptions {
                         store -> {
                             // Fails at once, where Lance would retry for minutes.
                             store.list("_versions", "latest");
-                            try (OpenTable table = new OpenTable(location, new Timeline(location, store).find(scan.version()).version())) {
+                            try (OpenTable table =
+                                    new OpenTable(
+                                            location,
+                                            new Timeline(location, store)
+                                                    .find(scan.version())
+                                                    .version())) {
                                 return Optional.of(table.schema());
                             }
                         });
@@ -107,6 +196,10 @@ public final class LanceSourceOptions {
 
     public static SearchOptions search(OptionValues options) {
         return new SearchOptions(
-                options.find(METRIC).orElse(null), options.get(PROBES), options.find(REFINE_FACTOR).orElse(null), options.find(EF).orElse(null), options.get(USE_INDEX));
+                options.find(METRIC).orElse(null),
+                options.get(PROBES),
+                options.find(REFINE_FACTOR).orElse(null),
+                options.find(EF).orElse(null),
+                options.get(USE_INDEX));
     }
 }

@@ -11,15 +11,23 @@ class ArchitectureTest extends ArchitectureRules {
 
     @Test
     void theLogWorksWithoutFlink() {
-        assertWorksWithoutFlink(List.of("dev.featuresink.lance.log.."));
+        assertWorksWithoutFlink(
+                List.of(
+                        "dev.featuresink.lance.log..",
+                        "dev.featuresink.lance.upsert..",
+                        "dev.featuresink.lance.cli.."));
     }
 
     @Test
     void dependenciesPointOneWay() {
         assertOneWay(
+                "..lance.catalog..",
                 "..lance.table..",
                 "dev.featuresink.lance",
+                "..lance.source..",
+                "..lance.maintenance..",
                 "..lance.sink..",
+                "..lance.upsert..",
                 "..lance.arrow..",
                 "..lance.log..");
     }

@@ -11,14 +11,12 @@ import dev.featuresink.zarr.model.TableBinder;
 import dev.featuresink.zarr.source.Scan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The options of the Zarr source. */
@@ -49,11 +47,15 @@ public final class ZarrSourceOptions {
                                                             Set.copyOf(names).size()
                                                                     == names.size())),
                     "The dimensions, in order, of arrays that don't name theirs.");
-    
 
     /** Those that a sink has no use for. */
     public static final List<Option<?>> OWN =
-            List.of(GROUP, DIMENSIONS, CommonOptions.DISCOVERY_INTERVAL, CommonOptions.STARTUP_MODE, CommonOptions.SCAN_PARALLELISM);
+            List.of(
+                    GROUP,
+                    DIMENSIONS,
+                    CommonOptions.DISCOVERY_INTERVAL,
+                    CommonOptions.STARTUP_MODE,
+                    CommonOptions.SCAN_PARALLELISM);
 
     public static final List<Option<?>> ALL =
             Stream.concat(Stream.of(CommonOptions.PATH, CommonOptions.STORAGE), OWN.stream())
@@ -73,8 +75,9 @@ public final class ZarrSourceOptions {
     /** Reads the store's metadata, and binds the declared columns, or else all, to it. */
     public static Scan scan(OptionValues options, @Nullable RowType declared) {
         boolean latest = CommonOptions.skipsPresentRows(options);
-Optional<Scan.Following> following =
-        options.find(CommonOptions.DISCOVERY_INTERVAL).map(interval -> new Scan.Following(interval, latest));
+        Optional<Scan.Following> following =
+                options.find(CommonOptions.DISCOVERY_INTERVAL)
+                        .map(interval -> new Scan.Following(interval, latest));
         Store store = store(options);
         GroupMetadata group;
         try {

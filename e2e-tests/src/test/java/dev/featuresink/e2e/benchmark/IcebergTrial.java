@@ -47,7 +47,7 @@ public record IcebergTrial(Workload workload, Map<String, String> properties) im
     }
 
     /** Without the checksum files that Hadoop adds on a local disk, and on no object store. */
-    private static Configuration hadoop() {
+    public static Configuration hadoop() {
         Configuration hadoop = new Configuration();
         hadoop.set("fs.file.impl", RawLocalFileSystem.class.getName());
         return hadoop;

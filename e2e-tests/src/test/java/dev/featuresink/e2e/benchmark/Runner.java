@@ -7,7 +7,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToLongFunction;
 
 /**
  * Runs contenders side by side: a warm-up of each, then rounds in which they take turns, so that a
@@ -15,8 +14,8 @@ import java.util.function.ToLongFunction;
  */
 public final class Runner implements AutoCloseable {
     private static final int WARM_UP_DIVISOR = 10;
-private static final int MOST_WARM_UPS = 8;
-private static final long WARM_UP_MILLIS = 3000;
+    private static final int MOST_WARM_UPS = 8;
+    private static final long WARM_UP_MILLIS = 3000;
 
     private final Settings settings;
     private final Map<String, ContenderProcess> processes = new HashMap<>();
@@ -31,11 +30,18 @@ private static final long WARM_UP_MILLIS = 3000;
      */
     public Map<String, Result> compare(String workload, long rows, Map<String, Trial> contenders)
             throws IOException {
-        
+
+        return compare(workload, rows, Math.max(1, rows / WARM_UP_DIVISOR), contenders);
+    }
+
+    /** The same, for trials that can't warm up on fewer rows. */
+    public Map<String, Result> compare(
+            String workload, long rows, long warmUpRows, Map<String, Trial> contenders)
+            throws IOException {
         Map<String, Result> results = new LinkedHashMap<>();
         for (String name : contenders.keySet()) {
-            
-            warmUp(name, contenders.get(name), Math.max(1, rows / WARM_UP_DIVISOR));
+
+            warmUp(name, contenders.get(name), warmUpRows);
             results.put(name, new Result(workload, name, rows, new ArrayList<>()));
         }
         List<String> order = new ArrayList<>(contenders.keySet());

@@ -14,10 +14,10 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 /** The kinds of rows that the benchmarks write. Every row is a new object with new values. */
 public enum Workload {
     VECTORS_768("768 floats", 1_000_000, 768),
-VECTORS_128("128 floats", 3_000_000, 128),
-SCALARS("scalars", 20_000_000, 0),
-FLIGHTS("flights", 20_000_000, 0),
-BLOBS("100 KB blobs", 20_000, 0);
+    VECTORS_128("128 floats", 3_000_000, 128),
+    SCALARS("scalars", 20_000_000, 0),
+    FLIGHTS("flights", 20_000_000, 0),
+    BLOBS("100 KB blobs", 20_000, 0);
 
     public static final String VECTOR_COLUMN = "embedding";
     public static final String BLOB_COLUMN = "image";

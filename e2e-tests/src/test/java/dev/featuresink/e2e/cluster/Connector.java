@@ -28,31 +28,29 @@ interface Connector {
     /** The number of visible rows, which is 0 for a missing table. It is asked often. */
     long rowCount(Destination table) throws Exception;
 
-    
-
     /** The sink's data files, finished or not, that are in no version. */
     Set<String> uncommittedFiles(Destination table) throws Exception;
 
     /** How many of the rows that were sent and checkpointed are visible while the job runs. */
-default long visibleOf(long sent) {
-    return sent;
-}
+    default long visibleOf(long sent) {
+        return sent;
+    }
 
-/** The feed's columns, of which only {@code id} is physical. */
-default String feedColumns() {
-    return "id BIGINT NOT NULL";
-}
+    /** The feed's columns, of which only {@code id} is physical. */
+    default String feedColumns() {
+        return "id BIGINT NOT NULL";
+    }
 
-default String columns() {
-    return COLUMNS;
-}
+    default String columns() {
+        return COLUMNS;
+    }
 
-/** The statement that fills the table {@code features} from {@code feed}. */
-default String insert() {
-    return Pipeline.INSERT;
-}
+    /** The statement that fills the table {@code features} from {@code feed}. */
+    default String insert() {
+        return Pipeline.INSERT;
+    }
 
-/** Declares a table of this connector. */
+    /** Declares a table of this connector. */
     default void declare(SqlClient sql, String name, Destination table) throws Exception {
         Map<String, String> options = new TreeMap<>(options());
         options.put("path", table.path());

@@ -36,7 +36,7 @@ final class Pipeline {
         this.feed = feed;
         this.table = table;
         statement = connector.insert();
-cluster.sql().createTable("feed", connector.feedColumns(), feed.tableOptions());
+        cluster.sql().createTable("feed", connector.feedColumns(), feed.tableOptions());
         connector.declare(cluster.sql(), "features", table);
     }
 
@@ -100,7 +100,7 @@ cluster.sql().createTable("feed", connector.feedColumns(), feed.tableOptions());
     private Set<String> writeUncommittedFiles() throws Exception {
         commitMore();
         Await.until("the commit's end", () -> connector.uncommittedFiles(table).isEmpty());
-long committed = connector.visibleOf(feed.sent());
+        long committed = connector.visibleOf(feed.sent());
         feed.send(BATCH);
         Await.until("a file in no checkpoint", () -> !connector.uncommittedFiles(table).isEmpty());
         assertThat(connector.rowCount(table)).isEqualTo(committed);
@@ -126,17 +126,17 @@ long committed = connector.visibleOf(feed.sent());
     Path stopAndCheck() throws Exception {
         Path savepoint = stop();
         check(connector.visibleOf(feed.sent()));
-return savepoint;
-}
+        return savepoint;
+    }
 
-/** Ends the job for good, which makes every row visible, and checks the table. */
-void drainAndCheck() throws Exception {
-    cluster.sql().drain(job());
-    check(feed.sent());
-}
+    /** Ends the job for good, which makes every row visible, and checks the table. */
+    void drainAndCheck() throws Exception {
+        cluster.sql().drain(job());
+        check(feed.sent());
+    }
 
-private void check(long rows) throws Exception {
-    assertThat(Tally.of(connector.ids(table), rows)).isEqualTo(Tally.EXACT);
-    assertThat(connector.uncommittedFiles(table)).isEmpty();
-}
+    private void check(long rows) throws Exception {
+        assertThat(Tally.of(connector.ids(table), rows)).isEqualTo(Tally.EXACT);
+        assertThat(connector.uncommittedFiles(table)).isEmpty();
+    }
 }

@@ -1,22 +1,23 @@
 package dev.featuresink.e2e.cluster;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
+import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.e2e.cluster.fixture.Destination;
-import org.junit.jupiter.params.provider.EnumSource;
 import dev.featuresink.e2e.cluster.fixture.FlinkCluster;
-import org.apache.flink.util.IOUtils;
 import dev.featuresink.e2e.cluster.fixture.KafkaFeed;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.testing.MinioServer;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
+import org.apache.flink.util.IOUtils;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 /** Kafka into Zarr stores on a real cluster with both bundles, through {@code kill -9}. */
 @Tag("cluster")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -32,7 +33,9 @@ class ZarrClusterITCase {
         kafka = KafkaFeed.startIn(shared.resolve("kafka"));
         List<Path> lib = new ArrayList<>(ZarrConnector.TABLE.bundles());
         lib.addAll(KafkaFeed.connectorJars());
-        cluster = FlinkCluster.startIn(shared.resolve("flink"), ClusterSuite.LATEST_FLINK, lib, Map.of());
+        cluster =
+                FlinkCluster.startIn(
+                        shared.resolve("flink"), ClusterSuite.LATEST_FLINK, lib, Map.of());
     }
 
     @AfterEach

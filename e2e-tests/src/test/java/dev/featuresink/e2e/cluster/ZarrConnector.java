@@ -1,17 +1,18 @@
 package dev.featuresink.e2e.cluster;
 
-import java.util.ArrayList;
-import dev.featuresink.e2e.cluster.fixture.Destination;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.featuresink.common.storage.ObjectStore;
-import java.nio.file.Path;
-import dev.featuresink.zarr.testing.Place;
 import dev.featuresink.common.testing.Python;
+import dev.featuresink.e2e.cluster.fixture.Destination;
+import dev.featuresink.zarr.testing.Place;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+
 /** The Zarr sink in one of its layouts, read back by xarray. */
 enum ZarrConnector implements Connector {
     TABLE {
@@ -29,21 +30,32 @@ enum ZarrConnector implements Connector {
         }
     },
 
-    /** Ten ids make a step, and the last step is unsealed at every kill. The feed must keep its order. */
+    /**
+     * Ten ids make a step, and the last step is unsealed at every kill. The feed must keep its
+     * order.
+     */
     GRID {
         @Override
         public Map<String, String> options() {
             return Map.of(
-                    "connector", "zarr",
-                    "layout", "grid",
-                    "grid.dimensions", "step,x",
-                    "grid.x.range", "0,9,1",
-                    "chunk.step", "4", "write.buffer-size", "1 mb");
+                    "connector",
+                    "zarr",
+                    "layout",
+                    "grid",
+                    "grid.dimensions",
+                    "step,x",
+                    "grid.x.range",
+                    "0,9,1",
+                    "chunk.step",
+                    "4",
+                    "write.buffer-size",
+                    "1 mb");
         }
 
         @Override
         public String feedColumns() {
-            return "id BIGINT NOT NULL, step AS TO_TIMESTAMP_LTZ(id / 10, 0), WATERMARK FOR step AS step";
+            return "id BIGINT NOT NULL, step AS TO_TIMESTAMP_LTZ(id / 10, 0), WATERMARK FOR step AS"
+                    + " step";
         }
 
         @Override
@@ -54,7 +66,8 @@ enum ZarrConnector implements Connector {
         @Override
         public String insert() {
             // The padding fills a writer's buffer, so that it stages a file.
-return "INSERT INTO features SELECT step, MOD(id, 10), id, REPEAT('x', %d) FROM feed".formatted((1 << 20) / ROWS_PER_FILE);
+            return "INSERT INTO features SELECT step, MOD(id, 10), id, REPEAT('x', %d) FROM feed"
+                    .formatted((1 << 20) / ROWS_PER_FILE);
         }
 
         @Override
@@ -65,10 +78,10 @@ return "INSERT INTO features SELECT step, MOD(id, 10), id, REPEAT('x', %d) FROM 
         @Override
         String check() {
             return """
-                    assert not data.id_is_null.values.any()
-                    seconds = data.step.values.astype("datetime64[s]").astype("int64")
-                    assert (data.id.values == 10 * seconds[:, None] + data.x.values).all()
-                    """;
+            assert not data.id_is_null.values.any()
+            seconds = data.step.values.astype("datetime64[s]").astype("int64")
+            assert (data.id.values == 10 * seconds[:, None] + data.x.values).all()
+            """;
         }
     };
 

@@ -64,7 +64,7 @@ public final class SqlRunner {
             System.out.println(statement.lines().findFirst().orElseThrow().replace(" (", ""));
             TableResult result = tables.executeSql(statement);
             Optional<JobClient> job = result.getJobClient();
-            if (statement.matches("(?is)SELECT\\s.*")) {
+            if (statement.matches("(?is)(SELECT|CALL)\\s.*")) {
                 result.print();
             } else if (job.isPresent()) {
                 Map<String, Object> figures =

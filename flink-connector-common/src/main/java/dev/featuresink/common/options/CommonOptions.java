@@ -1,9 +1,9 @@
 package dev.featuresink.common.options;
 
-import java.time.Duration;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.OnRewind;
 import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.storage.TableLocation;
+import java.time.Duration;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -64,37 +64,47 @@ public final class CommonOptions {
                     .withDefault("5");
 
     public static final Option<Duration> DISCOVERY_INTERVAL =
-        Option.of("continuous.discovery-interval", ValueType.TIME, "Follows the table as it grows, and looks for new rows this often.");
-public static final Option<String> STARTUP_MODE =
-        Option.of("scan.startup.mode", ValueType.oneOf(List.of("earliest", "latest")),
-                        "Whether a source that follows a table begins with the rows that it already holds, or after them.")
-                .withDefault("earliest");
-public static final Option<Integer> SCAN_PARALLELISM =
-        Option.of("scan.parallelism", ValueType.intFrom(1), "The number of readers, by default that of the job. SQL only.");
+            Option.of(
+                    "continuous.discovery-interval",
+                    ValueType.TIME,
+                    "Follows the table as it grows, and looks for new rows this often.");
+    public static final Option<String> STARTUP_MODE =
+            Option.of(
+                            "scan.startup.mode",
+                            ValueType.oneOf(List.of("earliest", "latest")),
+                            "Whether a source that follows a table begins with the rows that it"
+                                    + " already holds, or after them.")
+                    .withDefault("earliest");
+    public static final Option<Integer> SCAN_PARALLELISM =
+            Option.of(
+                    "scan.parallelism",
+                    ValueType.intFrom(1),
+                    "The number of readers, by default that of the job. SQL only.");
 
-private CommonOptions() {}
+    private CommonOptions() {}
 
-/** Whether a source leaves out the rows that the table holds at its first start. */
-public static boolean skipsPresentRows(OptionValues options) {
-    boolean latest = options.get(STARTUP_MODE).equals("latest");
-    if (latest && options.find(DISCOVERY_INTERVAL).isEmpty()) {
-        throw new IllegalArgumentException(
-                "With '%s' = 'latest' there is nothing to read, unless '%s' is set too."
-                        .formatted(STARTUP_MODE.key(), DISCOVERY_INTERVAL.key()));
+    /** Whether a source leaves out the rows that the table holds at its first start. */
+    public static boolean skipsPresentRows(OptionValues options) {
+        boolean latest = options.get(STARTUP_MODE).equals("latest");
+        if (latest && options.find(DISCOVERY_INTERVAL).isEmpty()) {
+            throw new IllegalArgumentException(
+                    "With '%s' = 'latest' there is nothing to read, unless '%s' is set too."
+                            .formatted(STARTUP_MODE.key(), DISCOVERY_INTERVAL.key()));
+        }
+        return latest;
     }
-    return latest;
-}
 
-/** Refuses an option that a builder's caller sets on the stream instead. */
-public static void checkIsForBuilders(String key) {
-    if (PARALLELISM.key().equals(key) || SCAN_PARALLELISM.key().equals(key)) {
-        throw new IllegalArgumentException(
-                "Option '%s' is for SQL. Call setParallelism on the result of %s."
-                        .formatted(key, PARALLELISM.key().equals(key) ? "sinkTo" : "fromSource"));
+    /** Refuses an option that a builder's caller sets on the stream instead. */
+    public static void checkIsForBuilders(String key) {
+        if (PARALLELISM.key().equals(key) || SCAN_PARALLELISM.key().equals(key)) {
+            throw new IllegalArgumentException(
+                    "Option '%s' is for SQL. Call setParallelism on the result of %s."
+                            .formatted(
+                                    key, PARALLELISM.key().equals(key) ? "sinkTo" : "fromSource"));
+        }
     }
-}
 
-public static TableLocation location(OptionValues options) {
-    return TableLocation.of(options.get(PATH), options.getAll(STORAGE));
-}
+    public static TableLocation location(OptionValues options) {
+        return TableLocation.of(options.get(PATH), options.getAll(STORAGE));
+    }
 }

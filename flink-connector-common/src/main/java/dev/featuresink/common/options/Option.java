@@ -62,7 +62,7 @@ public record Option<T>(
     public record Spelling<T>(String key, ValueType<T> type) {
         private static final Pattern PLACEHOLDER = Pattern.compile(COLUMN + "|\\*");
 
-        String keyFor(String name) {
+        public String keyFor(String name) {
             return String.join(name, fixedParts());
         }
 

@@ -1,6 +1,5 @@
 package dev.featuresink.common.options;
 
-import org.apache.flink.table.factories.FactoryUtil;
 import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.Suggestions;
@@ -10,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.factories.FactoryUtil;
 
 /** The options that a user has set. Each is checked as it comes, and none is ever printed. */
 @Internal
@@ -22,24 +22,34 @@ public final class OptionValues {
     }
 
     /** The options of a SQL table or catalog, without those that are Flink's own. */
-public static OptionValues ofTable(List<Option<?>> known, Map<String, String> given) {
-    OptionValues options = new OptionValues(known);
-    new TreeMap<>(given).forEach((key, text) -> {
-        if (!key.equals(FactoryUtil.CONNECTOR.key()) && !key.equals(FactoryUtil.PROPERTY_VERSION.key())) {
-            options.set(key, text);
-        }
-    });
-    return options;
-}
+    public static OptionValues ofTable(List<Option<?>> known, Map<String, String> given) {
+        OptionValues options = new OptionValues(known);
+        new TreeMap<>(given)
+                .forEach(
+                        (key, text) -> {
+                            if (!key.equals(FactoryUtil.CONNECTOR.key())
+                                    && !key.equals(FactoryUtil.PROPERTY_VERSION.key())) {
+                                options.set(key, text);
+                            }
+                        });
+        return options;
+    }
 
-/** The keys and texts that were given for some options, under any spelling. */
-public Map<String, String> textsOf(List<Option<?>> some) {
-    Map<String, String> found = new TreeMap<>(texts);
-    found.keySet().removeIf(key -> some.stream().noneMatch(option -> option.spellings().contains(spellingOf(key))));
-    return found;
-}
+    /** The keys and texts that were given for some options, under any spelling. */
+    public Map<String, String> textsOf(List<Option<?>> some) {
+        Map<String, String> found = new TreeMap<>(texts);
+        found.keySet()
+                .removeIf(
+                        key ->
+                                some.stream()
+                                        .noneMatch(
+                                                option ->
+                                                        option.spellings()
+                                                                .contains(spellingOf(key))));
+        return found;
+    }
 
-/** Sets or replaces an option, and refuses an unknown key or a value that doesn't fit. */
+    /** Sets or replaces an option, and refuses an unknown key or a value that doesn't fit. */
     public void set(String key, String text) {
         requireNonNull(key, "An option's key is null.");
         requireNonNull(text, () -> "Option '" + key + "' is null.");

@@ -1,13 +1,13 @@
 package dev.featuresink.common.options;
 
 import java.time.Duration;
-import org.apache.flink.util.TimeUtils;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.util.TimeUtils;
 
 /**
  * The values that an option takes.
@@ -22,9 +22,13 @@ public record ValueType<T>(String description, Function<String, Optional<T>> par
     public static final ValueType<Boolean> FLAG = oneOf(List.of(true, false));
 
     public static final ValueType<Duration> TIME =
-        new ValueType<>("a time, 1 ms or more", text -> Optional.of(TimeUtils.parseDuration(text)).filter(time -> time.toMillis() > 0));
+            new ValueType<>(
+                    "a time, 1 ms or more",
+                    text ->
+                            Optional.of(TimeUtils.parseDuration(text))
+                                    .filter(time -> time.toMillis() > 0));
 
-/** One of some values, each spelt as it prints, in any case. */
+    /** One of some values, each spelt as it prints, in any case. */
     public static <T> ValueType<T> oneOf(List<T> values) {
         List<String> names =
                 values.stream().map(value -> value.toString().toLowerCase(Locale.ROOT)).toList();
@@ -72,7 +76,8 @@ public record ValueType<T>(String description, Function<String, Optional<T>> par
         return new ValueType<>(description, text -> parser.apply(text).map(meaning));
     }
 
-    T parse(String key, String text) {
+    /** Throws {@link IllegalArgumentException} for a text that is none of its values. */
+    public T parse(String key, String text) {
         String complaint = "Option '%s' must be %s, but is '%s'.".formatted(key, description, text);
         Optional<T> value;
         try {

@@ -106,6 +106,7 @@ public final class CommitDriver {
             List<String> orphans =
                     committable.orphans().stream().filter(head::allowsDeleting).toList();
             target.deleteFiles(orphans);
+            target.release(committable);
             return orphans.size();
         }
 

@@ -17,6 +17,9 @@ public interface CommitTarget extends Closeable {
     /** The names of the sinks' files, finished or not, that start with a prefix. */
     Collection<String> listFiles(String prefix) throws IOException;
 
+    /** Deletes the files that a committable, which has landed, needed only to be committed. */
+    default void release(Committable landed) throws IOException {}
+
     /** Deletes those of these files that exist. */
     void deleteFiles(Collection<String> names) throws IOException;
 }

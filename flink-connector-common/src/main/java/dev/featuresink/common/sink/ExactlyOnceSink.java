@@ -7,6 +7,7 @@ import dev.featuresink.common.rows.RowConverter;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.SupportsConcurrentExecutionAttempts;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -25,6 +26,7 @@ import org.apache.flink.streaming.api.connector.sink2.SupportsPostCommitTopology
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 
 /**
  * The topology that every format shares, whatever the options: writers, one aggregator, and one
@@ -91,10 +93,26 @@ public abstract class ExactlyOnceSink<T>
 
     @Override
     public final void addPostCommitTopology(DataStream<CommittableMessage<CommitTask>> committed) {
-        withUid(
-                committed.transform("Result", Types.VOID, new JobResultOperator(format)),
-                "result",
-                committed);
+        DataStream<Void> results =
+                withUid(
+                        committed.transform("Result", Types.VOID, new JobResultOperator(format)),
+                        "result",
+                        committed);
+        // Unchained, it leaves the ids of the other operators as they are, and so savepoints too.
+        upkeep(JobChecks.takesCheckpoints(committed.getExecutionEnvironment()))
+                .ifPresent(
+                        operator ->
+                                withUid(
+                                        results.rebalance()
+                                                .transform("Upkeep", Types.VOID, operator),
+                                        "upkeep",
+                                        committed));
+    }
+
+    /** An operator without state that runs beside the sink, and gets no records. */
+    @Internal
+    protected Optional<OneInputStreamOperator<Void, Void>> upkeep(boolean checkpointed) {
+        return Optional.empty();
     }
 
     /**

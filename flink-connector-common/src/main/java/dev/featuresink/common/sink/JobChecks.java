@@ -31,11 +31,8 @@ final class JobChecks {
         boolean unbounded =
                 stream.getTransformation().getTransitivePredecessors().stream()
                         .anyMatch(JobChecks::isUnboundedSource);
-        RuntimeExecutionMode runtime = config.get(ExecutionOptions.RUNTIME_MODE);
-        boolean batch = runtime == RuntimeExecutionMode.BATCH;
-        CheckpointConfig checkpoints = env.getCheckpointConfig();
-        if (!batch && checkpoints.isCheckpointingEnabled()) {
-            checkCheckpoints(checkpoints, config, format.path());
+        if (takesCheckpoints(env)) {
+            checkCheckpoints(env.getCheckpointConfig(), config, format.path());
         } else if (unbounded) {
             LOG.warn(
                     "The job that writes {} is unbounded and has no checkpoints, so no row will"
@@ -45,6 +42,12 @@ final class JobChecks {
         if (mode == WriteMode.CREATE && !mayBeRestored(config) && format.isKnownToExist()) {
             throw new UnrecoverableException(CommitDriver.tableExists(format.path()));
         }
+    }
+
+    static boolean takesCheckpoints(StreamExecutionEnvironment env) {
+        return env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE)
+                        != RuntimeExecutionMode.BATCH
+                && env.getCheckpointConfig().isCheckpointingEnabled();
     }
 
     private static void checkCheckpoints(

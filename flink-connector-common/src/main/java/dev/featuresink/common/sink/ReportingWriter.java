@@ -36,6 +36,7 @@ final class ReportingWriter<T>
 
     private final RowConverter<T> converter;
     private final String table;
+    private final boolean takesChanges;
     private final SinkWriterMetricGroup metrics;
     private final Counter rowsSent;
     private final String run;
@@ -50,6 +51,7 @@ final class ReportingWriter<T>
             throws IOException {
         this.converter = converter;
         this.table = format.path();
+        this.takesChanges = format.takesChanges();
         this.metrics = context.metricGroup();
         this.rowsSent = metrics.getNumRecordsSendCounter();
         String operatorId =
@@ -72,7 +74,7 @@ final class ReportingWriter<T>
     @Override
     public void write(T element, Context context) throws IOException {
         try {
-            files.write(toInsert(element));
+            files.write(toRow(element));
         } catch (UnrecoverableException e) {
             metrics.getNumRecordsSendErrorsCounter().inc();
             throw Failures.withoutRestart(e);
@@ -80,14 +82,14 @@ final class ReportingWriter<T>
         rowsSent.inc();
     }
 
-    private RowData toInsert(@Nullable T element) {
+    private RowData toRow(@Nullable T element) {
         if (element == null) {
             throw new UnrecoverableException(
                     "A null was sent to %s in place of a row. Filter it out before the sink."
                             .formatted(table));
         }
         RowData row = converter.toRowData(element);
-        if (row.getRowKind() != RowKind.INSERT) {
+        if (!takesChanges && row.getRowKind() != RowKind.INSERT) {
             throw new UnrecoverableException(
                     "The sink for %s only inserts, but a row has the kind %s. Send it an insert-only stream."
                             .formatted(table, row.getRowKind()));

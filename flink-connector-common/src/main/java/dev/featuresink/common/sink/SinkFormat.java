@@ -19,6 +19,11 @@ public interface SinkFormat extends Serializable {
         return List.of();
     }
 
+    /** Whether its writers take updates and deletes, and not only inserts. */
+    default boolean takesChanges() {
+        return false;
+    }
+
     /** Opens the table's storage. */
     ObjectStore openStore() throws IOException;
 

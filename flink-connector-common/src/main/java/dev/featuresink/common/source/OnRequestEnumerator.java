@@ -1,19 +1,20 @@
 package dev.featuresink.common.source;
 
+import dev.featuresink.common.UnrecoverableException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.apache.flink.util.FlinkRuntimeException;
-import org.apache.flink.annotation.Internal;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
-import dev.featuresink.common.UnrecoverableException;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Hands out splits as readers ask for them, first those that failed readers gave back.
  *
@@ -21,7 +22,8 @@ import dev.featuresink.common.UnrecoverableException;
  * @param <C> the type of its checkpointed state
  */
 @Internal
-public abstract class OnRequestEnumerator<S extends SourceSplit, C> implements SplitEnumerator<S, C> {
+public abstract class OnRequestEnumerator<S extends SourceSplit, C>
+        implements SplitEnumerator<S, C> {
     protected final SplitEnumeratorContext<S> context;
 
     /** Splits that are made, but with no reader. They belong in the state. */

@@ -1,33 +1,35 @@
 package dev.featuresink.common.source;
 
+import java.io.InterruptedIOException;
+import dev.featuresink.common.Threads;
+import dev.featuresink.common.UnrecoverableException;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.Deque;
 import java.util.concurrent.ExecutorService;
-import org.apache.flink.api.common.functions.util.FunctionUtils;
-import java.io.IOException;
-import org.apache.flink.core.io.InputStatus;
-import org.apache.flink.annotation.Internal;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.ReaderOutput;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SourceSplit;
-import org.apache.flink.util.function.SupplierWithException;
+import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
-import java.util.concurrent.ThreadPoolExecutor;
-import dev.featuresink.common.Threads;
-import org.apache.arrow.vector.types.TimeUnit;
-import dev.featuresink.common.UnrecoverableException;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.function.FunctionUtils;
+import org.apache.flink.util.function.SupplierWithException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Emits the rows of one split after another. A second thread loads the next rows meanwhile, so slow
  * storage never holds up a checkpoint. A split begins only after all rows of the last are closed.
@@ -71,7 +73,13 @@ public abstract class PrefetchingReader<S extends SourceSplit> implements Source
     protected PrefetchingReader(SourceReaderContext context, String threadName) {
         this.context = context;
         background =
-                new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.daemons(threadName)) {
+                new ThreadPoolExecutor(
+                        1,
+                        1,
+                        0,
+                        TimeUnit.SECONDS,
+                        new LinkedBlockingQueue<>(),
+                        Threads.daemons(threadName)) {
                     /** Native code can't be interrupted, and its memory must outlive it. */
                     @Override
                     protected void terminated() {
@@ -149,7 +157,8 @@ public abstract class PrefetchingReader<S extends SourceSplit> implements Source
         return InputStatus.MORE_AVAILABLE;
     }
 
-    private CompletableFuture<Optional<Rows>> inBackground(SupplierWithException<Optional<Rows>, IOException> task) {
+    private CompletableFuture<Optional<Rows>> inBackground(
+            SupplierWithException<Optional<Rows>, IOException> task) {
         return CompletableFuture.supplyAsync(FunctionUtils.uncheckedSupplier(task), background);
     }
 
@@ -158,7 +167,10 @@ public abstract class PrefetchingReader<S extends SourceSplit> implements Source
             return done.join();
         } catch (CompletionException e) {
             ExceptionUtils.findThrowable(e, UnrecoverableException.class)
-                    .ifPresent(cause -> { throw cause; });
+                    .ifPresent(
+                            cause -> {
+                                throw cause;
+                            });
             throw ExceptionUtils.findThrowable(e, IOException.class).orElseThrow(() -> e);
         }
     }
@@ -196,12 +208,17 @@ public abstract class PrefetchingReader<S extends SourceSplit> implements Source
     }
 
     @Override
-    public final void close() throws InterruptedException {
-        background.shutdownNow();
+    public final void close() throws InterruptedIOException {
+    background.shutdownNow();
+    try {
         if (!background.awaitTermination(CLOSE_SECONDS, TimeUnit.SECONDS)) {
             LOG.info("A read is still under way. Its memory will be freed when it ends.");
         }
+    } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new InterruptedIOException("Interrupted while a read was ending.");
     }
+}
 
     private void releaseAll() {
         if (current != null) {

@@ -1,7 +1,5 @@
 package dev.featuresink.common.storage;
 
-import java.time.Instant;
-import java.nio.file.LinkOption;
 import static java.util.Objects.requireNonNull;
 
 import java.io.FileOutputStream;
@@ -13,9 +11,11 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -125,16 +125,16 @@ final class LocalStore implements ObjectStore {
     }
 
     @Override
-public Optional<Instant> modified(String key) throws IOException {
-    try {
-        return Optional.of(Files.getLastModifiedTime(root.resolve(key)).toInstant());
-    } catch (NoSuchFileException absent) {
-        return Optional.empty();
+    public Optional<Instant> modified(String key) throws IOException {
+        try {
+            return Optional.of(Files.getLastModifiedTime(root.resolve(key)).toInstant());
+        } catch (NoSuchFileException absent) {
+            return Optional.empty();
+        }
     }
-}
 
-@Override
-public void put(String key, byte[] content) throws IOException {
+    @Override
+    public void put(String key, byte[] content) throws IOException {
         Path target = root.resolve(key);
         Path draft = draftFor(target);
         try {
@@ -209,14 +209,14 @@ public void put(String key, byte[] content) throws IOException {
     }
 
     /** A link is deleted, and not what it points to. */
-@Override
-public void deleteTree(String directory) throws IOException {
-    if (Files.isDirectory(root.resolve(directory), LinkOption.NOFOLLOW_LINKS)) {
-        ObjectStore.super.deleteTree(directory);
+    @Override
+    public void deleteTree(String directory) throws IOException {
+        if (Files.isDirectory(root.resolve(directory), LinkOption.NOFOLLOW_LINKS)) {
+            ObjectStore.super.deleteTree(directory);
+        }
+        Files.deleteIfExists(root.resolve(directory));
     }
-    Files.deleteIfExists(root.resolve(directory));
-}
 
-@Override
-public void close() {}
+    @Override
+    public void close() {}
 }

@@ -1,8 +1,8 @@
 package dev.featuresink.common.storage;
 
-import java.time.Instant;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -35,11 +35,11 @@ public interface ObjectStore extends Closeable {
     Map<String, Long> sizes(Collection<String> keys) throws IOException;
 
     /** When a file was last written, if it exists. */
-default Optional<Instant> modified(String key) throws IOException {
-    throw new UnsupportedOperationException("This store is only read.");
-}
+    default Optional<Instant> modified(String key) throws IOException {
+        throw new UnsupportedOperationException("This store is only read.");
+    }
 
-/** Creates or replaces a file. */
+    /** Creates or replaces a file. */
     void put(String key, byte[] content) throws IOException;
 
     /** Creates a file, or returns false if it exists. */
@@ -67,13 +67,14 @@ default Optional<Instant> modified(String key) throws IOException {
     }
 
     /** Deletes those of these files that exist. */
-void delete(Collection<String> keys) throws IOException;
+    void delete(Collection<String> keys) throws IOException;
 
-/** Deletes a directory with all that is in it, if it exists. */
-default void deleteTree(String directory) throws IOException {
-    for (String child : listDirectories(directory)) {
-        deleteTree(directory + "/" + child);
+    /** Deletes a directory with all that is in it, if it exists. */
+    default void deleteTree(String directory) throws IOException {
+        String prefix = directory.isEmpty() ? "" : directory + "/";
+        for (String child : listDirectories(directory)) {
+            deleteTree(prefix + child);
+        }
+        delete(list(directory, "").stream().map(name -> prefix + name).toList());
     }
-    delete(list(directory, "").stream().map(name -> directory + "/" + name).toList());
-}
 }

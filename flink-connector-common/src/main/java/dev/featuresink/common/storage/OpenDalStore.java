@@ -1,11 +1,11 @@
 package dev.featuresink.common.storage;
 
-import java.time.Instant;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -147,13 +147,17 @@ final class OpenDalStore implements ObjectStore {
     }
 
     @Override
-public Optional<Instant> modified(String key) throws IOException {
-    return call("find " + key + " of", () -> unless(Code.NotFound, () -> operator.stat(key)))
-            .map(found -> requireNonNull(found.getLastModified(), "The object store gives no times."));
-}
+    public Optional<Instant> modified(String key) throws IOException {
+        return call("find " + key + " of", () -> unless(Code.NotFound, () -> operator.stat(key)))
+                .map(
+                        found ->
+                                requireNonNull(
+                                        found.getLastModified(),
+                                        "The object store gives no times."));
+    }
 
-@Override
-public void put(String key, byte[] content) throws IOException {
+    @Override
+    public void put(String key, byte[] content) throws IOException {
         forEach("write " + key + " of", List.of(key), each -> operator.write(each, content));
     }
 

@@ -1,5 +1,6 @@
 package dev.featuresink.common.storage;
 
+import java.net.URL;
 import java.io.IOException;
 import java.io.Serializable;
 import java.net.URLDecoder;
@@ -168,14 +169,16 @@ public final class TableLocation implements Serializable {
     }
 
     /** The directory above, unless this is a bucket or a file system's root. */
-public Optional<TableLocation> parent() {
-    int slash = root.lastIndexOf('/');
-    return slash <= 0 || root.charAt(slash - 1) == '/'
-            ? Optional.empty()
-            : Optional.of(new TableLocation(root.substring(0, slash), service, options, encodesPrefix));
-}
+    public Optional<TableLocation> parent() {
+        int slash = root.lastIndexOf('/');
+        return slash <= 0 || root.charAt(slash - 1) == '/'
+                ? Optional.empty()
+                : Optional.of(
+                        new TableLocation(
+                                root.substring(0, slash), service, options, encodesPrefix));
+    }
 
-/** The full name of a file of the table. */
+    /** The full name of a file of the table. */
     public String resolve(String key) {
         return root + "/" + key;
     }

@@ -1,9 +1,10 @@
 package dev.featuresink.common.table;
 
-import org.apache.flink.table.expressions.AggregateExpression;
-import org.apache.flink.annotation.Internal;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.expressions.AggregateExpression;
+
 /** Recognizes the aggregates that the planner offers to a source. */
 @Internal
 public final class Aggregates {
@@ -12,13 +13,16 @@ public final class Aggregates {
 
     /** The planner's classes are behind its own class loader, so they are known by name. */
     private static final Pattern BUILT_IN =
-            Pattern.compile("org\\.apache\\.flink\\.table\\.planner\\.functions\\.aggfunctions\\.(\\w+)AggFunction(\\$\\w+)?");
+            Pattern.compile(
+                    "org\\.apache\\.flink\\.table\\.planner\\.functions\\.aggfunctions\\.(\\w+)AggFunction(\\$\\w+)?");
 
     private Aggregates() {}
 
     /** Such as {@code Min}; empty for a user's function, and for one with DISTINCT or FILTER. */
     public static String builtInName(AggregateExpression call) {
         Matcher name = BUILT_IN.matcher(call.getFunctionDefinition().getClass().getName());
-        return name.matches() && !call.isDistinct() && call.getFilterExpression().isEmpty() ? name.group(1) : "";
+        return name.matches() && !call.isDistinct() && call.getFilterExpression().isEmpty()
+                ? name.group(1)
+                : "";
     }
 }

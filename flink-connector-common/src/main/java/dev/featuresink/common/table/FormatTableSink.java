@@ -1,88 +1,69 @@
 package dev.featuresink.common.table;
 
-import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.SinkBuilder;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.Supplier;
-import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.SinkV2Provider;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.factories.FactoryUtil;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.types.RowKind;
 
 /** Hands a SQL table's columns and options to a format's builder. */
-final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, SupportsPartitioning {
-    private final String connector;
-    private final String tableName;
-    private final ResolvedCatalogTable table;
-    private final List<Option<?>> known;
-    private final List<Option<?>> readOptions;
-    private final Supplier<SinkBuilder<RowData, ?>> builders;
+@Internal
+public abstract class FormatTableSink
+        implements DynamicTableSink, SupportsOverwrite, SupportsPartitioning {
+    protected final SqlTable table;
+    private final List<Option<?>> writeOptions;
     private boolean overwrite;
 
-    FormatTableSink(
-            String connector,
-            String tableName,
-            ResolvedCatalogTable table,
-            List<Option<?>> known,
-            List<Option<?>> readOptions,
-            Supplier<SinkBuilder<RowData, ?>> builders) {
-        this.connector = connector;
-        this.tableName = tableName;
+    protected FormatTableSink(SqlTable table, List<Option<?>> writeOptions) {
         this.table = table;
-        this.known = known;
-        this.readOptions = readOptions;
-        this.builders = builders;
+        this.writeOptions = writeOptions;
     }
+
+    /** Throws {@link IllegalArgumentException} for a primary key that the format can't keep. */
+    protected abstract SinkBuilder<RowData, ?> newBuilder();
+
+    /** A copy, to which this class adds its own state. */
+    protected abstract FormatTableSink duplicate();
 
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         // Before the planner complains about updates or conflicts, which a key is meant to solve.
-        refuseKeys();
-        return ChangelogMode.insertOnly();
+        table.planning("write to", this::checkedBuilder);
+        return table.primaryKey().isEmpty()
+                ? ChangelogMode.insertOnly()
+                : ChangelogMode.newBuilder()
+                        .addContainedKind(RowKind.INSERT)
+                        .addContainedKind(RowKind.UPDATE_AFTER)
+                        .addContainedKind(RowKind.DELETE)
+                        .build();
     }
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        refuseKeys();
-        try {
-            return provider();
-        } catch (IllegalArgumentException | UnrecoverableException | UncheckedIOException e) {
-            throw refusal(String.valueOf(e.getMessage()), e);
-        }
+        return table.planning("write to", this::provider);
     }
 
     private SinkV2Provider provider() {
-        Map<String, String> texts = new TreeMap<>(table.getOptions());
-        texts.remove(FactoryUtil.CONNECTOR.key());
-        texts.remove(FactoryUtil.PROPERTY_VERSION.key());
-        OptionValues options = new OptionValues(known);
-        texts.forEach(options::set);
+        SinkBuilder<RowData, ?> builder = checkedBuilder();
+        OptionValues options = table.options();
+        Map<String, String> texts = options.textsOf(writeOptions);
         texts.remove(CommonOptions.PARALLELISM.key());
-        readOptions.forEach(option -> texts.remove(option.key()));
-
-        SinkBuilder<RowData, ?> builder =
-                builders.get()
-                        .setOptions(texts)
-                        .setSchema(table.getResolvedSchema().toPhysicalRowDataType());
+        builder.setOptions(texts).setSchema(table.columns());
         if (overwrite) {
             if (options.get(CommonOptions.WRITE_MODE) == WriteMode.CREATE) {
-                throw refusal(
+                throw new IllegalArgumentException(
                         "INSERT OVERWRITE contradicts 'write.mode' = 'create'. Use INSERT INTO, or"
-                                + " remove the option.",
-                        null);
+                                + " remove the option.");
             }
             builder.setWriteMode(WriteMode.OVERWRITE);
         }
@@ -90,22 +71,12 @@ final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, Supp
                 builder.build(), options.find(CommonOptions.PARALLELISM).orElse(null));
     }
 
-    private void refuseKeys() {
-        if (table.getResolvedSchema().getPrimaryKey().isPresent()) {
-            throw refusal(
-                    "The sink only appends, so it can't keep a PRIMARY KEY unique. Remove the key.",
-                    null);
+    private SinkBuilder<RowData, ?> checkedBuilder() {
+        if (table.definition().isPartitioned()) {
+            throw new IllegalArgumentException(
+                    "The format has no partitions. Remove PARTITIONED BY; the columns stay.");
         }
-        if (table.isPartitioned()) {
-            throw refusal(
-                    "The format has no partitions. Remove PARTITIONED BY; the columns stay.", null);
-        }
-    }
-
-    private ValidationException refusal(String reason, @Nullable Exception cause) {
-        return new ValidationException(
-                "Can't write to the %s table '%s'. %s".formatted(connector, tableName, reason),
-                cause);
+        return newBuilder();
     }
 
     @Override
@@ -120,15 +91,14 @@ final class FormatTableSink implements DynamicTableSink, SupportsOverwrite, Supp
     }
 
     @Override
-    public DynamicTableSink copy() {
-        FormatTableSink copy =
-                new FormatTableSink(connector, tableName, table, known, readOptions, builders);
+    public final DynamicTableSink copy() {
+        FormatTableSink copy = duplicate();
         copy.overwrite = overwrite;
         return copy;
     }
 
     @Override
     public String asSummaryString() {
-        return connector;
+        return table.connector();
     }
 }

@@ -19,8 +19,8 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /** A real format whose writers, table and storage pass through the armed faults. */
-record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faults> faults)
-        implements SinkFormat {
+final class FaultyFormat extends ForwardingFormat {
+    private static final long serialVersionUID = 1L;
     private static final Map<String, Step> PROTOCOL_STEPS =
             Map.of(
                     "before listFiles",
@@ -30,14 +30,23 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
                     "after commit",
                     Step.AFTER_COMMIT);
 
+    private final Map<String, Step> storageSteps;
+    private final Shared<Faults> faults;
+
+    FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faults> faults) {
+        super(real);
+        this.storageSteps = storageSteps;
+        this.faults = faults;
+    }
+
     @Override
     public ObjectStore openStore() throws IOException {
-        return withSteps(ObjectStore.class, real.openStore(), storageSteps);
+        return withSteps(ObjectStore.class, super.openStore(), storageSteps);
     }
 
     @Override
     public CommitTarget openTarget(ObjectStore store) {
-        return withSteps(CommitTarget.class, real.openTarget(store), PROTOCOL_STEPS);
+        return withSteps(CommitTarget.class, super.openTarget(store), PROTOCOL_STEPS);
     }
 
     private <T> T withSteps(Class<T> type, T target, Map<String, Step> steps) {
@@ -85,28 +94,14 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
 
     @Override
     public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
-        FormatWriter writer = real.openWriter(fileStems);
+        FormatWriter writer = super.openWriter(fileStems);
         Faults armed = faults.get();
-        return new FormatWriter() {
-            @Override
-            public String layout() {
-                return writer.layout();
-            }
+        return new ForwardingWriter(writer) {
 
             @Override
             public void write(RowData row) throws IOException {
                 writer.write(row);
                 armed.pass(Step.MID_FILE);
-            }
-
-            @Override
-            public void advance(long watermark) {
-                writer.advance(watermark);
-            }
-
-            @Override
-            public long heldUntil() {
-                return writer.heldUntil();
             }
 
             @Override
@@ -125,25 +120,5 @@ record FaultyFormat(SinkFormat real, Map<String, Step> storageSteps, Shared<Faul
                 }
             }
         };
-    }
-
-    @Override
-    public String name() {
-        return real.name();
-    }
-
-    @Override
-    public List<String> ownFigures() {
-        return real.ownFigures();
-    }
-
-    @Override
-    public boolean isKnownToExist() {
-        return real.isKnownToExist();
-    }
-
-    @Override
-    public String path() {
-        return real.path();
     }
 }

@@ -304,7 +304,7 @@ final class Schedule {
             note("compaction and clean-up");
             oracle.checkVersions(table.history());
             shared.compactAndCleanUp();
-            mayDoubt |= commitWasCutShort;
+            mayDoubt |= commitWasCutShort && !shared.cleanUpSparesRecovery();
         }
     }
 

@@ -12,6 +12,11 @@ public interface SharedTable extends TestTable {
     /** Rewrites the small files, and erases every version but the latest. */
     void compactAndCleanUp() throws Exception;
 
+    /** Whether that clean-up keeps the versions which tell if a commit has landed. */
+    default boolean cleanUpSparesRecovery() {
+        return false;
+    }
+
     void restore(long version) throws Exception;
 
     void drop() throws Exception;

@@ -1,40 +1,51 @@
 package dev.featuresink.lance.arrow;
 
 import java.lang.reflect.Array;
-import org.apache.flink.table.data.columnar.vector.ArrayColumnVector;
-import org.apache.flink.table.data.ArrayData;
 import java.util.Arrays;
+import java.util.function.IntPredicate;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.columnar.ColumnarRowData;
+import org.apache.flink.table.data.columnar.vector.ArrayColumnVector;
 import org.apache.flink.table.data.columnar.vector.BooleanColumnVector;
 import org.apache.flink.table.data.columnar.vector.ByteColumnVector;
 import org.apache.flink.table.data.columnar.vector.BytesColumnVector;
-import org.apache.flink.table.data.columnar.ColumnarRowData;
 import org.apache.flink.table.data.columnar.vector.DecimalColumnVector;
-import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.columnar.vector.DoubleColumnVector;
 import org.apache.flink.table.data.columnar.vector.FloatColumnVector;
-import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.columnar.vector.IntColumnVector;
-import java.util.function.IntPredicate;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 import org.apache.flink.table.data.columnar.vector.LongColumnVector;
 import org.apache.flink.table.data.columnar.vector.MapColumnVector;
-import org.apache.flink.table.data.MapData;
-import org.jspecify.annotations.Nullable;
 import org.apache.flink.table.data.columnar.vector.RowColumnVector;
 import org.apache.flink.table.data.columnar.vector.ShortColumnVector;
-import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.columnar.vector.TimestampColumnVector;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.columnar.vector.VectorizedColumnBatch;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
+import org.jspecify.annotations.Nullable;
+
 /**
  * An Arrow column as whichever of Flink's vectors its type asks for. It reads a value when that is
  * asked for, and no value refers to Arrow's memory, except a {@link #getRow}.
  */
 final class ArrowColumn
-        implements BooleanColumnVector, ByteColumnVector, ShortColumnVector, IntColumnVector, LongColumnVector,
-                FloatColumnVector, DoubleColumnVector, BytesColumnVector, TimestampColumnVector, DecimalColumnVector,
-                ArrayColumnVector, MapColumnVector, RowColumnVector {
+        implements BooleanColumnVector,
+                ByteColumnVector,
+                ShortColumnVector,
+                IntColumnVector,
+                LongColumnVector,
+                FloatColumnVector,
+                DoubleColumnVector,
+                BytesColumnVector,
+                TimestampColumnVector,
+                DecimalColumnVector,
+                ArrayColumnVector,
+                MapColumnVector,
+                RowColumnVector {
     private final LogicalType type;
     private final IntPredicate nulls;
     private final Values values;
@@ -116,13 +127,15 @@ final class ArrowColumn
     }
 
     /** In an array of the elements' own class, which Flink's converters cast it to. */
-@Nullable Object[] valuesAt(int from, int count) {
-    @Nullable Object[] copy = (Object[]) Array.newInstance(LogicalTypeUtils.toInternalConversionClass(type), count);
-    Arrays.setAll(copy, i -> valueAt(from + i));
-    return copy;
-}
+    @Nullable Object[] valuesAt(int from, int count) {
+        @Nullable Object[] copy =
+                (Object[])
+                        Array.newInstance(LogicalTypeUtils.toInternalConversionClass(type), count);
+        Arrays.setAll(copy, i -> valueAt(from + i));
+        return copy;
+    }
 
-static GenericRowData rowOf(VectorizedColumnBatch fields, int i) {
+    static GenericRowData rowOf(VectorizedColumnBatch fields, int i) {
         GenericRowData row = new GenericRowData(fields.getArity());
         for (int field = 0; field < row.getArity(); field++) {
             row.setField(field, ((ArrowColumn) fields.columns[field]).valueAt(i));

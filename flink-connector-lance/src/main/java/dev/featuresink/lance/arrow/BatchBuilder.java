@@ -65,9 +65,9 @@ public final class BatchBuilder implements AutoCloseable {
     }
 
     /** The memory that its buffers take, filled or not. */
-public long capacity() {
-    return memory.capacity();
-}
+    public long capacity() {
+        return memory.capacity();
+    }
 
     /** The rows so far, counted into {@code cache}. Close the result before the next call here. */
     public VectorSchemaRoot export(PageCacheEstimate cache) {

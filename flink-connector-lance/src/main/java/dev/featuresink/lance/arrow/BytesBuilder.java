@@ -2,11 +2,14 @@ package dev.featuresink.lance.arrow;
 
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /** Builds a column of strings, binaries or blobs. */
 final class BytesBuilder extends ColumnBuilder {
+    private static final int SHORT_BYTES = 64;
+
     private final Offsets offsets;
     private final Buffer values;
     private final boolean text;
@@ -23,7 +26,10 @@ final class BytesBuilder extends ColumnBuilder {
     @Override
     void setValue(int index, Cells cells, int at) {
         if (text) {
-            setString(index, (BinaryStringData) cells.getString(at));
+            BinaryRowData row = cells.asWholeBinaryRow();
+            if (row == null || !setShortAscii(index, row, at)) {
+                setString(index, (BinaryStringData) cells.getString(at));
+            }
             return;
         }
         int length;
@@ -63,6 +69,36 @@ final class BytesBuilder extends ColumnBuilder {
                     "holds UTF-8 text, but a row has the invalid byte 0x%02X at offset %d. Decode the text with its own charset, or store it as BYTES."
                             .formatted(values.bytes().get(bad), bad - start));
         }
+    }
+
+    /**
+     * Copies a short string from a binary row a word at a time, without Flink's objects for it. Up
+     * to 7 bytes lie in the field itself, and a longer string elsewhere, padded to whole words.
+     */
+    private boolean setShortAscii(int index, BinaryRowData row, int at) {
+        long field = row.getLong(at);
+        int length = field < 0 ? (int) (field >>> 56) & 0x7f : (int) field;
+        if (length > SHORT_BYTES) {
+            return false;
+        }
+        int start = offsets.setLength(index, length);
+        MemorySegment target = values.upTo((long) start + length);
+        if (target.size() - start < length + Long.BYTES) {
+            return false;
+        }
+        if (field < 0) {
+            target.putLong(start, field);
+            return (field << 8 & Utf8.HIGH_BITS) == 0;
+        }
+        MemorySegment source = row.getSegments()[0];
+        int from = row.getOffset() + (int) (field >> 32);
+        long all = 0;
+        for (int done = 0; done < length; done += Long.BYTES) {
+            long word = source.getLong(from + done);
+            target.putLong(start + done, word);
+            all |= word;
+        }
+        return (all & Utf8.HIGH_BITS) == 0;
     }
 
     /** Spares the usual Java string the copies that Flink makes to encode it. */

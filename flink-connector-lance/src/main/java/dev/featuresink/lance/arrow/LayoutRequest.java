@@ -15,11 +15,23 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** What a job says about its columns and file format, before the table has been looked at. */
+/**
+ * What a job says about its columns and file format, before the table has been looked at.
+ *
+ * @param addsColumns whether it may have nullable columns that the table lacks
+ */
 @Internal
 public record LayoutRequest(
-        RowType rowType, Map<String, ColumnOptions> columns, @Nullable FileFormat format)
+        RowType rowType,
+        Map<String, ColumnOptions> columns,
+        @Nullable FileFormat format,
+        boolean addsColumns)
         implements Serializable {
+
+    public LayoutRequest(
+            RowType rowType, Map<String, ColumnOptions> columns, @Nullable FileFormat format) {
+        this(rowType, columns, format, false);
+    }
 
     public LayoutRequest {
         columns = Map.copyOf(columns);
@@ -31,7 +43,8 @@ public record LayoutRequest(
     }
 
     /**
-     * The layout of the files to write: the existing table's own, or else the default one.
+     * The layout of the files to write: the job's columns as the table has them, in its order, and
+     * then those that it lacks.
      *
      * @throws UnrecoverableException if the rows don't fit the existing table
      */
@@ -41,7 +54,10 @@ public record LayoutRequest(
             return requested;
         }
         List<String> problems = new ArrayList<>(LanceRules.problems(existingTable));
-        problems.addAll(SchemaDifferences.between(rowType, columns, existingTable.schema()));
+        problems.addAll(SchemaDifferences.between(this, existingTable));
+        FileLayout added =
+                new FileLayout(new Schema(newFields(existingTable)), existingTable.format());
+        problems.addAll(addsColumns ? LanceRules.problems(added) : List.of());
         if (format != null && format != existingTable.format()) {
             problems.add(
                     "Option 'write.data-storage-version' is %s, but the table has format %s."
@@ -56,7 +72,29 @@ public record LayoutRequest(
                             + "\n"
                             + "Change the job to match, or write to another path.");
         }
-        return existingTable;
+        List<Field> fields = new ArrayList<>(existingTable.schema().getFields());
+        fields.removeIf(field -> rowType.getFieldIndex(field.getName()) < 0);
+        fields.addAll(added.schema().getFields());
+        return new FileLayout(
+                new Schema(fields, existingTable.schema().getCustomMetadata()),
+                existingTable.format());
+    }
+
+    private List<Field> newFields(FileLayout table) {
+        return rowType.getFields().stream()
+                .filter(
+                        column ->
+                                StoredTypes.find(table.schema().getFields(), column.getName())
+                                        .isEmpty())
+                .map(column -> DefaultFields.compressedByDefault(fieldOf(column), table.format()))
+                .toList();
+    }
+
+    private Field fieldOf(RowType.RowField column) {
+        return DefaultFields.column(
+                column.getName(),
+                column.getType(),
+                columns.getOrDefault(column.getName(), ColumnOptions.NONE));
     }
 
     private FileLayout forNewTable() {
@@ -72,11 +110,8 @@ public record LayoutRequest(
                                 .formatted(column, Suggestions.forName(column, names)));
             }
         }
-        List<Field> fields = new ArrayList<>();
-        for (RowType.RowField column : rowType.getFields()) {
-            ColumnOptions options = columns.getOrDefault(column.getName(), ColumnOptions.NONE);
-            fields.add(DefaultFields.column(column.getName(), column.getType(), options));
-        }
+        List<Field> fields =
+                new ArrayList<>(rowType.getFields().stream().map(this::fieldOf).toList());
         FileFormat usual =
                 fields.stream().anyMatch(LanceRules::holdsMap) ? FileFormat.V2_2 : FileFormat.V2_1;
         FileFormat chosen = format == null ? usual : format;

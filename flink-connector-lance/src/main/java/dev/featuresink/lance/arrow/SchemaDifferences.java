@@ -4,33 +4,40 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.arrow.vector.types.TimeUnit.SECOND;
 
 import dev.featuresink.common.Suggestions;
+import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.log.FileLayout;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
-import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Compares the job's columns with an existing table's, by name at every level. */
 final class SchemaDifferences {
     private final List<String> found = new ArrayList<>();
 
-    private SchemaDifferences() {}
+    private final LayoutRequest job;
+    private final FileFormat format;
+
+    private SchemaDifferences(LayoutRequest job, FileFormat format) {
+        this.job = job;
+        this.format = format;
+    }
 
     /** One sentence for each difference that keeps the rows out of the table. */
-    static List<String> between(RowType rowType, Map<String, ColumnOptions> options, Schema table) {
-        SchemaDifferences differences = new SchemaDifferences();
-        differences.compareFields("", rowType, table.getFields());
-        for (Field column : table.getFields()) {
+    static List<String> between(LayoutRequest job, FileLayout table) {
+        SchemaDifferences differences = new SchemaDifferences(job, table.format());
+        differences.compareFields("", job.rowType(), table.schema().getFields());
+        for (Field column : table.schema().getFields()) {
             differences.compareOptions(
-                    column, options.getOrDefault(column.getName(), ColumnOptions.NONE));
+                    column, job.columns().getOrDefault(column.getName(), ColumnOptions.NONE));
         }
         return differences.found;
     }
@@ -46,23 +53,49 @@ final class SchemaDifferences {
                 compare(prefix + field.getName(), types.get(position), field);
             } else {
                 unmatched.add(field.getName());
-                found.add(
-                        "Column '%s%s' (%s) is in the table, but not in the job."
-                                .formatted(prefix, field.getName(), describe(field)));
+                boolean structOrBlob =
+                        field.getType() instanceof ArrowType.Struct || LanceRules.isBlob(field);
+                if (!prefix.isEmpty() || !takesNulls(field.isNullable(), structOrBlob)) {
+                    found.add(
+                            "Column '%s%s' (%s) is in the table, but not in the job%s."
+                                    .formatted(
+                                            prefix,
+                                            field.getName(),
+                                            describe(field),
+                                            prefix.isEmpty() ? ", and takes no nulls" : ""));
+                }
             }
         }
         for (String name : names) {
             if (!tableNames.contains(name)) {
-                found.add(
-                        "Column '%s%s' is in the job, but not in the table.%s"
-                                .formatted(
-                                        prefix,
-                                        name,
-                                        unmatched.isEmpty()
-                                                ? ""
-                                                : Suggestions.forName(name, unmatched)));
+                LogicalType type = types.get(names.indexOf(name));
+                boolean blob = job.columns().getOrDefault(name, ColumnOptions.NONE).blob();
+                boolean addable =
+                        prefix.isEmpty()
+                                && takesNulls(
+                                        type.isNullable(), blob || type.is(LogicalTypeRoot.ROW));
+                if (!addable || !job.addsColumns()) {
+                    found.add(
+                            "Column '%s%s' is in the job, but not in the table.%s%s"
+                                    .formatted(
+                                            prefix,
+                                            name,
+                                            unmatched.isEmpty()
+                                                    ? ""
+                                                    : Suggestions.forName(name, unmatched),
+                                            addable
+                                                    ? " 'sink.schema-evolution' = 'add-columns'"
+                                                            + " would add it."
+                                                    : " Only a top-level column that takes nulls"
+                                                            + " can be added."));
+                }
             }
         }
+    }
+
+    /** Format 2.0 would turn a null ROW or blob into a value at the next compaction. */
+    private boolean takesNulls(boolean nullable, boolean structOrBlob) {
+        return nullable && !(structOrBlob && format == FileFormat.V2_0);
     }
 
     private void compare(String path, LogicalType type, Field field) {

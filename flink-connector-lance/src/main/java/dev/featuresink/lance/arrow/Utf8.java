@@ -4,13 +4,16 @@ import java.nio.ByteBuffer;
 
 /** Checks text in place. Flink's strings may hold any bytes, but Lance trusts them to be UTF-8. */
 final class Utf8 {
+    /** None of these is set in eight bytes of ASCII. */
+    static final long HIGH_BITS = 0x8080808080808080L;
+
     private Utf8() {}
 
     /** The position of the first sequence that is not well-formed, or -1. */
     static int firstInvalid(ByteBuffer bytes, int start, int end) {
         int at = start;
         while (at < end) {
-            if (end - at >= 8 && (bytes.getLong(at) & 0x8080808080808080L) == 0) {
+            if (end - at >= 8 && (bytes.getLong(at) & HIGH_BITS) == 0) {
                 at += 8;
             } else if (bytes.get(at) >= 0) {
                 at++;

@@ -1,20 +1,23 @@
 package dev.featuresink.lance.log;
 
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.io.IOException;
-import java.time.Instant;
-import org.apache.flink.annotation.Internal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
 import java.util.Optional;
 import java.util.Set;
-import dev.featuresink.common.storage.TableLocation;
 import java.util.TreeSet;
-/** Compares a table's files and its sinks' commits with what its versions say. It changes nothing. */
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Compares a table's files and its sinks' commits with what its versions say. It changes nothing.
+ */
 @Internal
 public final class Audit {
     private final TableLocation location;
@@ -31,7 +34,12 @@ public final class Audit {
      * @param filesElsewhere those in another table, as a clone's are, which were not looked for
      */
     @Internal
-    public record Report(long versions, long files, long filesElsewhere, long sinkCommits, List<String> problems) {}
+    public record Report(
+            long versions,
+            long files,
+            long filesElsewhere,
+            long sinkCommits,
+            List<String> problems) {}
 
     public Audit(TableLocation location, ObjectStore store) {
         this.location = location;
@@ -53,7 +61,8 @@ public final class Audit {
         }
         Set<String> directories = new TreeSet<>();
         for (String directory : List.of("_indices", "_flink/staging")) {
-            store.listDirectories(directory).forEach(name -> directories.add(directory + "/" + name));
+            store.listDirectories(directory)
+                    .forEach(name -> directories.add(directory + "/" + name));
         }
         long read = 0;
         // A version that is cleaned up before it is read has handed its files on to later ones.
@@ -64,7 +73,9 @@ public final class Audit {
                 again = manifest.isEmpty();
                 read = version;
                 if (manifest.isPresent()) {
-                    manifest.get().fragments().stream().flatMap(Manifest.FragmentInfo::allFiles).forEach(file -> files.remove(file.key()));
+                    manifest.get().fragments().stream()
+                            .flatMap(Manifest.FragmentInfo::allFiles)
+                            .forEach(file -> files.remove(file.key()));
                     manifest.get().indexDirectories().forEach(directories::remove);
                 }
             }
@@ -74,7 +85,12 @@ public final class Audit {
             describe(file, List.of(file)).ifPresent(orphans::add);
         }
         for (String directory : directories) {
-            describe(directory, store.list(directory, "").stream().map(name -> directory + "/" + name).toList()).ifPresent(orphans::add);
+            describe(
+                            directory,
+                            store.list(directory, "").stream()
+                                    .map(name -> directory + "/" + name)
+                                    .toList())
+                    .ifPresent(orphans::add);
         }
         return orphans;
     }
@@ -100,14 +116,19 @@ public final class Audit {
             if (manifest.isPresent()) {
                 count++;
                 Set<String> seen = new HashSet<>();
-                for (Manifest.FileInfo file : manifest.get().fragments().stream().flatMap(Manifest.FragmentInfo::allFiles).toList()) {
+                for (Manifest.FileInfo file :
+                        manifest.get().fragments().stream()
+                                .flatMap(Manifest.FragmentInfo::allFiles)
+                                .toList()) {
                     if (!seen.add(file.key())) {
                         problems.add("Version %d lists %s twice.".formatted(version, file.key()));
                     }
                     lastUse.put(file, version);
                 }
                 manifest.get().indexDirectories().forEach(index -> indexes.put(index, version));
-                versions.transactionOf(manifest.get()).flatMap(transaction -> chains.add(version, transaction)).ifPresent(problems::add);
+                versions.transactionOf(manifest.get())
+                        .flatMap(transaction -> chains.add(version, transaction))
+                        .ifPresent(problems::add);
             }
         }
         int files = lastUse.size();
@@ -116,20 +137,24 @@ public final class Audit {
         return new Report(count, lastUse.size(), files - lastUse.size(), chains.commits, problems);
     }
 
-    private List<String> missing(Map<Manifest.FileInfo, Long> lastUse, Map<String, Long> indexes) throws IOException {
+    private List<String> missing(Map<Manifest.FileInfo, Long> lastUse, Map<String, Long> indexes)
+            throws IOException {
         Map<String, Long> found = new LinkedHashMap<>();
-        Map<String, Long> sizes = store.sizes(lastUse.keySet().stream().map(Manifest.FileInfo::key).toList());
+        Map<String, Long> sizes =
+                store.sizes(lastUse.keySet().stream().map(Manifest.FileInfo::key).toList());
         lastUse.forEach(
                 (file, version) -> {
                     Long size = sizes.get(file.key());
                     if (size == null) {
                         found.put("%s is missing".formatted(file.key()), version);
                     } else if (file.bytes() > 0 && size != file.bytes()) {
-                        found.put("%s has %d bytes, not %d".formatted(file.key(), size, file.bytes()), version);
+                        found.put(
+                                "%s has %d bytes, not %d".formatted(file.key(), size, file.bytes()),
+                                version);
                     }
                 });
         for (Map.Entry<String, Long> index : indexes.entrySet()) {
-            
+
             if (store.list(index.getKey(), "").isEmpty()) {
                 found.put("%s is missing".formatted(index.getKey()), index.getValue());
             }
@@ -138,7 +163,10 @@ public final class Audit {
         Set<Long> surviving = versions.list();
         return found.entrySet().stream()
                 .filter(problem -> surviving.contains(problem.getValue()))
-                .map(problem -> "%s, which version %d needs.".formatted(problem.getKey(), problem.getValue()))
+                .map(
+                        problem ->
+                                "%s, which version %d needs."
+                                        .formatted(problem.getKey(), problem.getValue()))
                 .toList();
     }
 
@@ -155,13 +183,22 @@ public final class Audit {
                 return Optional.empty();
             }
             commits++;
-            List<Long> earlier = versionsByCommit.computeIfAbsent(List.of(commit.get().sinkId(), commit.get().id()), id -> new ArrayList<>());
+            List<Long> earlier =
+                    versionsByCommit.computeIfAbsent(
+                            List.of(commit.get().sinkId(), commit.get().id()),
+                            id -> new ArrayList<>());
             Optional<String> repeat =
                     earlier.stream()
                             .filter(other -> descends(version, other))
                             .findFirst()
-                            .map(other -> "Versions %d and %d are the same commit, of checkpoint %d of job %s."
-                                    .formatted(other, version, commit.get().checkpointId(), commit.get().jobId()));
+                            .map(
+                                    other ->
+                                            "Versions %d and %d are the same commit, of checkpoint %d of job %s."
+                                                    .formatted(
+                                                            other,
+                                                            version,
+                                                            commit.get().checkpointId(),
+                                                            commit.get().jobId()));
             earlier.add(version);
             return repeat;
         }

@@ -2,8 +2,9 @@ package dev.featuresink.lance.log;
 
 import java.time.Instant;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import org.apache.flink.annotation.PublicEvolving;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One version in a table's history. A figure is null if it needs the version before, and a clean-up
  * has erased that. A compaction adds and removes files, but no rows.

@@ -35,15 +35,16 @@ record CommitRecord(
     }
 
     /** The record of whichever sink made the transaction. */
-static Optional<CommitRecord> of(TransactionInfo transaction) {
-    return Optional.ofNullable(transaction.properties().get(PROPERTY)).map(CommitRecord::decode);
-}
+    static Optional<CommitRecord> of(TransactionInfo transaction) {
+        return Optional.ofNullable(transaction.properties().get(PROPERTY))
+                .map(CommitRecord::decode);
+    }
 
-private static CommitRecord decode(String json) {
-    return JSON.decode(json, "The transaction property '" + PROPERTY + "'");
-}
+    private static CommitRecord decode(String json) {
+        return JSON.decode(json, "The transaction property '" + PROPERTY + "'");
+    }
 
-CommitId id() {
+    CommitId id() {
         return requireNonNull(head.last());
     }
 }

@@ -1,14 +1,15 @@
 package dev.featuresink.lance.log;
 
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Schema;
+
 /** Mends the SDK's schema, which gives a dictionary-encoded column as its plain integer indexes. */
 final class Dictionaries {
     private static final Map<String, ArrowType> VALUE_TYPES =
@@ -30,15 +31,25 @@ final class Dictionaries {
         // The manifest has no field for a vector's elements.
         return columns.size() != fields.size()
                 ? fields
-                : IntStream.range(0, fields.size()).mapToObj(i -> mark(fields.get(i), columns.get(i))).toList();
+                : IntStream.range(0, fields.size())
+                        .mapToObj(i -> mark(fields.get(i), columns.get(i)))
+                        .toList();
     }
 
     private static Field mark(Field field, TableSnapshot.Column column) {
         if (column.type().startsWith("dict:") && field.getType() instanceof ArrowType.Int indexes) {
-            ArrowType values = VALUE_TYPES.getOrDefault(column.type().split(":", -1)[1], ArrowType.Null.INSTANCE);
+            ArrowType values =
+                    VALUE_TYPES.getOrDefault(
+                            column.type().split(":", -1)[1], ArrowType.Null.INSTANCE);
             DictionaryEncoding encoding = new DictionaryEncoding(0, false, indexes);
-            return new Field(field.getName(), new FieldType(field.isNullable(), values, encoding, field.getMetadata()), List.of());
+            return new Field(
+                    field.getName(),
+                    new FieldType(field.isNullable(), values, encoding, field.getMetadata()),
+                    List.of());
         }
-        return new Field(field.getName(), field.getFieldType(), mark(field.getChildren(), column.children()));
+        return new Field(
+                field.getName(),
+                field.getFieldType(),
+                mark(field.getChildren(), column.children()));
     }
 }

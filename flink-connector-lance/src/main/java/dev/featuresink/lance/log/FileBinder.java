@@ -54,7 +54,9 @@ final class FileBinder {
     }
 
     List<FragmentMetadata> bind(FileGroup group) {
-        if (group.files().isEmpty()) {
+        List<PendingFile> files =
+                group.files().stream().filter(file -> !KeyFiles.isOne(file)).toList();
+        if (files.isEmpty()) {
             return List.of();
         }
         FileLayout written = FileLayout.decode(group.layout());
@@ -63,7 +65,7 @@ final class FileBinder {
         int[] fields = bound.stream().mapToInt(Integer::intValue).toArray();
         int[] columns = IntStream.range(0, fields.length).toArray();
         List<FragmentMetadata> fragments = new ArrayList<>();
-        for (PendingFile file : group.files()) {
+        for (PendingFile file : files) {
             DataFile data =
                     new DataFile(
                             file.name(),
@@ -76,6 +78,18 @@ final class FileBinder {
             fragments.add(new FragmentMetadata(0, List.of(data), file.rows(), null, null));
         }
         return fragments;
+    }
+
+    /** The columns of pending files that the table lacks, and that its rows can have as nulls. */
+    static List<Field> newColumns(List<FileGroup> groups, Schema table) {
+        Map<String, Field> columns = new LinkedHashMap<>();
+        groups.stream()
+                .filter(group -> !group.files().isEmpty())
+                .flatMap(group -> FileLayout.decode(group.layout()).schema().getFields().stream())
+                .filter(Field::isNullable)
+                .forEach(column -> columns.putIfAbsent(column.getName(), column));
+        table.getFields().forEach(column -> columns.remove(column.getName()));
+        return List.copyOf(columns.values());
     }
 
     /** The table's column for each of the files' columns. */

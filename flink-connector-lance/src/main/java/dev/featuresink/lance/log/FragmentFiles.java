@@ -1,8 +1,9 @@
 package dev.featuresink.lance.log;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.apache.flink.annotation.PublicEvolving;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The files of one fragment, as whole paths or URLs. Each data file has some of the columns of all
  * its rows.
@@ -12,4 +13,8 @@ import org.apache.flink.annotation.PublicEvolving;
  */
 @PublicEvolving
 public record FragmentFiles(
-        int fragment, List<String> dataFiles, @Nullable String deletionFile, long rows, long deletedRows) {}
+        int fragment,
+        List<String> dataFiles,
+        @Nullable String deletionFile,
+        long rows,
+        long deletedRows) {}

@@ -5,7 +5,6 @@ import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -120,14 +119,26 @@ final class HeadReplay {
             return false;
         }
         boolean addedFiles = !transaction.newFiles().isEmpty();
-if (next.get().listsAnyOf(transaction.newFiles())) {
+        if (next.get().listsAnyOf(transaction.newFiles())) {
             return true;
         }
+        boolean changesRows = addedFiles || transaction.operation() != Commit.Operation.APPEND;
         return next.get().time().isAfter(own.get().time())
                 && (!addedFiles
                         || versions.transaction(version + 1)
                                 .filter(TransactionInfo::mayDropFiles)
-                                .isPresent());
+                                .isPresent())
+                && (!changesRows || noCleanUpHasReached(version));
+    }
+
+    /**
+     * A clean-up that freed a version's number has also taken the one before, unless that is
+     * tagged.
+     */
+    private boolean noCleanUpHasReached(long version) throws IOException {
+        return version == 1
+                || (versions.manifest(version - 1).isPresent()
+                        && !versions.tags().containsValue(version - 1));
     }
 
     /** Lance checks only surviving versions for conflicts, so a tag can open the fence. */

@@ -1,19 +1,20 @@
 package dev.featuresink.lance.log;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.function.Function;
-import java.util.HashMap;
+import dev.featuresink.lance.log.Commit.Operation;
+import dev.featuresink.lance.log.Manifest.FragmentInfo;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
-import dev.featuresink.lance.log.Commit.Operation;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
 /** Describes versions by comparing each with the one before. */
 final class History {
     private final Versions versions;
@@ -26,9 +27,13 @@ final class History {
     List<Commit> newestFirst(NavigableSet<Long> numbers, int limit) throws IOException {
         List<Commit> commits = new ArrayList<>();
         Optional<Manifest> before = Optional.empty();
-        for (Iterator<Long> next = numbers.descendingIterator(); next.hasNext() && commits.size() < limit; ) {
+        for (Iterator<Long> next = numbers.descendingIterator();
+                next.hasNext() && commits.size() < limit; ) {
             long number = next.next();
-            Optional<Manifest> version = before.isPresent() && before.get().version() == number ? before : versions.manifest(number);
+            Optional<Manifest> version =
+                    before.isPresent() && before.get().version() == number
+                            ? before
+                            : versions.manifest(number);
             before = number > 1 ? versions.manifest(number - 1) : Optional.empty();
             if (version.isPresent()) {
                 commits.add(describe(version.get(), before.orElse(null)));
@@ -42,9 +47,19 @@ final class History {
         Operation operation = transaction.map(TransactionInfo::operation).orElse(Operation.UNKNOWN);
         Optional<Change> change = Optional.empty();
         if (before != null || version.version() == 1) {
-            change = Optional.of(Change.between(before == null ? List.of() : before.fragments(), version.fragments(), operation));
+            change =
+                    Optional.of(
+                            Change.between(
+                                    before == null ? List.of() : before.fragments(),
+                                    version.fragments(),
+                                    operation));
         } else if (transaction.isPresent() && !transaction.get().mayDropFiles()) {
-            change = Optional.of(Change.between(List.of(), transaction.get().newFragmentsIn(version), operation));
+            change =
+                    Optional.of(
+                            Change.between(
+                                    List.of(),
+                                    transaction.get().newFragmentsIn(version),
+                                    operation));
         }
         Optional<CommitRecord> sink = transaction.flatMap(CommitRecord::of);
         return new Commit(
@@ -60,14 +75,22 @@ final class History {
     }
 
     private record Change(long rowsAdded, long rowsRemoved, long filesAdded, long filesRemoved) {
-        static Change between(List<FragmentInfo> before, List<FragmentInfo> after, Operation operation) {
+        static Change between(
+                List<FragmentInfo> before, List<FragmentInfo> after, Operation operation) {
             // After these two, a fragment's id can stand for other rows.
             boolean renumbers = operation == Operation.OVERWRITE || operation == Operation.RESTORE;
-            Function<FragmentInfo, String> identity = fragment -> fragment.id() + (renumbers ? fragment.files().get(0) : "");
+            Function<FragmentInfo, String> identity =
+                    fragment -> fragment.id() + (renumbers ? fragment.files().get(0) : "");
             Map<String, Long> growth = new HashMap<>();
             if (operation != Operation.COMPACTION) {
-                before.forEach(fragment -> growth.merge(identity.apply(fragment), -fragment.liveRows(), Long::sum));
-                after.forEach(fragment -> growth.merge(identity.apply(fragment), fragment.liveRows(), Long::sum));
+                before.forEach(
+                        fragment ->
+                                growth.merge(
+                                        identity.apply(fragment), -fragment.liveRows(), Long::sum));
+                after.forEach(
+                        fragment ->
+                                growth.merge(
+                                        identity.apply(fragment), fragment.liveRows(), Long::sum));
             }
             Set<String> old = filesOf(before);
             Set<String> now = filesOf(after);
@@ -80,7 +103,9 @@ final class History {
         }
 
         private static Set<String> filesOf(List<FragmentInfo> fragments) {
-            return fragments.stream().flatMap(fragment -> fragment.files().stream()).collect(Collectors.toSet());
+            return fragments.stream()
+                    .flatMap(fragment -> fragment.files().stream())
+                    .collect(Collectors.toSet());
         }
     }
 }

@@ -1,16 +1,18 @@
 package dev.featuresink.lance.log;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
-import org.apache.flink.annotation.Internal;
 import java.util.List;
 import java.util.Map;
-import dev.featuresink.common.storage.ObjectStore;
-import org.apache.flink.annotation.PublicEvolving;
 import java.util.Set;
-import dev.featuresink.common.storage.TableLocation;
-import static java.util.Objects.requireNonNull;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+
 /**
  * Reads a Lance table's history, snapshots and file lists, without Flink. It changes nothing.
  *
@@ -59,36 +61,46 @@ public final class LanceLog implements Closeable {
     /** The newest versions, newest first. */
     public List<Commit> history(int limit) throws IOException {
         if (limit < 1) {
-            throw new IllegalArgumentException("The limit must be 1 or more, but is " + limit + ".");
+            throw new IllegalArgumentException(
+                    "The limit must be 1 or more, but is " + limit + ".");
         }
         return new History(versions).newestFirst(timeline.all(), limit);
     }
 
     /** The latest version. */
     public TableSnapshot snapshot() throws IOException {
-        return snapshotAt(timeline.all().last());
+        return snapshotOf(VersionChoice.LATEST);
     }
 
     public TableSnapshot snapshotAt(long version) throws IOException {
-        return describe(VersionChoice.of(version));
+        return snapshotOf(VersionChoice.of(version));
     }
 
     /** The version that was the latest at a time. */
     public TableSnapshot snapshotAt(Instant time) throws IOException {
-        return describe(new VersionChoice(null, null, requireNonNull(time, "The time is null.")));
+        return snapshotOf(new VersionChoice(null, null, requireNonNull(time, "The time is null.")));
     }
 
     public TableSnapshot snapshotOfTag(String tag) throws IOException {
-        return describe(new VersionChoice(null, requireNonNull(tag, "The tag is null."), null));
+        return snapshotOf(new VersionChoice(null, requireNonNull(tag, "The tag is null."), null));
     }
 
-    private TableSnapshot describe(VersionChoice choice) throws IOException {
-        Manifest manifest = timeline.find(choice);
+    @Internal
+    public TableSnapshot snapshotOf(VersionChoice choice) throws IOException {
+        // A listing spares the loading of Lance's native library.
+        Manifest manifest =
+                timeline.find(
+                        choice.equals(VersionChoice.LATEST)
+                                ? VersionChoice.of(timeline.all().last())
+                                : choice);
         List<Manifest.FragmentInfo> fragments = manifest.fragments();
         return new TableSnapshot(
                 manifest.version(),
                 manifest.time(),
-                versions.tags().entrySet().stream().filter(tag -> tag.getValue() == manifest.version()).map(Map.Entry::getKey).toList(),
+                versions.tags().entrySet().stream()
+                        .filter(tag -> tag.getValue() == manifest.version())
+                        .map(Map.Entry::getKey)
+                        .toList(),
                 manifest.fileFormat(),
                 manifest.columns(),
                 fragments.stream().mapToLong(Manifest.FragmentInfo::liveRows).sum(),
@@ -101,12 +113,16 @@ public final class LanceLog implements Closeable {
     /** The files that hold a snapshot's rows. */
     public List<FragmentFiles> files(TableSnapshot snapshot) throws IOException {
         return timeline.find(VersionChoice.of(snapshot.version())).fragments().stream()
-                .map(fragment -> new FragmentFiles(
-                        fragment.id(),
-                        fragment.data().stream().map(this::uriOf).toList(),
-                        fragment.deletions() == null ? null : uriOf(fragment.deletions()),
-                        fragment.liveRows(),
-                        fragment.deletedRows()))
+                .map(
+                        fragment ->
+                                new FragmentFiles(
+                                        fragment.id(),
+                                        fragment.data().stream().map(this::uriOf).toList(),
+                                        fragment.deletions() == null
+                                                ? null
+                                                : uriOf(fragment.deletions()),
+                                        fragment.liveRows(),
+                                        fragment.deletedRows()))
                 .toList();
     }
 

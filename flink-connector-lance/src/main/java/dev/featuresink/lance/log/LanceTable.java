@@ -1,6 +1,5 @@
 package dev.featuresink.lance.log;
 
-import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
@@ -12,6 +11,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -83,30 +83,34 @@ public final class LanceTable {
         return latest().map(Snapshot::layout);
     }
 
+    public boolean exists() throws IOException {
+        return latest().isPresent();
+    }
+
     Versions versions() {
         return versions;
     }
 
     /**
- * The latest version, given one that was. On a file system Lance finds it by listing every version,
- * which this spares. Only a tag, or a clean-up under way, leaves a gap after a version; the caller
- * is then where a committer is that has stalled since.
- */
-Optional<Snapshot> latestSince(long wasLatest) throws IOException {
-    if (location.localPath().isPresent() && versions.isLastOfItsRun(wasLatest)) {
-        try {
-            Optional<Snapshot> opened = open(readOptions().setVersion(wasLatest).build());
-            if (opened.isPresent()) {
-                return opened;
+     * The latest version, given one that was. On a file system Lance finds it by listing every
+     * version, which this spares. Only a tag, or a clean-up under way, leaves a gap after a
+     * version; the caller is then where a committer is that has stalled since.
+     */
+    Optional<Snapshot> latestSince(long wasLatest) throws IOException {
+        if (location.localPath().isPresent() && versions.isLastOfItsRun(wasLatest)) {
+            try {
+                Optional<Snapshot> opened = open(readOptions().setVersion(wasLatest).build());
+                if (opened.isPresent()) {
+                    return opened;
+                }
+            } catch (RefusedException cleanedUp) {
+                return latest();
             }
-        } catch (RefusedException cleanedUp) {
-            return latest();
         }
+        return latest();
     }
-    return latest();
-}
 
-Optional<Snapshot> latest() throws IOException {
+    Optional<Snapshot> latest() throws IOException {
         // Someone else may create the table, or clean up its latest version, while it is opened.
         IOException failure =
                 new IOException("Table " + location + " changed each time it was opened.");
@@ -139,9 +143,14 @@ Optional<Snapshot> latest() throws IOException {
             throw classify("open", e);
         }
         Optional<Manifest> manifest = versions.manifest(version);
-return manifest.isEmpty()
-        ? Optional.empty()
-        : Optional.of(new Snapshot(location, manifest.get(), Dictionaries.markIn(schema, manifest.get()), format));
+        return manifest.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                        new Snapshot(
+                                location,
+                                manifest.get(),
+                                Dictionaries.markIn(schema, manifest.get()),
+                                format));
     }
 
     private Dataset open(BufferAllocator allocator, ReadOptions options) {
@@ -157,16 +166,17 @@ return manifest.isEmpty()
     }
 
     /** Makes a table without rows, or returns false if there is one. */
-public boolean create(FileLayout layout) throws IOException {
-    try {
-        return latest().isEmpty() && overwrite(null, layout, List.of(), Map.of()).version() == 1;
-    } catch (RefusedException | CommitConflictException e) {
-        if (latest().isEmpty()) {
-            throw e;
+    public boolean create(FileLayout layout) throws IOException {
+        try {
+            return latest().isEmpty()
+                    && overwrite(null, layout, List.of(), Map.of()).version() == 1;
+        } catch (RefusedException | CommitConflictException e) {
+            if (latest().isEmpty()) {
+                throw e;
+            }
+            return false;
         }
-        return false;
     }
-}
 
     /**
      * Adds fragments. Two appends never conflict, so this is an update that also removes a fragment
@@ -174,21 +184,44 @@ public boolean create(FileLayout layout) throws IOException {
      */
     Landed append(Snapshot base, List<FragmentMetadata> fragments, CommitRecord commit)
             throws IOException {
-        // One for each sink, and no real fragment's id even where Lance cuts it to 32 bits.
-        long fence = (1L << 62) | ((commit.sinkId().hashCode() & 0x3FFFFFFFL) << 32) | 0xFFFFFFFEL;
+
         Operation update =
-                Update.builder().newFragments(fragments).removedFragmentIds(List.of(fence)).build();
+                Update.builder()
+                        .newFragments(fragments)
+                        .removedFragmentIds(fenceOf(commit))
+                        .build();
         ReadOptions options = readOptions().setVersion(base.version()).build();
         Instant made = base.manifest().time();
         try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES);
                 Dataset dataset = open(allocator, options)) {
             if (timeOf(dataset).equals(made)) {
-                return commit(new CommitBuilder(dataset), base.version(), update, commit.toProperties());
+                return commit(
+                        new CommitBuilder(dataset), base.version(), update, commit.toProperties());
             }
         } catch (Exception e) { // The SDK throws IOException without declaring it.
             throw classify("commit to", e);
         }
         throw new RefusedException(new IOException("Table " + location + " was recreated."));
+    }
+
+    /** One for each sink, and no real fragment's id even where Lance cuts it to 32 bits. */
+    static List<Long> fenceOf(CommitRecord commit) {
+        return List.of(
+                (1L << 62) | ((commit.sinkId().hashCode() & 0x3FFFFFFFL) << 32) | 0xFFFFFFFEL);
+    }
+
+    /** Adds columns of nulls, as a version of its own that rewrites no file. */
+    void addColumns(Snapshot base, List<Field> columns) throws IOException {
+        try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES);
+                Dataset dataset =
+                        open(allocator, readOptions().setVersion(base.version()).build())) {
+            dataset.addColumns(columns);
+        } catch (Exception e) { // The SDK throws IOException without declaring it.
+            IOException failure = classify("add columns to", e);
+            throw failure instanceof RefusedException
+                    ? new CommitConflictException(failure)
+                    : failure;
+        }
     }
 
     /**
@@ -198,7 +231,10 @@ public boolean create(FileLayout layout) throws IOException {
     Landed overwrite(
             @Nullable Snapshot base,
             FileLayout layout,
-            List<FragmentMetadata> fragments, Map<String, String> properties) throws IOException { Operation overwrite =
+            List<FragmentMetadata> fragments,
+            Map<String, String> properties)
+            throws IOException {
+        Operation overwrite =
                 Overwrite.builder().schema(layout.schema()).fragments(fragments).build();
         Map<String, String> options = location.resolveOptions();
         try (BufferAllocator allocator = new RootAllocator(SCHEMA_MEMORY_BYTES)) {
@@ -214,7 +250,10 @@ public boolean create(FileLayout layout) throws IOException {
     }
 
     private static Landed commit(
-            CommitBuilder builder, long readVersion, Operation operation, Map<String, String> properties)
+            CommitBuilder builder,
+            long readVersion,
+            Operation operation,
+            Map<String, String> properties)
             throws UnconfirmedException {
         try (Transaction transaction =
                         new Transaction.Builder()

@@ -20,31 +20,45 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
-import org.lance.FragmentMetadata;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A Lance table as the target of the commit protocol. */
 @Internal
 public final class LanceTarget implements CommitTarget {
+    private static final Logger LOG = LoggerFactory.getLogger(LanceTarget.class);
+    private static final long MANY_SMALL_FRAGMENTS = 1000;
+
     private final TableLocation location;
     private final ObjectStore store;
     private final LanceTable table;
     private final DataDirectory data;
-    private final long smallRows;
-    private final long smallBytes;
+    private final Settings settings;
+    private final Upserts upserts;
+    private long smallFragmentsToWarnAt = MANY_SMALL_FRAGMENTS;
 
-/** The last commit's version if it was the latest then, until the next read; otherwise 0. */
-private long lastLanded;
+    /** The last commit's version if it was the latest then, until the next read; otherwise 0. */
+    private long lastLanded;
 
-    /** A fragment counts as small if it is below both {@code smallRows} and {@code smallBytes}. */
-    public LanceTarget(TableLocation location, ObjectStore store, long smallRows, long smallBytes) {
+    /**
+     * A fragment counts as small if it is below both {@code smallRows} and {@code smallBytes}.
+     *
+     * @param addsColumns whether columns of pending files that the table lacks are added to it
+     */
+    @Internal
+    public record Settings(long smallRows, long smallBytes, boolean addsColumns) {}
+
+    public LanceTarget(
+            TableLocation location, ObjectStore store, Settings settings, Upserts upserts) {
         this.location = location;
         this.store = store;
         this.table = new LanceTable(location, store);
         this.data = new DataDirectory(location, store);
-        this.smallRows = smallRows;
-        this.smallBytes = smallBytes;
+        this.settings = settings;
+        this.upserts = upserts;
     }
 
     @Override
@@ -63,8 +77,16 @@ private long lastLanded;
     }
 
     @Override
+    public void release(Committable landed) throws IOException {
+        data.delete(
+                landed.files().stream().filter(KeyFiles::isOne).map(PendingFile::name).toList());
+    }
+
+    @Override
     public void close() throws IOException {
-        store.close();
+        try (store) {
+            upserts.close();
+        }
     }
 
     @Override
@@ -78,9 +100,24 @@ private long lastLanded;
                 manifest.version(),
                 fragments.size(),
                 fragments.stream()
-                        .filter(f -> f.rows() < smallRows && f.bytes() < smallBytes)
+                        .filter(
+                                f ->
+                                        f.rows() < settings.smallRows()
+                                                && f.bytes() < settings.smallBytes())
                         .count(),
                 fragments.stream().mapToLong(Manifest.FragmentInfo::deletedRows).sum());
+    }
+
+    /** Warns again each time that they have doubled. */
+    private void warnOfSmallFragments(long count) {
+        if (count >= smallFragmentsToWarnAt) {
+            LOG.warn(
+                    "Table {} has {} small fragments, which slow down its commits and reads. Set"
+                            + " 'maintenance.compaction.enabled', or checkpoint less often.",
+                    location,
+                    count);
+            smallFragmentsToWarnAt = 2 * count;
+        }
     }
 
     private void checkIntact(List<PendingFile> files) throws IOException {
@@ -106,37 +143,14 @@ private long lastLanded;
 
         View(String sinkId) throws IOException {
             this.sinkId = sinkId;
-            // In this order, every commit up to the latest version has a marker in the listing.
+
             long known = lastLanded;
-lastLanded = 0;
-latest = (known > 0 ? table.latestSince(known) : table.latest()).orElse(null);
-markers = new Markers(location, store, sinkId);
-            long newest = markers.newestReceipt();
-            Optional<Marker> receipt = markers.receipt(newest);
-            boolean ahead = newest > version(latest);
-            if ((newest > 0 && receipt.isEmpty())
-                    || (ahead && version(table.latest().orElse(null)) >= newest)) {
-                throw Markers.movedOn();
-            }
-            markersOutlivedTheirTable =
-                    ahead || (receipt.isPresent() && isOfAnotherTable(receipt.get()));
-            head =
-                    latest == null || markersOutlivedTheirTable
-                            ? Head.EMPTY
-                            : new HeadReplay(location, table.versions(), markers, latest, sinkId)
-                                    .from(receipt.map(Marker::head).orElse(Head.EMPTY));
-        }
-
-        private static long version(@Nullable Snapshot snapshot) {
-            return snapshot == null ? 0 : snapshot.version();
-        }
-
-        private boolean isOfAnotherTable(Marker receipt) throws IOException {
-            Optional<Manifest> seen =
-                    latest != null && latest.version() == receipt.seenVersion()
-                            ? Optional.of(latest.manifest())
-                            : table.versions().manifest(receipt.seenVersion());
-            return seen.isPresent() && !seen.get().time().toString().equals(receipt.seenTime());
+            lastLanded = 0;
+            latest = (known > 0 ? table.latestSince(known) : table.latest()).orElse(null);
+            SinkRecord record = new SinkRecord(location, store, table, latest, sinkId);
+            markers = record.markers;
+            markersOutlivedTheirTable = record.markersOutlivedTheirTable;
+            head = record.head;
         }
 
         @Override
@@ -170,23 +184,8 @@ markers = new Markers(location, store, sinkId);
 
         @Override
         public TableStats commit(Committable committable, Head next) throws IOException {
-            FileLayout layout =
-                    latest == null
-                            ? FileLayout.decode(committable.groups().get(0).layout())
-                            : latest.layout();
-            Snapshot appendTo = committable.overwrite() ? null : latest;
-            FileBinder binder =
-                    new FileBinder(
-                            location,
-                            layout,
-                            appendTo == null
-                                    ? FileBinder.freshIds(layout.schema())
-                                    : appendTo.manifest().fieldIds());
-            List<FragmentMetadata> fragments =
-                    committable.groups().stream()
-                            .flatMap(group -> binder.bind(group).stream())
-                            .toList();
-            checkIntact(committable.files());
+            addNewColumns(committable);
+            CommitAttempt change = prepare(committable);
             if (markersOutlivedTheirTable) {
                 markers.deleteAll();
             }
@@ -201,16 +200,52 @@ markers = new Markers(location, store, sinkId);
                     markers.writeIntent(Marker.intent(commit, committable.fileNames(), latest));
             LanceTable.Landed landed;
             try {
-                landed =
-                        appendTo == null
-                                ? table.overwrite(latest, layout, fragments, commit.toProperties())
-                                : table.append(appendTo, fragments, commit);
+                landed = change.commit(commit);
             } catch (LanceTable.RefusedException refused) {
                 // Left in place, the intent would raise a doubt after the next clean-up.
                 store.delete(List.of(intent));
                 throw new CommitConflictException(refused);
             }
-            return confirm(next, landed);
+            TableStats stats = confirm(next, landed);
+            data.delete(change.replacedAtOnce());
+            return stats;
+        }
+
+        private void addNewColumns(Committable committable) throws IOException {
+            List<Field> columns =
+                    latest == null || !settings.addsColumns()
+                            ? List.of()
+                            : FileBinder.newColumns(committable.groups(), latest.schema());
+            if (latest != null && !columns.isEmpty()) {
+                table.addColumns(latest, columns);
+                LOG.info("Added the columns {} to {}", columns, location);
+                throw new CommitConflictException(new IOException("The table has new columns."));
+            }
+        }
+
+        private CommitAttempt prepare(Committable committable) throws IOException {
+            CommitAttempt change = new CommitAttempt(location, table, latest, committable);
+            try {
+                checkIntact(committable.files());
+                if (committable.files().stream().anyMatch(KeyFiles::isOne)) {
+                    change.replaceByKey(
+                            upserts,
+                            committable.files(),
+                            new NextVersion(
+                                    location, store, latest == null ? null : latest.manifest()));
+                }
+            } catch (IOException | UnrecoverableException e) {
+                // A rival that has made this commit deletes its key files, and a clean-up a
+                // version's.
+                if (markers.haveChanged()
+                        || (e instanceof IOException
+                                && latest != null
+                                && table.versions().manifest(latest.version()).isEmpty())) {
+                    throw Markers.movedOn();
+                }
+                throw e;
+            }
+            return change;
         }
 
         /**
@@ -219,7 +254,8 @@ markers = new Markers(location, store, sinkId);
          */
         private TableStats confirm(Head next, LanceTable.Landed landed) throws IOException {
             long version = landed.version();
-            if (landed.latest() && (version == version(latest) + 1 || !markers.haveChanged())) {
+            if (landed.latest()
+                    && (version == SinkRecord.versionOf(latest) + 1 || !markers.haveChanged())) {
                 markers.writeReceipt(next, version, landed.time());
             } else if (!new View(sinkId).head.contains(requireNonNull(next.last()))) {
                 throw new IOException(
@@ -228,9 +264,11 @@ markers = new Markers(location, store, sinkId);
             }
             markers.prune(version);
             Optional<Manifest> manifest = table.versions().manifest(version);
-TableStats stats = manifest.isPresent() ? statsOf(manifest.get()) : new View(sinkId).stats();
-lastLanded = landed.latest() ? version : 0;
-return stats;
+            TableStats stats =
+                    manifest.isPresent() ? statsOf(manifest.get()) : new View(sinkId).stats();
+            lastLanded = landed.latest() ? version : 0;
+            warnOfSmallFragments(stats.smallFiles());
+            return stats;
         }
     }
 }

@@ -1,9 +1,5 @@
 package dev.featuresink.lance.log;
 
-import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.UUID;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.featuresink.common.storage.ObjectStore;
@@ -16,8 +12,15 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * The file that describes one version of a table. Field numbers are those of {@code table.proto}.
@@ -28,9 +31,11 @@ public final class Manifest {
     private static final int FRAGMENTS = 2;
     private static final int VERSION = 3;
     private static final int INDEX_SECTION = 6;
-private static final int TIMESTAMP = 7;
-private static final int DATA_FORMAT = 15;
-private static final int BASE_PATHS = 18;
+    private static final int TIMESTAMP = 7;
+    private static final int DATA_FORMAT = 15;
+    private static final int BASE_PATHS = 18;
+    private static final int READER_FLAGS = 9;
+    private static final int MAX_FRAGMENT_ID = 11;
     private static final int TRANSACTION_FILE = 12;
     private static final int TRANSACTION_SECTION = 21;
 
@@ -41,40 +46,48 @@ private static final int BASE_PATHS = 18;
     private final ProtoMessage message;
 
     /** A column or a part of one; a column's parent is -1. */
-    record FieldId(int id, int parent, String name) {}
+    @Internal
+    public record FieldId(int id, int parent, String name) {}
 
-/**
- * A file that a fragment refers to.
- *
- * @param key its path inside the table, or its whole URI if it is {@code elsewhere}, as in a clone
- * @param bytes 0 if the manifest doesn't say
- */
-@Internal
-public record FileInfo(String key, boolean elsewhere, long bytes) {}
+    /**
+     * A file that a fragment refers to.
+     *
+     * @param key its path inside the table, or its whole URI if it is {@code elsewhere}, as in a
+     *     clone
+     * @param bytes 0 if the manifest doesn't say
+     */
+    @Internal
+    public record FileInfo(String key, boolean elsewhere, long bytes) {}
 
-/** Rows that were written together; {@code rows} includes the deleted ones. */
-@Internal
-public record FragmentInfo(
-        int id, List<FileInfo> data, @Nullable FileInfo deletions, long rows, long deletedRows) {
+    /** Rows that were written together; {@code rows} includes the deleted ones. */
+    @Internal
+    public record FragmentInfo(
+            int id,
+            List<FileInfo> data,
+            @Nullable FileInfo deletions,
+            long rows,
+            long deletedRows) {
 
-    /** The names of its data files. */
-    public List<String> files() {
-        return data.stream().map(file -> file.key().substring(file.key().lastIndexOf('/') + 1)).toList();
+        /** The names of its data files. */
+        public List<String> files() {
+            return data.stream()
+                    .map(file -> file.key().substring(file.key().lastIndexOf('/') + 1))
+                    .toList();
+        }
+
+        public long bytes() {
+            return data.stream().mapToLong(FileInfo::bytes).sum();
+        }
+
+        public long liveRows() {
+            return rows - deletedRows;
+        }
+
+        /** The data files and the deletion file. */
+        public Stream<FileInfo> allFiles() {
+            return Stream.concat(data.stream(), Stream.ofNullable(deletions));
+        }
     }
-
-    public long bytes() {
-        return data.stream().mapToLong(FileInfo::bytes).sum();
-    }
-
-    public long liveRows() {
-        return rows - deletedRows;
-    }
-
-    /** The data files and the deletion file. */
-    public Stream<FileInfo> allFiles() {
-        return Stream.concat(data.stream(), Stream.ofNullable(deletions));
-    }
-}
 
     Manifest(byte[] content) throws IOException {
         file = ByteBuffer.wrap(content).order(ByteOrder.LITTLE_ENDIAN);
@@ -107,7 +120,7 @@ public record FragmentInfo(
         return Instant.ofEpochSecond(time.number(1), time.number(2));
     }
 
-    List<FieldId> fieldIds() throws IOException {
+    public List<FieldId> fieldIds() throws IOException {
         return message.messages(FIELDS).stream()
                 .map(
                         field ->
@@ -119,74 +132,143 @@ public record FragmentInfo(
     }
 
     /** The columns, with the types that Lance gives them. */
-List<TableSnapshot.Column> columns() throws IOException {
-    return childrenOf(-1, message.messages(FIELDS));
-}
+    List<TableSnapshot.Column> columns() throws IOException {
+        return childrenOf(-1, message.messages(FIELDS));
+    }
 
-private static List<TableSnapshot.Column> childrenOf(int parent, List<ProtoMessage> fields) {
-    return fields.stream()
-            .filter(field -> (int) field.number(4) == parent)
-            .map(field -> new TableSnapshot.Column(
-                    field.text(2), field.text(5), field.number(6) != 0, childrenOf((int) field.number(3), fields)))
-            .toList();
-}
+    private static List<TableSnapshot.Column> childrenOf(int parent, List<ProtoMessage> fields) {
+        return fields.stream()
+                .filter(field -> (int) field.number(4) == parent)
+                .map(
+                        field ->
+                                new TableSnapshot.Column(
+                                        field.text(2),
+                                        field.text(5),
+                                        field.number(6) != 0,
+                                        childrenOf((int) field.number(3), fields)))
+                .toList();
+    }
 
-String fileFormat() throws IOException {
-    return message.message(DATA_FORMAT).text(2);
-}
+    public boolean hasStableRowIds() {
+        return (message.number(READER_FLAGS) & 2) != 0;
+    }
 
-public List<FragmentInfo> fragments() throws IOException {
-    List<ProtoMessage> bases = message.messages(BASE_PATHS);
-    List<FragmentInfo> fragments = new ArrayList<>();
-    for (ProtoMessage fragment : message.messages(FRAGMENTS)) {
-        List<FileInfo> data = new ArrayList<>();
-        for (ProtoMessage dataFile : fragment.messages(2)) {
-            data.add(locate(dataFile, "data/", dataFile.text(1), dataFile.number(6), bases));
+    /** An id that no fragment has had. It is never 0, which tells Lance to choose one. */
+    int nextFragmentId() throws IOException {
+        return 1
+                + fragments().stream()
+                        .mapToInt(FragmentInfo::id)
+                        .reduce((int) message.number(MAX_FRAGMENT_ID), Math::max);
+    }
+
+    byte[] content() {
+        return file.array();
+    }
+
+    /** The key of the file that has a copy of its transaction. */
+    public Optional<String> transactionFile() {
+        return Optional.of(message.text(TRANSACTION_FILE))
+                .filter(name -> name.matches("[\\w-]+\\.txn"))
+                .map(name -> "_transactions/" + name);
+    }
+
+    public String fileFormat() throws IOException {
+        return message.message(DATA_FORMAT).text(2);
+    }
+
+    public List<FragmentInfo> fragments() throws IOException {
+        List<ProtoMessage> bases = message.messages(BASE_PATHS);
+        List<FragmentInfo> fragments = new ArrayList<>();
+        for (ProtoMessage fragment : message.messages(FRAGMENTS)) {
+            List<FileInfo> data = new ArrayList<>();
+            for (ProtoMessage dataFile : fragment.messages(2)) {
+                data.add(locate(dataFile, "data/", dataFile.text(1), dataFile.number(6), bases));
+            }
+            int id = (int) fragment.number(1);
+            ProtoMessage deleted = fragment.message(3);
+            FileInfo deletions =
+                    fragment.has(3)
+                            ? locate(
+                                    deleted,
+                                    "_deletions/",
+                                    deletionFileName(
+                                            id,
+                                            deleted.number(2),
+                                            deleted.number(3),
+                                            deleted.number(1) == 1),
+                                    0,
+                                    bases)
+                            : null;
+            fragments.add(
+                    new FragmentInfo(id, data, deletions, fragment.number(4), deleted.number(4)));
         }
-        int id = (int) fragment.number(1);
-        ProtoMessage deleted = fragment.message(3);
-        FileInfo deletions =
-                fragment.has(3)
-                        ? locate(deleted, "_deletions/",
-                                deletionFileName(id, deleted.number(2), deleted.number(3), deleted.number(1) == 1),
-                                0, bases)
-                        : null;
-        fragments.add(new FragmentInfo(id, data, deletions, fragment.number(4), deleted.number(4)));
+        return fragments;
     }
-    return fragments;
-}
 
-static String deletionFileName(int fragment, long readVersion, long id, boolean bitmap) {
-    return fragment + "-" + readVersion + "-" + Long.toUnsignedString(id) + (bitmap ? ".bin" : ".arrow");
-}
-
-private static FileInfo locate(
-        ProtoMessage stored, String directory, String name, long bytes, List<ProtoMessage> bases)
-        throws IOException {
-    if (!stored.has(7)) {
-        return new FileInfo(directory + name, false, bytes);
+    static String deletionFileName(int fragment, long readVersion, long id, boolean bitmap) {
+        return fragment
+                + "-"
+                + readVersion
+                + "-"
+                + Long.toUnsignedString(id)
+                + (bitmap ? ".bin" : ".arrow");
     }
-    ProtoMessage base =
-            bases.stream()
-                    .filter(known -> known.number(1) == stored.number(7))
-                    .findFirst()
-                    .orElseThrow(() -> new IOException("The manifest lacks the base path of " + name));
-    return new FileInfo(base.text(4) + "/" + (base.number(3) == 0 ? "" : directory) + name, true, bytes);
-}
 
-/** The directories of the table's own indexes. */
-List<String> indexDirectories() throws IOException {
-    List<String> directories = new ArrayList<>();
-    if (message.has(INDEX_SECTION)) {
-        for (ProtoMessage index : section(message.number(INDEX_SECTION)).messages(1)) {
-            ByteBuffer uuid = index.message(1).bytes(1).asReadOnlyByteBuffer();
-            if (!index.has(9)) {
+    private static FileInfo locate(
+            ProtoMessage stored,
+            String directory,
+            String name,
+            long bytes,
+            List<ProtoMessage> bases)
+            throws IOException {
+        if (!stored.has(7)) {
+            return new FileInfo(directory + name, false, bytes);
+        }
+        ProtoMessage base =
+                bases.stream()
+                        .filter(known -> known.number(1) == stored.number(7))
+                        .findFirst()
+                        .orElseThrow(
+                                () ->
+                                        new IOException(
+                                                "The manifest lacks the base path of " + name));
+        return new FileInfo(
+                base.text(4) + "/" + (base.number(3) == 0 ? "" : directory) + name, true, bytes);
+    }
+
+    private List<ProtoMessage> indexSegments() throws IOException {
+        return message.has(INDEX_SECTION)
+                ? section(message.number(INDEX_SECTION)).messages(1)
+                : List.of();
+    }
+
+    /** The directories of the table's own indexes. */
+    public List<String> indexDirectories() throws IOException {
+        List<String> directories = new ArrayList<>();
+        for (ProtoMessage segment : indexSegments()) {
+            ByteBuffer uuid = segment.message(1).bytes(1).asReadOnlyByteBuffer();
+            if (!segment.has(9)) {
                 directories.add("_indices/" + new UUID(uuid.getLong(), uuid.getLong()));
             }
         }
+        return directories;
     }
-    return directories;
-}
+
+    /** For each index by name, the fragments that each of its segments covers, or once did. */
+    public Map<String, List<RoaringBitmap>> indexes() throws IOException {
+        Map<String, List<RoaringBitmap>> indexes = new TreeMap<>();
+        for (ProtoMessage segment : indexSegments()) {
+            RoaringBitmap fragments = new RoaringBitmap();
+            if (!segment.bytes(5).isEmpty()) {
+                fragments.deserialize(segment.bytes(5).asReadOnlyByteBuffer());
+            }
+            // Lance keeps some bookkeeping as indexes.
+            if (!segment.text(3).startsWith("__")) {
+                indexes.computeIfAbsent(segment.text(3), name -> new ArrayList<>()).add(fragments);
+            }
+        }
+        return indexes;
+    }
 
     boolean listsAnyOf(Collection<String> files) throws IOException {
         Set<String> wanted = new HashSet<>(files);
@@ -200,11 +282,8 @@ List<String> indexDirectories() throws IOException {
         if (message.has(TRANSACTION_SECTION)) {
             return Optional.of(TransactionInfo.of(section(message.number(TRANSACTION_SECTION))));
         }
-        String name = message.text(TRANSACTION_FILE);
-        Optional<byte[]> content =
-                name.matches("[\\w-]+\\.txn")
-                        ? store.read("_transactions/" + name)
-                        : Optional.empty();
+        Optional<String> key = transactionFile();
+        Optional<byte[]> content = key.isPresent() ? store.read(key.get()) : Optional.empty();
         return content.isEmpty()
                 ? Optional.empty()
                 : Optional.of(

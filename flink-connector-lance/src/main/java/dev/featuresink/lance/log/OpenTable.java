@@ -1,24 +1,27 @@
 package dev.featuresink.lance.log;
 
-import java.nio.file.NoSuchFileException;
-import org.apache.arrow.vector.ipc.ArrowReader;
-import org.apache.arrow.util.AutoCloseables;
-import org.apache.arrow.memory.BufferAllocator;
-import java.io.Closeable;
-import org.lance.Dataset;
-import org.apache.arrow.vector.dictionary.DictionaryProvider;
-import java.io.IOException;
-import java.time.Instant;
-import org.apache.flink.annotation.Internal;
-import org.lance.ipc.LanceScanner;
-import org.jspecify.annotations.Nullable;
 import dev.featuresink.common.storage.ObjectStore;
-import org.lance.ReadOptions;
-import org.apache.arrow.memory.RootAllocator;
-import org.lance.ipc.ScanOptions;
 import dev.featuresink.common.storage.TableLocation;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.time.Instant;
+import java.util.function.LongConsumer;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.util.AutoCloseables;
+import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.lance.Dataset;
+import org.lance.ReadOptions;
+import org.lance.ipc.LanceScanner;
+import org.lance.ipc.ScanOptions;
+
 /**
  * A version of a table, open in Lance's SDK. Calls go through {@link #call}, as the SDK throws
  * exceptions that it doesn't declare, and that may quote credentials.
@@ -56,7 +59,12 @@ public final class OpenTable implements Closeable {
                         .setVersion(version)
                         .build();
         try {
-            dataset = Dataset.open().allocator(allocator).uri(location.toString()).readOptions(options).build();
+            dataset =
+                    Dataset.open()
+                            .allocator(allocator)
+                            .uri(location.toString())
+                            .readOptions(options)
+                            .build();
         } catch (Exception e) { // The SDK throws IOException without declaring it.
             allocator.close();
             throw location.failure("open version " + version + " of", e);
@@ -71,13 +79,20 @@ public final class OpenTable implements Closeable {
     }
 
     /** The columns, dictionaries included. */
-public Schema schema() throws IOException {
-    try (ObjectStore store = location.openStore()) {
-        Manifest manifest =
-                new Versions(location, store).manifest(version()).orElseThrow(() -> new NoSuchFileException(location.toString(), null, "its open version is gone"));
-        return Dictionaries.markIn(call("read", Dataset::getSchema), manifest);
+    public Schema schema() throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            Manifest manifest =
+                    new Versions(location, store)
+                            .manifest(version())
+                            .orElseThrow(
+                                    () ->
+                                            new NoSuchFileException(
+                                                    location.toString(),
+                                                    null,
+                                                    "its open version is gone"));
+            return Dictionaries.markIn(call("read", Dataset::getSchema), manifest);
+        }
     }
-}
 
     /** A column's name for a filter or a projection. */
     public static String quote(String column) {
@@ -106,14 +121,28 @@ public Schema schema() throws IOException {
     }
 
     public void change(String action, Change change) throws IOException {
-        call(action, open -> {
-            change.on(open);
-            return open;
-        });
+        call(
+                action,
+                open -> {
+                    change.on(open);
+                    return open;
+                });
     }
 
     public Batches scan(ScanOptions options) throws IOException {
         return call("scan", open -> new Batches(open.newScan(options)));
+    }
+
+    /** Runs a scan that has rows' addresses alone: a fragment's id, and then a position in it. */
+    void forEachAddress(ScanOptions options, LongConsumer action) throws IOException {
+        try (Batches batches = scan(options)) {
+            for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
+                UInt8Vector addresses = (UInt8Vector) batch.getVector(0);
+                for (int i = 0; i < batch.getRowCount(); i++) {
+                    action.accept(addresses.get(i));
+                }
+            }
+        }
     }
 
     /** The batches of one scan. Close it before the table. */
@@ -134,7 +163,9 @@ public Schema schema() throws IOException {
 
         /** The next batch, which is good until the next call, or null at the end. */
         public @Nullable VectorSchemaRoot next() throws IOException {
-            return call("scan", open -> reader.loadNextBatch()) ? reader.getVectorSchemaRoot() : null;
+            return call("scan", open -> reader.loadNextBatch())
+                    ? reader.getVectorSchemaRoot()
+                    : null;
         }
 
         public DictionaryProvider dictionaries() {

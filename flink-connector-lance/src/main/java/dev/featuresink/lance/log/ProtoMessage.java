@@ -31,18 +31,18 @@ final class ProtoMessage {
     }
 
     /** A repeated number, packed or not. */
-List<Long> numbers(int field) throws IOException {
-    List<Long> numbers = new ArrayList<>(fields.getField(field).getVarintList());
-    for (ByteString packed : fields.getField(field).getLengthDelimitedList()) {
-        CodedInputStream values = packed.newCodedInput();
-        while (!values.isAtEnd()) {
-            numbers.add(values.readUInt64());
+    List<Long> numbers(int field) throws IOException {
+        List<Long> numbers = new ArrayList<>(fields.getField(field).getVarintList());
+        for (ByteString packed : fields.getField(field).getLengthDelimitedList()) {
+            CodedInputStream values = packed.newCodedInput();
+            while (!values.isAtEnd()) {
+                numbers.add(values.readUInt64());
+            }
         }
+        return numbers;
     }
-    return numbers;
-}
 
-String text(int field) {
+    String text(int field) {
         return bytes(field).toStringUtf8();
     }
 

@@ -1,16 +1,15 @@
 package dev.featuresink.lance.log;
 
-import java.util.stream.Collectors;
-import java.util.HashSet;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.lance.ipc.ScanOptions;
-import java.util.Set;
-import dev.featuresink.common.storage.TableLocation;
-import org.apache.arrow.vector.UInt8Vector;
-import org.apache.arrow.vector.VectorSchemaRoot;
+
 /** Finds the fragments that a user's filter selects rows from. */
 final class Pruning {
     private static final Pattern UNKNOWN_COLUMN = Pattern.compile("No field named (.*?)\\. ");
@@ -19,28 +18,30 @@ final class Pruning {
     /** Lance's planner recurses, and a stack overflow there would abort the JVM. */
     private static final int MOST_TERMS = 200;
 
-    private static final Pattern OPERATOR = Pattern.compile("(?i)[-+*/%|&^<>=!:.~\\[(]|\\b(and|or|not|is|like|between|in|union|at)\\b");
+    private static final Pattern OPERATOR =
+            Pattern.compile(
+                    "(?i)[-+*/%|&^<>=!:.~\\[(]|\\b(and|or|not|is|like|between|in|union|at)\\b");
 
     private Pruning() {}
 
-    static Set<Integer> fragmentsMatching(TableLocation location, TableSnapshot snapshot, String filter)
-            throws IOException {
+    static Set<Integer> fragmentsMatching(
+            TableLocation location, TableSnapshot snapshot, String filter) throws IOException {
         String code = QUOTED.matcher(filter).replaceAll(" ");
         if (OPERATOR.matcher(code).results().count() > MOST_TERMS) {
             throw new IllegalArgumentException(
-                    "The filter has more than %d operators. Write a list of values with IN.".formatted(MOST_TERMS));
+                    "The filter has more than %d operators. Write a list of values with IN."
+                            .formatted(MOST_TERMS));
         }
         // Without the parentheses, Lance ignores whatever follows the part that it understands.
-        ScanOptions options = new ScanOptions.Builder().columns(List.of()).withRowAddress(true).filter("(" + filter + ")").build();
+        ScanOptions options =
+                new ScanOptions.Builder()
+                        .columns(List.of())
+                        .withRowAddress(true)
+                        .filter("(" + filter + ")")
+                        .build();
         Set<Integer> fragments = new HashSet<>();
-        try (OpenTable table = new OpenTable(location, snapshot.version());
-                OpenTable.Batches batches = table.scan(options)) {
-            for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
-                UInt8Vector addresses = (UInt8Vector) batch.getVector(0);
-                for (int i = 0; i < batch.getRowCount(); i++) {
-                    fragments.add((int) (addresses.get(i) >>> 32));
-                }
-            }
+        try (OpenTable table = new OpenTable(location, snapshot.version())) {
+            table.forEachAddress(options, address -> fragments.add((int) (address >>> 32)));
         } catch (IOException e) {
             throwIfTheFilterIsWrong(String.valueOf(e.getMessage()), location, snapshot);
             throw e;
@@ -48,17 +49,24 @@ final class Pruning {
         return fragments;
     }
 
-    private static void throwIfTheFilterIsWrong(String failure, TableLocation location, TableSnapshot snapshot) {
+    private static void throwIfTheFilterIsWrong(
+            String failure, TableLocation location, TableSnapshot snapshot) {
         Matcher unknown = UNKNOWN_COLUMN.matcher(failure);
         if (unknown.find()) {
             throw new NotFoundException(
                     "Table %s has no column %s. Its columns: %s."
-                            .formatted(location, unknown.group(1), snapshot.columns().stream().map(TableSnapshot.Column::name).collect(Collectors.joining(", "))));
+                            .formatted(
+                                    location,
+                                    unknown.group(1),
+                                    snapshot.columns().stream()
+                                            .map(TableSnapshot.Column::name)
+                                            .collect(Collectors.joining(", "))));
         }
         int reason = failure.indexOf("Invalid user input: ");
         if (reason >= 0) {
             throw new IllegalArgumentException(
-                    "Lance can't use the filter. " + failure.substring(reason).replaceAll(", /\\S+\\.rs:\\d+:\\d+", ""));
+                    "Lance can't use the filter. "
+                            + failure.substring(reason).replaceAll(", /\\S+\\.rs:\\d+:\\d+", ""));
         }
     }
 }

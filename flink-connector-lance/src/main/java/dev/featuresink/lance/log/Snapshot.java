@@ -1,9 +1,10 @@
 package dev.featuresink.lance.log;
 
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.TableLocation;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.Schema;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.common.UnrecoverableException;
+
 /**
  * The version of a table that was the latest when it was read.
  *

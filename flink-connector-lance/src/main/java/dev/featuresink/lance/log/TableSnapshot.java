@@ -3,6 +3,7 @@ package dev.featuresink.lance.log;
 import java.time.Instant;
 import java.util.List;
 import org.apache.flink.annotation.PublicEvolving;
+
 /**
  * A table as of one version.
  *

@@ -1,16 +1,17 @@
 package dev.featuresink.lance.log;
 
-import java.util.ArrayList;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
 import java.time.Instant;
-import org.apache.flink.annotation.Internal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import dev.featuresink.common.storage.ObjectStore;
 import java.util.Optional;
-import dev.featuresink.common.storage.TableLocation;
 import java.util.TreeSet;
+import org.apache.flink.annotation.Internal;
+
 /** Finds the version that a user means, or says which there are. */
 @Internal
 public final class Timeline {
@@ -57,7 +58,8 @@ public final class Timeline {
         Optional<Manifest> manifest = version > 0 ? versions.manifest(version) : Optional.empty();
         if (manifest.isEmpty()) {
             throw new NotFoundException(
-                    "Table %s has no version %d. Its versions: %s.".formatted(location, version, ranges(all())));
+                    "Table %s has no version %d. Its versions: %s."
+                            .formatted(location, version, ranges(all())));
         }
         return manifest.get();
     }
@@ -68,7 +70,11 @@ public final class Timeline {
         if (version == null) {
             throw new NotFoundException(
                     "Table %s has no tag '%s'. Its tags: %s. Its versions: %s."
-                            .formatted(location, tag, tags.isEmpty() ? "none" : String.join(", ", tags.keySet()), ranges(all())));
+                            .formatted(
+                                    location,
+                                    tag,
+                                    tags.isEmpty() ? "none" : String.join(", ", tags.keySet()),
+                                    ranges(all())));
         }
         return numbered(version);
     }
@@ -88,7 +94,12 @@ public final class Timeline {
         if (before == 0 || (before < all.size() && all.get(before) != all.get(before - 1) + 1)) {
             throw new NotFoundException(
                     "Table %s has no version that was surely the latest at %s. The next is %d, made at %s. Its versions: %s."
-                            .formatted(location, time, all.get(before), numbered(all.get(before)).time(), ranges(new TreeSet<>(all))));
+                            .formatted(
+                                    location,
+                                    time,
+                                    all.get(before),
+                                    numbered(all.get(before)).time(),
+                                    ranges(new TreeSet<>(all))));
         }
         return numbered(all.get(before - 1));
     }
@@ -109,7 +120,10 @@ public final class Timeline {
     private static String abridged(List<String> items) {
         return items.size() <= MOST_LISTED
                 ? String.join(", ", items)
-                : "%s and %d more".formatted(String.join(", ", items.subList(0, MOST_LISTED)), items.size() - MOST_LISTED);
+                : "%s and %d more"
+                        .formatted(
+                                String.join(", ", items.subList(0, MOST_LISTED)),
+                                items.size() - MOST_LISTED);
     }
 
     private NotFoundException noTable() {
@@ -119,11 +133,20 @@ public final class Timeline {
             return new NotFoundException(message);
         }
         try (ObjectStore directory = parent.get().openStore()) {
-            List<String> tables = directory.listDirectories("").stream().filter(name -> name.endsWith(".lance")).sorted().toList();
+            List<String> tables =
+                    directory.listDirectories("").stream()
+                            .filter(name -> name.endsWith(".lance"))
+                            .sorted()
+                            .toList();
             return new NotFoundException(
-                    "%s Tables in %s: %s.".formatted(message, parent.get(), tables.isEmpty() ? "none" : abridged(tables)));
+                    "%s Tables in %s: %s."
+                            .formatted(
+                                    message,
+                                    parent.get(),
+                                    tables.isEmpty() ? "none" : abridged(tables)));
         } catch (IOException e) {
-            return new NotFoundException(message + " Its directory can't be listed: " + e.getMessage());
+            return new NotFoundException(
+                    message + " Its directory can't be listed: " + e.getMessage());
         }
     }
 }

@@ -1,15 +1,16 @@
 package dev.featuresink.lance.log;
 
+import dev.featuresink.lance.log.Commit.Operation;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import dev.featuresink.lance.log.Commit.Operation;
+import org.apache.flink.annotation.Internal;
+
 /**
  * What the connector needs to know of a transaction. Field numbers are those of {@code
  * transaction.proto}.
@@ -19,7 +20,10 @@ import dev.featuresink.lance.log.Commit.Operation;
  */
 @Internal
 public record TransactionInfo(
-        Map<String, String> properties, Operation operation, OptionalLong restoredVersion, Set<String> newFiles) {
+        Map<String, String> properties,
+        Operation operation,
+        OptionalLong restoredVersion,
+        Set<String> newFiles) {
     /** Marks an update that only moves rows. */
     static final Map<String, String> COMPACTS = Map.of("flink.compaction", "1");
 
@@ -47,7 +51,9 @@ public record TransactionInfo(
 
     static TransactionInfo of(ProtoMessage transaction) throws IOException {
         Map<String, String> properties = new HashMap<>();
-        transaction.messages(PROPERTIES).forEach(entry -> properties.put(entry.text(1), entry.text(2)));
+        transaction
+                .messages(PROPERTIES)
+                .forEach(entry -> properties.put(entry.text(1), entry.text(2)));
         List<ProtoMessage> added = new ArrayList<>(transaction.message(APPEND).messages(1));
         added.addAll(transaction.message(OVERWRITE).messages(1));
         added.addAll(transaction.message(UPDATE).messages(3));
@@ -57,8 +63,12 @@ public record TransactionInfo(
         }
         return new TransactionInfo(
                 properties,
-                properties.entrySet().containsAll(COMPACTS.entrySet()) ? Operation.COMPACTION : operationOf(transaction),
-                transaction.has(RESTORE) ? OptionalLong.of(transaction.message(RESTORE).number(1)) : OptionalLong.empty(),
+                properties.entrySet().containsAll(COMPACTS.entrySet())
+                        ? Operation.COMPACTION
+                        : operationOf(transaction),
+                transaction.has(RESTORE)
+                        ? OptionalLong.of(transaction.message(RESTORE).number(1))
+                        : OptionalLong.empty(),
                 newFiles);
     }
 
@@ -69,7 +79,11 @@ public record TransactionInfo(
             boolean removes = update.numbers(1).stream().anyMatch(id -> id >>> 32 == 0);
             return removes || update.has(2) ? Operation.UPDATE : Operation.APPEND;
         }
-        return OPERATIONS.keySet().stream().filter(transaction::has).findAny().map(OPERATIONS::get).orElse(Operation.UNKNOWN);
+        return OPERATIONS.keySet().stream()
+                .filter(transaction::has)
+                .findAny()
+                .map(OPERATIONS::get)
+                .orElse(Operation.UNKNOWN);
     }
 
     /** Whether the files of an earlier version can be missing from this one. */

@@ -1,20 +1,21 @@
 package dev.featuresink.lance.log;
 
-import org.apache.flink.annotation.Internal;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.NavigableMap;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.stream.Stream;
-import java.util.TreeMap;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 
 /**
  * A table's surviving versions, read from their manifests.
@@ -50,15 +51,15 @@ public final class Versions {
     }
 
     /** The two keys that a manifest can have. A table uses only one kind. */
-static List<String> keysOf(long version) {
-    // Newer tables invert the number, so that the latest version is listed first.
-    return Stream.of(Long.toUnsignedString(~version), Long.toString(version))
-            .map(number -> DIRECTORY + "/" + number + ".manifest")
-            .toList();
-}
+    static List<String> keysOf(long version) {
+        // Newer tables invert the number, so that the latest version is listed first.
+        return Stream.of(Long.toUnsignedString(~version), Long.toString(version))
+                .map(number -> DIRECTORY + "/" + number + ".manifest")
+                .toList();
+    }
 
-public Optional<Manifest> manifest(long version) throws IOException {
-    for (String key : keysOf(version)) {
+    public Optional<Manifest> manifest(long version) throws IOException {
+        for (String key : keysOf(version)) {
             Optional<byte[]> content = store.read(key);
             if (content.isPresent()) {
                 try {
@@ -71,36 +72,48 @@ public Optional<Manifest> manifest(long version) throws IOException {
         return Optional.empty();
     }
 
-    /** Whether the next version is missing, and no tag can have kept this one through a clean-up. */
-boolean isLastOfItsRun(long version) throws IOException {
-    return manifest(version + 1).isEmpty() && store.list("_refs/tags", "").isEmpty();
-}
+    /** Deletes manifests, and nothing that they refer to. */
+    public void delete(Collection<Long> versions) throws IOException {
+        store.delete(versions.stream().flatMap(version -> keysOf(version).stream()).toList());
+    }
 
-/** The transaction that made a version, unless a clean-up has erased it. */
+    /**
+     * Whether the next version is missing, and no tag can have kept this one through a clean-up.
+     */
+    boolean isLastOfItsRun(long version) throws IOException {
+        return manifest(version + 1).isEmpty() && store.list("_refs/tags", "").isEmpty();
+    }
+
+    /** The transaction that made a version, unless a clean-up has erased it. */
     Optional<TransactionInfo> transaction(long version) throws IOException {
         Optional<Manifest> manifest = manifest(version);
         return manifest.isEmpty() ? Optional.empty() : transactionOf(manifest.get());
-}
+    }
 
-public Optional<TransactionInfo> transactionOf(Manifest manifest) throws IOException {
-    return manifest.transaction(store);
-}
+    public Optional<TransactionInfo> transactionOf(Manifest manifest) throws IOException {
+        return manifest.transaction(store);
+    }
 
-/** The version of each tag, by name. Tags of branches are left out. */
-public NavigableMap<String, Long> tags() throws IOException {
-    NavigableMap<String, Long> tags = new TreeMap<>();
-    for (String file : store.list("_refs/tags", "")) {
-        Optional<byte[]> content = file.endsWith(".json") ? store.read("_refs/tags/" + file) : Optional.empty();
-        if (content.isPresent()) {
-            JsonNode tag = new ObjectMapper().readTree(content.get());
-            if (!tag.path("version").isIntegralNumber()) {
-                throw new IOException("The tag file %s names no version.".formatted(location.resolve("_refs/tags/" + file)));
-            }
-            if (!tag.hasNonNull("branch")) {
-                tags.put(file.substring(0, file.length() - ".json".length()), tag.get("version").asLong());
+    /** The version of each tag, by name. Tags of branches are left out. */
+    public NavigableMap<String, Long> tags() throws IOException {
+        NavigableMap<String, Long> tags = new TreeMap<>();
+        for (String file : store.list("_refs/tags", "")) {
+            Optional<byte[]> content =
+                    file.endsWith(".json") ? store.read("_refs/tags/" + file) : Optional.empty();
+            if (content.isPresent()) {
+                JsonNode tag = new ObjectMapper().readTree(content.get());
+                if (!tag.path("version").isIntegralNumber()) {
+                    throw new IOException(
+                            "The tag file %s names no version."
+                                    .formatted(location.resolve("_refs/tags/" + file)));
+                }
+                if (!tag.hasNonNull("branch")) {
+                    tags.put(
+                            file.substring(0, file.length() - ".json".length()),
+                            tag.get("version").asLong());
+                }
             }
         }
+        return tags;
     }
-    return tags;
-}
 }

@@ -1,18 +1,21 @@
 package dev.featuresink.lance.sink;
 
-import java.util.ArrayList;
-import org.apache.arrow.memory.BufferAllocator;
-import java.io.Closeable;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.DataDirectory;
 import dev.featuresink.lance.log.FileFormat;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.common.storage.TableLocation;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
-/** The data files of one writer, of which at most one is open. It is used by one thread at a time. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The data files of one writer, of which at most one is open. It is used by one thread at a time.
+ */
 final class DataFileSequence implements Closeable {
     private final TableLocation location;
     private final FileFormat format;
@@ -23,7 +26,10 @@ final class DataFileSequence implements Closeable {
     private @Nullable OpenDataFile file;
 
     DataFileSequence(
-            TableLocation location, ObjectStore store, FileFormat format, BufferAllocator allocator) {
+            TableLocation location,
+            ObjectStore store,
+            FileFormat format,
+            BufferAllocator allocator) {
         this.location = location;
         this.format = format;
         this.allocator = allocator;

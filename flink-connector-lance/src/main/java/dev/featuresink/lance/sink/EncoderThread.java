@@ -1,23 +1,20 @@
 package dev.featuresink.lance.sink;
 
+import dev.featuresink.common.Threads;
 import java.io.Closeable;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.apache.flink.util.ExceptionUtils;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+
 /** Runs one call into Lance at a time, while the task's thread converts the next rows. */
 final class EncoderThread implements Closeable {
     private final ExecutorService thread =
-            Executors.newSingleThreadExecutor(
-                    task -> {
-                        Thread encoder = new Thread(task, "lance-encoder");
-                        encoder.setDaemon(true);
-                        return encoder;
-                    });
+            Executors.newSingleThreadExecutor(Threads.daemons("lance-encoder"));
     private @Nullable CompletableFuture<Void> running;
 
     /** The last call must have been awaited. */
@@ -35,8 +32,8 @@ final class EncoderThread implements Closeable {
     }
 
     /**
-     * Waits for the call, and throws its failure. An interrupt doesn't end the wait: the caller would
-     * free memory that native code is reading.
+     * Waits for the call, and throws its failure. An interrupt doesn't end the wait: the caller
+     * would free memory that native code is reading.
      */
     void await() throws IOException {
         CompletableFuture<Void> call = running;

@@ -10,10 +10,12 @@ import dev.featuresink.lance.arrow.LayoutRequest;
 import dev.featuresink.lance.log.FileLayout;
 import dev.featuresink.lance.log.LanceTable;
 import dev.featuresink.lance.log.LanceTarget;
+import dev.featuresink.lance.upsert.KeyResolver;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** Writes and commits to one Lance table. */
 @Internal
@@ -24,15 +26,27 @@ public final class LanceFormat implements SinkFormat {
     private final LayoutRequest request;
     private final WriteLimits limits;
 
-    public LanceFormat(TableLocation location, LayoutRequest request, WriteLimits limits) {
+    private final @Nullable PrimaryKey key;
+
+    public LanceFormat(
+            TableLocation location,
+            LayoutRequest request,
+            WriteLimits limits,
+            @Nullable PrimaryKey key) {
+        this.key = key;
         this.location = location;
         this.request = request;
         this.limits = limits;
     }
 
-    /** Compares the schema with the table's, if there is one and the client can reach it. */
-    public void checkTable() {
-        request.resolve(layoutSeenByClient().orElse(null), path());
+    /** The layout of the files, after a comparison with the table if the client can reach one. */
+    public FileLayout checkTable() {
+        return request.resolve(layoutSeenByClient().orElse(null), path());
+    }
+
+    @Override
+    public boolean takesChanges() {
+        return key != null;
     }
 
     @Override
@@ -57,7 +71,9 @@ public final class LanceFormat implements SinkFormat {
         try (ObjectStore store = openStore()) {
             layout = request.resolve(new LanceTable(location, store).layout().orElse(null), path());
         }
-        return new RollingFileWriter(location, request.rowType(), layout, limits, fileStems);
+        return key == null
+                ? new RollingFileWriter(location, request.rowType(), layout, limits, fileStems)
+                : new ChangeWriter(location, key, layout, limits, fileStems);
     }
 
     @Override
@@ -69,7 +85,13 @@ public final class LanceFormat implements SinkFormat {
     public CommitTarget openTarget(ObjectStore store) {
         LeakWarning.logIfLoadedByJob();
         return new LanceTarget(
-                location, store, limits.maxRowsPerFile() / 2, limits.maxBytesPerFile() / 2);
+                location,
+                store,
+                new LanceTarget.Settings(
+                        limits.maxRowsPerFile() / 2,
+                        limits.maxBytesPerFile() / 2,
+                        request.addsColumns()),
+                new KeyResolver(location));
     }
 
     @Override

@@ -1,8 +1,6 @@
 package dev.featuresink.lance.sink;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.BatchBuilder;
-import dev.featuresink.lance.arrow.PageCacheEstimate;
 import dev.featuresink.lance.log.FileFormat;
 import java.io.IOException;
 import java.util.Map;
@@ -39,8 +37,8 @@ final class OpenDataFile {
     }
 
     void write(VectorSchemaRoot batch) throws IOException {
-try {
-writer.write(batch);
+        try {
+            writer.write(batch);
         } catch (IOException | RuntimeException e) {
             // Closing would resume the upload that failed, and Lance's panic would abort the JVM.
             closable = false;
@@ -68,6 +66,4 @@ writer.write(batch);
     long rows() {
         return rows;
     }
-
-    
 }

@@ -1,24 +1,25 @@
 package dev.featuresink.lance.sink;
 
-import org.apache.arrow.memory.AllocationListener;
-import dev.featuresink.lance.arrow.BatchBuilder;
-import org.apache.arrow.memory.BufferAllocator;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.common.sink.FormatWriter;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.lance.arrow.PageCacheEstimate;
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.arrow.BatchBuilder;
+import dev.featuresink.lance.arrow.PageCacheEstimate;
+import dev.featuresink.lance.log.FileLayout;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.arrow.memory.AllocationListener;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import java.util.function.Supplier;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.common.UnrecoverableException;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.flink.util.IOUtils;
+
 /**
  * Streams rows into Lance data files, and starts a new one when a limit is reached.
  *
@@ -49,7 +50,9 @@ public final class RollingFileWriter implements FormatWriter {
     private boolean usable = true;
     private boolean closed;
 
-    /** What has been sent to the encoder for one file. Lance does not tell how much it has written. */
+    /**
+     * What has been sent to the encoder for one file. Lance does not tell how much it has written.
+     */
     private static final class FileSoFar {
         final PageCacheEstimate cache = new PageCacheEstimate();
         String name = "";
@@ -139,8 +142,8 @@ public final class RollingFileWriter implements FormatWriter {
         batch = encoding;
         encoding = full;
         if (full.rows() == 0) {
-    encoder.start(files::finishFile);
-} else {
+            encoder.start(files::finishFile);
+        } else {
             String name = file.rows == 0 ? fileStems.get() + ".lance" : file.name;
             file.name = name;
             file.rows += full.rows();

@@ -6,4 +6,8 @@ import org.apache.flink.annotation.Internal;
 /** When a writer starts a new file, and how much memory it may hold. */
 @Internal
 public record WriteLimits(long maxRowsPerFile, long maxBytesPerFile, long bufferBytes)
-        implements Serializable {}
+        implements Serializable {
+    WriteLimits withBuffer(long bytes) {
+        return new WriteLimits(maxRowsPerFile, maxBytesPerFile, bytes);
+    }
+}

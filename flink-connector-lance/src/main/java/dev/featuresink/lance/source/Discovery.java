@@ -1,23 +1,25 @@
 package dev.featuresink.lance.source;
 
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.NotFoundException;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Objects;
-import java.util.Optional;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.TransactionInfo;
-import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.log.VersionChoice;
 import dev.featuresink.lance.log.Versions;
-import static java.util.Objects.requireNonNull;
-import dev.featuresink.lance.log.Commit;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Looks at the table for rows to read. */
 final class Discovery {
     private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
@@ -33,13 +35,18 @@ final class Discovery {
         this.location = scan.location();
     }
 
-    /** How far the table has now been looked at, with the splits that are new since {@code known}. */
+    /**
+     * How far the table has now been looked at, with the splits that are new since {@code known}.
+     */
     Progress after(Progress known) throws IOException {
         try (ObjectStore store = location.openStore()) {
             Timeline timeline = new Timeline(location, store);
             return known.version() == 0
                     ? first(timeline.find(scan.version()))
-                    : follow(known, new Versions(location, store), timeline.find(VersionChoice.LATEST));
+                    : follow(
+                            known,
+                            new Versions(location, store),
+                            timeline.find(VersionChoice.LATEST));
         } catch (NotFoundException e) {
             throw new UnrecoverableException(String.valueOf(e.getMessage()), e);
         }
@@ -48,7 +55,10 @@ final class Discovery {
     private Progress first(Manifest version) throws IOException {
         String madeAt = version.time().toString();
         if (scan.counts()) {
-            return new Progress(version.version(), madeAt, List.of(new LanceSplit(version.version(), madeAt, List.of(), 0, 0)));
+            return new Progress(
+                    version.version(),
+                    madeAt,
+                    List.of(new LanceSplit(version.version(), madeAt, List.of(), 0, 0)));
         }
         List<Manifest.FragmentInfo> wanted = new ArrayList<>();
         long rows = 0;
@@ -65,8 +75,12 @@ final class Discovery {
 
     private Progress follow(Progress known, Versions versions, Manifest latest) throws IOException {
         Scan.Following following = requireNonNull(scan.following());
-        Optional<Manifest> last = latest.version() == known.version() ? Optional.of(latest) : versions.manifest(known.version());
-        if (latest.version() < known.version() || (last.isPresent() && !last.get().time().toString().equals(known.madeAt()))) {
+        Optional<Manifest> last =
+                latest.version() == known.version()
+                        ? Optional.of(latest)
+                        : versions.manifest(known.version());
+        if (latest.version() < known.version()
+                || (last.isPresent() && !last.get().time().toString().equals(known.madeAt()))) {
             throw recreated(location);
         }
         List<LanceSplit> splits = new ArrayList<>();
@@ -74,17 +88,26 @@ final class Discovery {
         String madeAt = known.madeAt();
         while (version < latest.version() && splits.size() < MOST_SPLITS) {
             version++;
-            Optional<Manifest> manifest = version == latest.version() ? Optional.of(latest) : versions.manifest(version);
-            Optional<TransactionInfo> transaction = manifest.isEmpty() ? Optional.empty() : versions.transactionOf(manifest.get());
+            Optional<Manifest> manifest =
+                    version == latest.version() ? Optional.of(latest) : versions.manifest(version);
+            Optional<TransactionInfo> transaction =
+                    manifest.isEmpty() ? Optional.empty() : versions.transactionOf(manifest.get());
             if (transaction.isEmpty()) {
                 passGap(scan, version);
             } else if (bringsRows(version, transaction.get().operation(), following)) {
-                splits.addAll(LanceSplit.of(manifest.get(), transaction.get().newFragmentsIn(manifest.get())));
+                splits.addAll(
+                        LanceSplit.of(
+                                manifest.get(), transaction.get().newFragmentsIn(manifest.get())));
             }
             if (manifest.isPresent()) {
                 madeAt = manifest.get().time().toString();
             } else {
-                version = Math.min(latest.version(), Objects.requireNonNullElse(versions.list().higher(version), Long.MAX_VALUE)) - 1;
+                version =
+                        Math.min(
+                                        latest.version(),
+                                        Objects.requireNonNullElse(
+                                                versions.list().higher(version), Long.MAX_VALUE))
+                                - 1;
             }
         }
         return new Progress(version, madeAt, splits);
@@ -119,11 +142,17 @@ final class Discovery {
 
     /** Stops the job for a version that is gone, unless the user has chosen to lose its rows. */
     static void passGap(Scan scan, long version) {
-        String gone = "Version %d of table %s was cleaned up before the source had read it.".formatted(version, scan.location());
+        String gone =
+                "Version %d of table %s was cleaned up before the source had read it."
+                        .formatted(version, scan.location());
         if (scan.following() == null || !scan.following().passesGaps()) {
             throw new UnrecoverableException(
-                    gone + " Keep versions for longer, and start the job without its state."
-                            + (scan.following() == null ? "" : " Or set 'continuous.on-gap' to 'continue' to go on without the rows of such versions."));
+                    gone
+                            + " Keep versions for longer, and start the job without its state."
+                            + (scan.following() == null
+                                    ? ""
+                                    : " Or set 'continuous.on-gap' to 'continue' to go on without"
+                                            + " the rows of such versions."));
         }
         LOG.warn("{} Its rows are left out, as 'continuous.on-gap' says.", gone);
     }

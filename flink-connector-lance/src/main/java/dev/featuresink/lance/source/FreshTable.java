@@ -1,21 +1,22 @@
 package dev.featuresink.lance.source;
 
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.log.NotFoundException;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.VersionChoice;
 import java.io.Closeable;
-import org.lance.Dataset;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+import org.lance.Dataset;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import dev.featuresink.lance.log.NotFoundException;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.lance.log.OpenTable;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
-import org.apache.arrow.vector.types.TimeUnit;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.lance.log.VersionChoice;
-import org.apache.arrow.vector.types.pojo.Schema;
+
 /** A table that is asked many small questions. It moves on to the latest version now and then. */
 final class FreshTable implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(FreshTable.class);
@@ -48,10 +49,14 @@ final class FreshTable implements Closeable {
                 if (retries == probing.retries()) {
                     throw e;
                 }
-                LOG.warn("A query of {} failed, and is tried again: {}", scan.location(), e.toString());
+                LOG.warn(
+                        "A query of {} failed, and is tried again: {}",
+                        scan.location(),
+                        e.toString());
                 // A clean-up may have taken the open version's files.
                 close();
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS << Math.min(retries, 6)));
+                LockSupport.parkNanos(
+                        TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS << Math.min(retries, 6)));
             }
         }
     }
@@ -61,7 +66,8 @@ final class FreshTable implements Closeable {
             table = OpenTable.of(scan.location(), scan.version());
             schema = RowScanner.checkedSchema(table, scan);
             refreshedNanos = System.nanoTime();
-        } else if (scan.version().equals(VersionChoice.LATEST) && System.nanoTime() - refreshedNanos >= probing.refresh().toNanos()) {
+        } else if (scan.version().equals(VersionChoice.LATEST)
+                && System.nanoTime() - refreshedNanos >= probing.refresh().toNanos()) {
             long before = table.version();
             // Unlike a new Dataset, this keeps the indexes that are cached.
             table.change("refresh", Dataset::checkoutLatest);

@@ -1,18 +1,22 @@
 package dev.featuresink.lance.source;
 
-import org.apache.flink.api.common.io.GenericInputFormat;
-import org.apache.flink.core.io.GenericInputSplit;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import org.apache.flink.annotation.Internal;
+import java.io.Serializable;
 import java.util.Iterator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.data.RowData;
-import org.lance.ipc.ScanOptions;
-import java.io.Serializable;
-import static java.util.Objects.requireNonNull;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.io.GenericInputFormat;
 import org.apache.flink.api.common.io.NonParallelInput;
-/** Rows that are all read at once, by one subtask. Flink's full lookup cache takes no other source. */
+import org.apache.flink.core.io.GenericInputSplit;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+import org.lance.ipc.ScanOptions;
+
+/**
+ * Rows that are all read at once, by one subtask. Flink's full lookup cache takes no other source.
+ */
 @Internal
 public final class HeapInput extends GenericInputFormat<RowData> implements NonParallelInput {
     private static final long serialVersionUID = 1L;
@@ -37,7 +41,13 @@ public final class HeapInput extends GenericInputFormat<RowData> implements NonP
                     try (FreshTable table = new FreshTable(scan, probing)) {
                         return table.ask(
                                 (open, schema) -> {
-                                    try (RowScanner all = new RowScanner(open, schema, scan, new ScanOptions.Builder(), 0)) {
+                                    try (RowScanner all =
+                                            new RowScanner(
+                                                    open,
+                                                    schema,
+                                                    scan,
+                                                    new ScanOptions.Builder(),
+                                                    0)) {
                                         return all.copyAll();
                                     }
                                 });

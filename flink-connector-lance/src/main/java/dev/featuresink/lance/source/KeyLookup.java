@@ -1,24 +1,26 @@
 package dev.featuresink.lance.source;
 
-import java.math.BigDecimal;
-import java.util.Collection;
-import org.apache.flink.table.data.DecimalData;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import java.time.LocalDate;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.functions.LookupFunction;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.lance.ipc.ScanOptions;
-import dev.featuresink.lance.arrow.StoredTypes;
-import org.apache.flink.table.data.TimestampData;
-import dev.featuresink.common.UnrecoverableException;
 import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.arrow.StoredTypes;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.functions.LookupFunction;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+import org.lance.ipc.ScanOptions;
+
 /** Finds the rows with a key, through a scalar index if the table has one. */
 @Internal
 public final class KeyLookup extends LookupFunction {
@@ -39,9 +41,13 @@ public final class KeyLookup extends LookupFunction {
     public static Operand operandOf(RowType.RowField key, Schema schema) {
         return StoredTypes.find(schema.getFields(), key.getName())
                 .flatMap(field -> Operand.of(field, key.getType()))
-                .orElseThrow(() -> new UnrecoverableException(
-                        "Column '%s' (%s) can't be a lookup key. Use a number, a STRING, a date or a timestamp, or set 'lookup.cache' to 'FULL'."
-                                .formatted(key.getName(), key.getType().asSummaryString())));
+                .orElseThrow(
+                        () ->
+                                new UnrecoverableException(
+                                        "Column '%s' (%s) can't be a lookup key. Use a number, a STRING, a date or a timestamp, or set 'lookup.cache' to 'FULL'."
+                                                .formatted(
+                                                        key.getName(),
+                                                        key.getType().asSummaryString())));
     }
 
     @Override
@@ -52,13 +58,17 @@ public final class KeyLookup extends LookupFunction {
                     Scan matching = scan;
                     for (int i = 0; i < keys.getFieldCount(); i++) {
                         Operand column = operandOf(keys.getFields().get(i), schema);
-                        Optional<String> equal = key.isNullAt(i) ? Optional.empty() : column.compare("=", valueOf(key, i));
+                        Optional<String> equal =
+                                key.isNullAt(i)
+                                        ? Optional.empty()
+                                        : column.compare("=", valueOf(key, i));
                         if (equal.isEmpty()) {
                             return List.of();
                         }
                         matching = matching.where(equal.get());
                     }
-                    try (RowScanner rows = new RowScanner(open, schema, matching, new ScanOptions.Builder(), 0)) {
+                    try (RowScanner rows =
+                            new RowScanner(open, schema, matching, new ScanOptions.Builder(), 0)) {
                         return rows.copyAll();
                     }
                 });
@@ -68,12 +78,14 @@ public final class KeyLookup extends LookupFunction {
         LogicalType type = keys.getTypeAt(i);
         Object value = requireNonNull(RowData.createFieldGetter(type, i).getFieldOrNull(key));
         return switch (type.getTypeRoot()) {
-            case TINYINT, SMALLINT, INTEGER, BIGINT -> BigDecimal.valueOf(((Number) value).longValue());
+            case TINYINT, SMALLINT, INTEGER, BIGINT ->
+                    BigDecimal.valueOf(((Number) value).longValue());
             case FLOAT, DOUBLE -> ((Number) value).doubleValue();
             case DECIMAL -> ((DecimalData) value).toBigDecimal();
             case VARCHAR -> value.toString();
             case DATE -> LocalDate.ofEpochDay((Integer) value);
-            case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> ((TimestampData) value).toInstant();
+            case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+                    ((TimestampData) value).toInstant();
             default -> value;
         };
     }

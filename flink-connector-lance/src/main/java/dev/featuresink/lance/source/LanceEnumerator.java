@@ -1,10 +1,11 @@
 package dev.featuresink.lance.source;
 
+import dev.featuresink.common.source.OnRequestEnumerator;
 import java.io.IOException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.source.OnRequestEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.jspecify.annotations.Nullable;
+
 /** Hands out a version's fragments, and then those of each new commit, in order. */
 final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, Progress> {
     private final Scan scan;

@@ -1,24 +1,25 @@
 package dev.featuresink.lance.source;
 
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.source.PrefetchingReader;
+import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.lance.arrow.ArrowRows;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.Versions;
+import java.io.IOException;
 import java.util.Collections;
-import org.apache.flink.table.data.columnar.ColumnarRowData;
+import java.util.List;
+import java.util.Optional;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.lance.log.OpenTable;
-import java.util.Optional;
-import dev.featuresink.common.source.PrefetchingReader;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.columnar.ColumnarRowData;
 import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 import org.lance.ipc.ScanOptions;
-import org.apache.flink.api.connector.source.SourceReaderContext;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.lance.log.Versions;
-import org.apache.arrow.vector.types.pojo.Schema;
+
 /** Reads splits a batch at a time. Its position is a row's address, which no filter changes. */
 final class LanceReader extends PrefetchingReader<LanceSplit> {
     private final Scan scan;
@@ -29,7 +30,7 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
 
     // The second thread's.
     private long resumeAt;
-private long lastLoaded;
+    private long lastLoaded;
     private long rowsLoaded;
 
     // The task's.
@@ -52,10 +53,12 @@ private long lastLoaded;
             return split.nextAddress() > 0 ? Optional.empty() : Optional.of(count(version));
         }
         resumeAt = split.nextAddress();
-lastLoaded = -1;
-List<Integer> fragments = split.fragments().stream().filter(id -> id >= resumeAt >>> 32).toList();
+        lastLoaded = -1;
+        List<Integer> fragments =
+                split.fragments().stream().filter(id -> id >= resumeAt >>> 32).toList();
         fragmentsRead.inc(fragments.size());
-        ScanOptions.Builder options = new ScanOptions.Builder().fragmentIds(fragments).withRowAddress(true);
+        ScanOptions.Builder options =
+                new ScanOptions.Builder().fragmentIds(fragments).withRowAddress(true);
         if (scan.limit() < Long.MAX_VALUE) {
             options.limit(scan.limit());
         }
@@ -71,7 +74,9 @@ List<Integer> fragments = split.fragments().stream().filter(id -> id >= resumeAt
                 table = new OpenTable(scan.location(), split.version());
             } catch (IOException e) {
                 try (ObjectStore store = scan.location().openStore()) {
-                    if (new Versions(scan.location(), store).manifest(split.version()).isPresent()) {
+                    if (new Versions(scan.location(), store)
+                            .manifest(split.version())
+                            .isPresent()) {
                         throw e;
                     }
                 }
@@ -90,8 +95,14 @@ List<Integer> fragments = split.fragments().stream().filter(id -> id >= resumeAt
 
     private Rows count(OpenTable version) throws IOException {
         String filter = scan.filter();
-        long count = version.call("count the rows of", dataset -> filter == null ? dataset.countRows() : dataset.countRows(filter));
-        return Rows.of(GenericRowData.of(Collections.nCopies(scan.columns().getFieldCount(), count).toArray()));
+        long count =
+                version.call(
+                        "count the rows of",
+                        dataset ->
+                                filter == null ? dataset.countRows() : dataset.countRows(filter));
+        return Rows.of(
+                GenericRowData.of(
+                        Collections.nCopies(scan.columns().getFieldCount(), count).toArray()));
     }
 
     @Override
@@ -104,14 +115,15 @@ List<Integer> fragments = split.fragments().stream().filter(id -> id >= resumeAt
         long[] addresses = batch.get().addresses();
         int first = 0;
         for (long address : addresses) {
-    if (address <= lastLoaded) {
-        batch.get().rows().close();
-        throw new UnrecoverableException(
-                "Lance gave the rows of %s out of order, so a restore could lose some. Please report this.".formatted(scan.location()));
-    }
-    lastLoaded = address;
-    first += address < resumeAt ? 1 : 0;
-}
+            if (address <= lastLoaded) {
+                batch.get().rows().close();
+                throw new UnrecoverableException(
+                        "Lance gave the rows of %s out of order, so a restore could lose some. Please report this."
+                                .formatted(scan.location()));
+            }
+            lastLoaded = address;
+            first += address < resumeAt ? 1 : 0;
+        }
         rowsLoaded += addresses.length - first;
         return Optional.of(new BatchRows(batch.get(), first));
     }

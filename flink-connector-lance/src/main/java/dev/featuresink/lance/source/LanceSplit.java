@@ -1,13 +1,14 @@
 package dev.featuresink.lance.source;
 
+import dev.featuresink.lance.log.Manifest;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
 import java.util.Iterator;
 import java.util.List;
-import dev.featuresink.lance.log.Manifest;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;
+
 /**
  * Some fragments of one version; none for a count.
  *
@@ -17,24 +18,44 @@ import org.apache.flink.api.connector.source.SourceSplit;
  * @param fileBytesPerRow the most among the fragments, which sizes the batches
  */
 @Internal
-public record LanceSplit(long version, String madeAt, List<Integer> fragments, long nextAddress, long fileBytesPerRow)
+public record LanceSplit(
+        long version,
+        String madeAt,
+        List<Integer> fragments,
+        long nextAddress,
+        long fileBytesPerRow)
         implements SourceSplit {
     private static final int MOST_FRAGMENTS = 64;
     private static final long SMALL_BYTES = 8 << 20;
     private static final int SPLITS_WANTED = 32;
 
     /** One for each fragment, except that small ones share one if there are many. */
-    static List<LanceSplit> of(Manifest version, List<Manifest.FragmentInfo> fragments) throws IOException {
+    static List<LanceSplit> of(Manifest version, List<Manifest.FragmentInfo> fragments)
+            throws IOException {
         String madeAt = version.time().toString();
         int most = Math.min(MOST_FRAGMENTS, fragments.size() / SPLITS_WANTED);
         List<LanceSplit> splits = new ArrayList<>();
         List<Manifest.FragmentInfo> group = new ArrayList<>();
-        for (Iterator<Manifest.FragmentInfo> all = fragments.stream().sorted(Comparator.comparingInt(Manifest.FragmentInfo::id)).iterator(); all.hasNext(); ) {
+        for (Iterator<Manifest.FragmentInfo> all =
+                        fragments.stream()
+                                .sorted(Comparator.comparingInt(Manifest.FragmentInfo::id))
+                                .iterator();
+                all.hasNext(); ) {
             group.add(all.next());
-            if (!all.hasNext() || group.size() >= most || group.stream().mapToLong(Manifest.FragmentInfo::bytes).sum() >= SMALL_BYTES) {
-                splits.add(new LanceSplit(
-                        version.version(), madeAt, group.stream().map(Manifest.FragmentInfo::id).toList(), 0,
-                        group.stream().mapToLong(one -> one.bytes() / Math.max(1, one.rows())).max().orElseThrow()));
+            if (!all.hasNext()
+                    || group.size() >= most
+                    || group.stream().mapToLong(Manifest.FragmentInfo::bytes).sum()
+                            >= SMALL_BYTES) {
+                splits.add(
+                        new LanceSplit(
+                                version.version(),
+                                madeAt,
+                                group.stream().map(Manifest.FragmentInfo::id).toList(),
+                                0,
+                                group.stream()
+                                        .mapToLong(one -> one.bytes() / Math.max(1, one.rows()))
+                                        .max()
+                                        .orElseThrow()));
                 group.clear();
             }
         }

@@ -1,20 +1,21 @@
 package dev.featuresink.lance.source;
 
-import org.apache.flink.table.data.ArrayData;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import java.util.Collection;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.lance.ipc.ScanOptions;
-import dev.featuresink.lance.arrow.StoredTypes;
 import dev.featuresink.common.UnrecoverableException;
-import org.apache.flink.table.functions.VectorSearchFunction;
+import dev.featuresink.lance.arrow.StoredTypes;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.functions.VectorSearchFunction;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+import org.lance.ipc.ScanOptions;
+
 /** Finds the rows nearest to a vector. Only Flink 2.2 and later can load this class. */
 @Internal
 public final class NearestSearch extends VectorSearchFunction {
@@ -26,7 +27,8 @@ public final class NearestSearch extends VectorSearchFunction {
     private final RowType.RowField column;
     private transient @Nullable FreshTable table;
 
-    public NearestSearch(Scan scan, Probing probing, SearchOptions options, RowType.RowField column) {
+    public NearestSearch(
+            Scan scan, Probing probing, SearchOptions options, RowType.RowField column) {
         this.scan = scan;
         this.probing = probing;
         this.options = options;
@@ -36,11 +38,17 @@ public final class NearestSearch extends VectorSearchFunction {
     /** Throws {@link UnrecoverableException} for a column that can't be searched. */
     public static int dimensionOf(String column, Schema schema) {
         return StoredTypes.find(schema.getFields(), column)
-                .filter(field -> field.getType() instanceof ArrowType.FixedSizeList && field.getChildren().get(0).getType() instanceof ArrowType.FloatingPoint)
+                .filter(
+                        field ->
+                                field.getType() instanceof ArrowType.FixedSizeList
+                                        && field.getChildren().get(0).getType()
+                                                instanceof ArrowType.FloatingPoint)
                 .map(field -> ((ArrowType.FixedSizeList) field.getType()).getListSize())
-                .orElseThrow(() -> new UnrecoverableException(
-                        "Column '%s' can't be searched, as it is no vector of floats of a fixed size. Write it with 'fields.%s.dimension'."
-                                .formatted(column, column)));
+                .orElseThrow(
+                        () ->
+                                new UnrecoverableException(
+                                        "Column '%s' can't be searched, as it is no vector of floats of a fixed size. Write it with 'fields.%s.dimension'."
+                                                .formatted(column, column)));
     }
 
     @Override
@@ -51,8 +59,12 @@ public final class NearestSearch extends VectorSearchFunction {
         table = table == null ? new FreshTable(scan, probing) : table;
         return table.ask(
                 (open, schema) -> {
-                    float[] vector = floatsOf(query.getArray(0), dimensionOf(column.getName(), schema));
-                    ScanOptions.Builder nearest = new ScanOptions.Builder().nearest(options.query(column.getName(), vector, topK)).prefilter(true);
+                    float[] vector =
+                            floatsOf(query.getArray(0), dimensionOf(column.getName(), schema));
+                    ScanOptions.Builder nearest =
+                            new ScanOptions.Builder()
+                                    .nearest(options.query(column.getName(), vector, topK))
+                                    .prefilter(true);
                     try (RowScanner rows = new RowScanner(open, schema, scan, nearest, 0)) {
                         return rows.copyAll();
                     }
@@ -61,21 +73,28 @@ public final class NearestSearch extends VectorSearchFunction {
 
     private float[] floatsOf(ArrayData query, int dimension) {
         if (query.size() != dimension) {
-            throw refusal("holds %d floats, but a query has %d.".formatted(dimension, query.size()));
+            throw refusal(
+                    "holds %d floats, but a query has %d.".formatted(dimension, query.size()));
         }
         boolean doubles = column.getType().getChildren().get(0).is(LogicalTypeRoot.DOUBLE);
         float[] vector = new float[dimension];
         for (int i = 0; i < dimension; i++) {
-            vector[i] = query.isNullAt(i) ? Float.NaN : doubles ? (float) query.getDouble(i) : query.getFloat(i);
+            vector[i] =
+                    query.isNullAt(i)
+                            ? Float.NaN
+                            : doubles ? (float) query.getDouble(i) : query.getFloat(i);
             if (!Float.isFinite(vector[i])) {
-                throw refusal("can't be searched for a vector with a null, a NaN or an infinity in it. Filter such queries out.");
+                throw refusal(
+                        "can't be searched for a vector with a null, a NaN or an infinity in it."
+                                + " Filter such queries out.");
             }
         }
         return vector;
     }
 
     private UnrecoverableException refusal(String problem) {
-        return new UnrecoverableException("Column '%s' of %s %s".formatted(column.getName(), scan.location(), problem));
+        return new UnrecoverableException(
+                "Column '%s' of %s %s".formatted(column.getName(), scan.location(), problem));
     }
 
     @Override

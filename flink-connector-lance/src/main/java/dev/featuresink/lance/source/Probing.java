@@ -1,8 +1,9 @@
 package dev.featuresink.lance.source;
 
+import java.io.Serializable;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
-import java.io.Serializable;
+
 /**
  * How lookups and searches use their table.
  *

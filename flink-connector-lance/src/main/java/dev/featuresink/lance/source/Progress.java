@@ -1,7 +1,8 @@
 package dev.featuresink.lance.source;
 
-import org.apache.flink.annotation.Internal;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
+
 /**
  * The enumerator's checkpointed state.
  *

@@ -1,27 +1,28 @@
 package dev.featuresink.lance.source;
 
-import java.util.ArrayList;
 import dev.featuresink.lance.arrow.ArrowRows;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import org.lance.BlobFile;
-import java.nio.ByteOrder;
+import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.log.OpenTable;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float4Vector;
-import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
-import org.apache.flink.table.data.utils.JoinedRowData;
-import java.util.List;
-import dev.featuresink.lance.log.OpenTable;
-import java.util.Optional;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.lance.ipc.ScanOptions;
-import dev.featuresink.lance.arrow.StoredTypes;
-import java.io.UncheckedIOException;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.lance.BlobFile;
+import org.lance.ipc.ScanOptions;
+
 /** Scans an open table for a {@link Scan}'s columns and filter, and gives the batches as rows. */
 final class RowScanner implements Closeable {
     private static final long BATCH_BYTES = 4 << 20;
@@ -38,22 +39,34 @@ final class RowScanner implements Closeable {
      * @param addresses empty unless the scan has them
      * @param distances the same
      */
-    record Batch(ArrowRows rows, long[] addresses, float[] distances) {}
+    @SuppressWarnings("ArrayRecordComponent") // Batches are never compared.
+record Batch(ArrowRows rows, long[] addresses, float[] distances) {}
 
     /** {@code options} has all but the columns and the filter. */
-    RowScanner(OpenTable table, Schema schema, Scan scan, ScanOptions.Builder options, long fileBytesPerRow) throws IOException {
+    RowScanner(
+            OpenTable table,
+            Schema schema,
+            Scan scan,
+            ScanOptions.Builder options,
+            long fileBytesPerRow)
+            throws IOException {
         this.table = table;
         this.columns = scan.columns();
-        List<Field> fields = columns.getFieldNames().stream().map(name -> StoredTypes.find(schema.getFields(), name).orElseThrow()).toList();
+        List<Field> fields =
+                columns.getFieldNames().stream()
+                        .map(name -> StoredTypes.find(schema.getFields(), name).orElseThrow())
+                        .toList();
         long rowBytes = fields.stream().mapToLong(field -> bytesOf(field, fileBytesPerRow)).sum();
-        List<String> names = new ArrayList<>(columns.getFieldNames().stream().map(OpenTable::quote).toList());
+        List<String> names =
+                new ArrayList<>(columns.getFieldNames().stream().map(OpenTable::quote).toList());
         if (options.build().getNearest().isPresent()) {
             names.add("_distance");
         }
         options.columns(names)
                 .withRowId(fields.stream().anyMatch(StoredTypes::isBlob))
                 .withRowAddress(options.build().isWithRowAddress() || names.isEmpty())
-                .batchSize(Math.max(1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / Math.max(1, rowBytes))))
+                .batchSize(
+                        Math.max(1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / Math.max(1, rowBytes))))
                 .batchReadahead(BATCHES_AHEAD);
         if (scan.filter() != null) {
             options.filter(scan.filter());
@@ -66,14 +79,19 @@ final class RowScanner implements Closeable {
         if (field.getType() instanceof ArrowType.FixedSizeList vector) {
             return (long) vector.getListSize() * Float.BYTES;
         }
-        boolean varies = field.getType().isComplex() || field.getType().getTypeID().name().matches(".*(Utf8|Binary)");
+        boolean varies =
+                field.getType().isComplex()
+                        || field.getType().getTypeID().name().matches(".*(Utf8|Binary)");
         return varies && !StoredTypes.isBlob(field) ? fileBytesPerRow : Long.BYTES;
     }
 
     /** The schema of an open version, which must have the scan's columns. */
     static Schema checkedSchema(OpenTable table, Scan scan) throws IOException {
         Schema schema = table.schema();
-        StoredTypes.check(scan.columns(), schema, "%s at version %d".formatted(scan.location(), table.version()));
+        StoredTypes.check(
+                scan.columns(),
+                schema,
+                "%s at version %d".formatted(scan.location(), table.version()));
         return schema;
     }
 
@@ -84,11 +102,18 @@ final class RowScanner implements Closeable {
             return Optional.empty();
         }
         long[] ids = longsOf(batch, "_rowid");
-        float[] distances = new float[batch.getVector("_distance") == null ? 0 : batch.getRowCount()];
+        float[] distances =
+                new float[batch.getVector("_distance") == null ? 0 : batch.getRowCount()];
         for (int i = 0; i < distances.length; i++) {
             distances[i] = ((Float4Vector) batch.getVector("_distance")).get(i);
         }
-        ArrowRows rows = new ArrowRows(columns, batch, batches.dictionaries(), (column, row) -> blob(column, ids[row]), table.location().toString());
+        ArrowRows rows =
+                new ArrowRows(
+                        columns,
+                        batch,
+                        batches.dictionaries(),
+                        (column, row) -> blob(column, ids[row]),
+                        table.location().toString());
         return Optional.of(new Batch(rows, longsOf(batch, "_rowaddr"), distances));
     }
 
@@ -96,7 +121,11 @@ final class RowScanner implements Closeable {
         FieldVector vector = batch.getVector(column);
         long[] values = new long[vector == null ? 0 : batch.getRowCount()];
         if (values.length > 0) {
-            vector.getDataBuffer().nioBuffer(0, values.length * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(values);
+            vector.getDataBuffer()
+                    .nioBuffer(0, values.length * Long.BYTES)
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .asLongBuffer()
+                    .get(values);
         }
         return values;
     }
@@ -116,14 +145,21 @@ final class RowScanner implements Closeable {
         }
     }
 
-    /** The rest of the rows, on the heap, each with its distance as one more field if it has one. */
+    /**
+     * The rest of the rows, on the heap, each with its distance as one more field if it has one.
+     */
     List<RowData> copyAll() throws IOException {
         List<RowData> all = new ArrayList<>();
         for (Optional<Batch> batch = next(); batch.isPresent(); batch = next()) {
             try (ArrowRows rows = batch.get().rows()) {
                 float[] distances = batch.get().distances();
                 for (int i = 0; i < rows.size(); i++) {
-                    all.add(distances.length == 0 ? rows.copyOf(i) : new JoinedRowData(rows.copyOf(i), GenericRowData.of((double) distances[i])));
+                    all.add(
+                            distances.length == 0
+                                    ? rows.copyOf(i)
+                                    : new JoinedRowData(
+                                            rows.copyOf(i),
+                                            GenericRowData.of((double) distances[i])));
                 }
             }
         }

@@ -1,13 +1,14 @@
 package dev.featuresink.lance.source;
 
-import java.time.Duration;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.types.logical.RowType;
-import java.io.Serializable;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.VersionChoice;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a source reads.
  *
@@ -37,7 +38,11 @@ public record Scan(
      */
     @Internal
     public record Following(
-            Duration interval, boolean skipsPresent, boolean passesDeletes, boolean passesOverwrites, boolean passesGaps)
+            Duration interval,
+            boolean skipsPresent,
+            boolean passesDeletes,
+            boolean passesOverwrites,
+            boolean passesGaps)
             implements Serializable {}
 
     public Scan project(RowType some) {
@@ -51,7 +56,8 @@ public record Scan(
     }
 
     public Scan limitTo(long rows) {
-        return new Scan(location, columns, version, filter, Math.min(limit, rows), counts, following);
+        return new Scan(
+                location, columns, version, filter, Math.min(limit, rows), counts, following);
     }
 
     /** Has one column for each {@code COUNT(*)} that is wanted. */

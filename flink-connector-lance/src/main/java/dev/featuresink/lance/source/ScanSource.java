@@ -1,25 +1,28 @@
 package dev.featuresink.lance.source;
 
-import org.apache.flink.api.connector.source.Boundedness;
-import org.junit.jupiter.params.shadow.com.univocity.parsers.common.Context;
-import org.apache.flink.api.connector.source.DynamicParallelismInference;
-import org.apache.flink.annotation.Internal;
 import dev.featuresink.common.sink.JsonSerializer;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.DynamicParallelismInference;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+
 /** Runs a scan on Flink's source API. */
 @Internal
-public abstract class ScanSource implements Source<RowData, LanceSplit, Progress>, DynamicParallelismInference {
+public abstract class ScanSource
+        implements Source<RowData, LanceSplit, Progress>, DynamicParallelismInference {
     private static final long serialVersionUID = 1L;
 
-    static final SimpleVersionedSerializer<LanceSplit> SPLITS = new JsonSerializer<>("lance-split", LanceSplit.class);
-    static final SimpleVersionedSerializer<Progress> PROGRESS = new JsonSerializer<>("lance-scan-progress", Progress.class);
+    static final SimpleVersionedSerializer<LanceSplit> SPLITS =
+            new JsonSerializer<>("lance-split", LanceSplit.class);
+    static final SimpleVersionedSerializer<Progress> PROGRESS =
+            new JsonSerializer<>("lance-scan-progress", Progress.class);
 
     private final Scan scan;
 
@@ -38,12 +41,14 @@ public abstract class ScanSource implements Source<RowData, LanceSplit, Progress
     }
 
     @Override
-    public SplitEnumerator<LanceSplit, Progress> createEnumerator(SplitEnumeratorContext<LanceSplit> context) {
+    public SplitEnumerator<LanceSplit, Progress> createEnumerator(
+            SplitEnumeratorContext<LanceSplit> context) {
         return restoreEnumerator(context, Progress.NONE);
     }
 
     @Override
-    public SplitEnumerator<LanceSplit, Progress> restoreEnumerator(SplitEnumeratorContext<LanceSplit> context, Progress progress) {
+    public SplitEnumerator<LanceSplit, Progress> restoreEnumerator(
+            SplitEnumeratorContext<LanceSplit> context, Progress progress) {
         return new LanceEnumerator(scan, context, progress);
     }
 

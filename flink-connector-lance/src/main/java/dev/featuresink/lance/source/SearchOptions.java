@@ -1,19 +1,25 @@
 package dev.featuresink.lance.source;
 
-import org.lance.index.DistanceType;
+import java.io.Serializable;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import org.lance.index.DistanceType;
 import org.lance.ipc.Query;
-import java.io.Serializable;
+
 /** How a vector search is made. What is null is left to Lance and to the table's index. */
 @Internal
 public record SearchOptions(
-        @Nullable DistanceType metric, @Nullable Integer probes, @Nullable Integer refineFactor, @Nullable Integer ef, boolean usesIndex)
+        @Nullable DistanceType metric,
+        @Nullable Integer probes,
+        @Nullable Integer refineFactor,
+        @Nullable Integer ef,
+        boolean usesIndex)
         implements Serializable {
 
     Query query(String column, float[] vector, int k) {
-        Query.Builder query = new Query.Builder().setColumn(column).setKey(vector).setK(k).setUseIndex(usesIndex);
+        Query.Builder query =
+                new Query.Builder().setColumn(column).setKey(vector).setK(k).setUseIndex(usesIndex);
         Optional.ofNullable(metric).ifPresent(query::setDistanceType);
         Optional.ofNullable(probes).ifPresent(query::setNprobes);
         Optional.ofNullable(refineFactor).ifPresent(query::setRefineFactor);

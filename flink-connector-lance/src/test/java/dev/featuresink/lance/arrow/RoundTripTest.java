@@ -3,15 +3,23 @@ package dev.featuresink.lance.arrow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.log.LanceTable;
+import dev.featuresink.lance.log.VersionChoice;
 import dev.featuresink.lance.sink.RollingFileWriter;
 import dev.featuresink.lance.sink.WriteLimits;
+import dev.featuresink.lance.source.Scan;
+import dev.featuresink.lance.source.SourceRun;
+import dev.featuresink.lance.testing.DirectJob;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.data.RowData;
@@ -73,6 +81,59 @@ class RoundTripTest {
             assertThat((Object) actual.get(i))
                     .as("row %d of seed %d, %s", i, seed, table.layout())
                     .isEqualTo(expected.get(i));
+        }
+    }
+
+    /** What the source reads, written again, is what Lance's reader found the first time. */
+    @ParameterizedTest
+    @EnumSource
+    void theSourceReadsEveryTypeAsItWasWritten(FileFormat format, @TempDir Path directory)
+            throws Exception {
+        for (int seed = 0; seed < SEEDS; seed++) {
+            Random random = new Random(new Random(seed).nextLong() + format.ordinal());
+            RandomTable table = RandomTable.of(random, format);
+            RandomRows source = new RandomRows(random, table);
+            List<RandomRows.Sample> samples =
+                    Stream.generate(source::next)
+                            .limit(RandomTable.pick(random, List.of(1, 9, 200)))
+                            .toList();
+            TableLocation location = DirectJob.at(directory.resolve("table-" + seed));
+            try (ObjectStore store = location.openStore()) {
+                new LanceTable(location, store).create(table.layout());
+            }
+            try (DirectJob job =
+                    DirectJob.of(
+                            location,
+                            new LayoutRequest(table.rowType(), Map.of(), null),
+                            DirectJob.LIMITS)) {
+                for (RandomRows.Sample sample : samples) {
+                    job.write((RowData) sample.flink());
+                }
+                job.commit();
+            }
+            Scan scan =
+                    new Scan(
+                            location,
+                            table.rowType(),
+                            VersionChoice.LATEST,
+                            null,
+                            Long.MAX_VALUE,
+                            false,
+                            null);
+            List<RowData> read = new SourceRun(scan, 1).readAll();
+            List<Map<String, Object>> again =
+                    DataFiles.read(
+                            directory,
+                            DataFiles.write(
+                                    directory,
+                                    table.rowType(),
+                                    table.layout(),
+                                    DataFiles.DEFAULTS,
+                                    read));
+
+            assertThat((Object) again)
+                    .as("seed %d, %s", seed, table.layout())
+                    .isEqualTo(samples.stream().map(RandomRows.Sample::stored).toList());
         }
     }
 

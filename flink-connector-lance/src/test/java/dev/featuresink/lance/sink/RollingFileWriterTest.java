@@ -223,7 +223,9 @@ class RollingFileWriterTest {
         try (RollingFileWriter writer =
                 new RollingFileWriter(
                         location, TYPE, layout(TYPE), DataFiles.DEFAULTS, () -> "f")) {
-            assertThatThrownBy(() -> writer.write(sized(0, 12 * MB)))
+            writer.write(sized(0, 12 * MB));
+            // The upload runs beside the next rows, so it fails the next batch or the barrier.
+            assertThatThrownBy(() -> writer.write(sized(1, 12 * MB)))
                     .isInstanceOf(IOException.class)
                     .hasMessageContaining("Can't write a data file in s3://bucket/t");
             assertThat(refusals).hasPositiveValue();

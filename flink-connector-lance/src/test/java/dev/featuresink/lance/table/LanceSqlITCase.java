@@ -156,11 +156,11 @@ class LanceSqlITCase {
                     (id INT) | , 'fields.ids.dimension' = '2' | INSERT INTO t VALUES (1) | Did you mean 'id'?
                     (id INT) | , 'fields.id.dimension' = '2' | INSERT INTO t VALUES (1) | needs an ARRAY
                     (id INT) | , 'write.mode' = 'create' | INSERT OVERWRITE t VALUES (1) | contradicts
-                    (id INT PRIMARY KEY NOT ENFORCED) | "" | INSERT INTO t VALUES (1) | Remove the key
+                    (id DOUBLE PRIMARY KEY NOT ENFORCED) | "" | INSERT INTO t VALUES (1) ON CONFLICT DO DEDUPLICATE | can't be in the primary key
                     (id INT) PARTITIONED BY (id) | "" | INSERT INTO t VALUES (1) | Remove PARTITIONED BY
                     (id INT, p INT) PARTITIONED BY (p) | "" | INSERT INTO t PARTITION (p = 1) VALUES (1) | Remove PARTITIONED BY
                     (id BIGINT) | "" | INSERT INTO t SELECT COUNT(*) FROM (VALUES (1), (2)) | doesn't support consuming update changes
-                    (id INT) | "" | SELECT * FROM t | only writes
+                    (id INT) | , 'scan.verison' = '1' | SELECT * FROM t | Did you mean 'scan.version'?
                     """)
     void planningRefusesAMistakeAndShowsNoSecret(
             String columns, String options, String statement, String message) throws IOException {

@@ -60,6 +60,10 @@ public class LanceTestTable implements SharedTable {
         return location.toString();
     }
 
+    public TableLocation location() {
+        return location;
+    }
+
     public <T> T with(Function<Dataset, T> action) {
         return LanceTables.with(uri(), storage, action);
     }
@@ -77,7 +81,8 @@ public class LanceTestTable implements SharedTable {
         return new LanceFormat(
                 location,
                 new LayoutRequest(ROW_TYPE, Map.of(), null),
-                new WriteLimits(1_000, 1L << 30, 8L << 20));
+                new WriteLimits(1_000, 1L << 30, 8L << 20),
+                null);
     }
 
     @Override
@@ -93,9 +98,12 @@ public class LanceTestTable implements SharedTable {
 
     @Override
     public List<List<Long>> history() {
-        return eachVersion(
-                version ->
-                        LanceTables.rows(version).stream().map(LanceTestTable::checkedId).toList());
+        return eachVersion(version -> idsOf(LanceTables.rows(version)));
+    }
+
+    /** The ids of one version's rows, after a check of their other values. */
+    protected List<Long> idsOf(List<Map<String, Object>> rows) {
+        return rows.stream().map(LanceTestTable::checkedId).toList();
     }
 
     private static long checkedId(Map<String, Object> row) {
@@ -127,7 +135,7 @@ public class LanceTestTable implements SharedTable {
         return files;
     }
 
-    private <T> List<T> eachVersion(Function<Dataset, T> read) {
+    public <T> List<T> eachVersion(Function<Dataset, T> read) {
         if (!exists()) {
             return List.of();
         }

@@ -1,31 +1,24 @@
 package dev.featuresink.zarr.source;
 
-import dev.featuresink.common.source.OnRequestEnumerator;
 import dev.featuresink.common.UnrecoverableException;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
+import dev.featuresink.common.source.OnRequestEnumerator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out splits as readers ask for them, in the order of the store. */
 final class ZarrEnumerator extends OnRequestEnumerator<ZarrSplit, Progress> {
     private final Scan scan;
     private final String signature;
-    
+
     private final Discovery discovery;
     private final Counter skippedChunks;
-    
+
     private @Nullable Round round;
     private @Nullable RoundSplits splits;
     private long nextSplit;
@@ -37,7 +30,7 @@ final class ZarrEnumerator extends OnRequestEnumerator<ZarrSplit, Progress> {
 
     ZarrEnumerator(Scan scan, SplitEnumeratorContext<ZarrSplit> context, Progress progress) {
         super(context, progress.returned());
-this.scan = scan;
+        this.scan = scan;
         this.signature = scan.signature();
         if (!signature.equals(progress.scan())) {
             throw new SuppressRestartsException(
@@ -45,10 +38,10 @@ this.scan = scan;
                             "The restored state is of a scan with %s, but this one has %s, so rows would be lost or doubled. Keep the query and the store's chunks as they were, or start without the state."
                                     .formatted(progress.scan(), signature)));
         }
-        
+
         this.discovery = new Discovery(scan, ReadMetrics.in(context.metricGroup()));
         this.skippedChunks = context.metricGroup().counter("chunksSkipped");
-        
+
         this.round = progress.round();
         this.nextSplit = progress.nextSplit();
         this.rows = progress.rows();
@@ -101,12 +94,12 @@ this.scan = scan;
     }
 
     @Override
-protected boolean isExhausted() {
-    return rows >= scan.limit() || (splits != null && scan.following() == null);
-}
+    protected boolean isExhausted() {
+        return rows >= scan.limit() || (splits != null && scan.following() == null);
+    }
 
-@Override
-protected @Nullable ZarrSplit newSplit() {
+    @Override
+    protected @Nullable ZarrSplit newSplit() {
         if (splits == null || nextSplit == splits.count() || rows >= scan.limit()) {
             return null;
         }
@@ -116,9 +109,8 @@ protected @Nullable ZarrSplit newSplit() {
         return split;
     }
 
-    
-
     @Override
     public Progress snapshotState(long checkpointId) {
-        return new Progress(signature, round, nextSplit, rows, List.copyOf(unassigned)); }
+        return new Progress(signature, round, nextSplit, rows, List.copyOf(unassigned));
+    }
 }

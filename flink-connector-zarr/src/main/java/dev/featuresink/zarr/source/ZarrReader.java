@@ -1,12 +1,13 @@
 package dev.featuresink.zarr.source;
 
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import dev.featuresink.common.storage.ObjectStore;
-import java.util.Optional;
 import dev.featuresink.common.source.PrefetchingReader;
-import org.apache.flink.table.data.RowData;
+import dev.featuresink.common.storage.ObjectStore;
+import java.io.IOException;
+import java.util.Optional;
 import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
 /** Reads splits one tile at a time. */
 final class ZarrReader extends PrefetchingReader<ZarrSplit> {
     private final Scan scan;

@@ -1,17 +1,11 @@
 package dev.featuresink.zarr.table;
 
 import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.AND;
-import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.CAST;
-import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.EQUALS;
-import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.GREATER_THAN;
-import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.GREATER_THAN_OR_EQUAL;
 import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.IS_NOT_NULL;
 import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.IS_NULL;
-import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.LESS_THAN;
-import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.LESS_THAN_OR_EQUAL;
-import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.NOT_EQUALS;
 import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.OR;
 
+import dev.featuresink.common.table.Comparisons;
 import dev.featuresink.zarr.model.Table;
 import dev.featuresink.zarr.source.Condition;
 import dev.featuresink.zarr.source.Filter;
@@ -22,7 +16,6 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -35,37 +28,12 @@ import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
  * Translates the filters that test one coordinate against literals. The planner has by then spelt
  * IN, BETWEEN and NOT as comparisons. Whatever isn't certain to mean the same is left to Flink.
  */
 final class Filters {
-    private static final Map<FunctionDefinition, String> COMPARISONS =
-            Map.of(
-                    EQUALS,
-                    "=",
-                    NOT_EQUALS,
-                    "<>",
-                    LESS_THAN,
-                    "<",
-                    LESS_THAN_OR_EQUAL,
-                    "<=",
-                    GREATER_THAN,
-                    ">",
-                    GREATER_THAN_OR_EQUAL,
-                    ">=");
-
-    /** A cast to a later one of these keeps every value. */
-    private static final List<List<LogicalTypeRoot>> WIDENINGS =
-            List.of(
-                    List.of(
-                            LogicalTypeRoot.TINYINT,
-                            LogicalTypeRoot.SMALLINT,
-                            LogicalTypeRoot.INTEGER,
-                            LogicalTypeRoot.BIGINT),
-                    List.of(LogicalTypeRoot.FLOAT, LogicalTypeRoot.DOUBLE));
 
     private Filters() {}
 
@@ -106,57 +74,26 @@ final class Filters {
                     : Optional.empty();
         }
         if ((function.equals(IS_NULL) || function.equals(IS_NOT_NULL))
-                && isColumn(operands.get(0))) {
+                && Comparisons.columnOf(operands.get(0)).isPresent()) {
             return Optional.of(new Condition.Nullness(function.equals(IS_NULL)));
         }
-        String sign = COMPARISONS.get(function);
-        if (sign == null) {
-            return Optional.empty();
-        }
-        int column = isColumn(operands.get(0)) ? 0 : 1;
-        if (!isColumn(operands.get(column))
-                || !(operands.get(1 - column) instanceof ValueLiteralExpression value)) {
-            return Optional.empty();
-        }
-        return literal(value, typeOf(operands.get(column)))
-                .map(
-                        literal ->
-                                new Condition.Comparison(
-                                        sign.contains(column == 0 ? "<" : ">"),
-                                        sign.contains("="),
-                                        sign.contains(column == 0 ? ">" : "<"),
-                                        literal));
+        return Comparisons.of(call)
+                .flatMap(
+                        test ->
+                                literal(test)
+                                        .map(
+                                                literal ->
+                                                        new Condition.Comparison(
+                                                                test.sign().contains("<"),
+                                                                test.sign().contains("="),
+                                                                test.sign().contains(">"),
+                                                                literal)));
     }
 
-    private static boolean isColumn(ResolvedExpression expression) {
-        if (!(expression instanceof CallExpression call)
-                || !call.getFunctionDefinition().equals(CAST)) {
-            return expression instanceof FieldReferenceExpression;
-        }
-        ResolvedExpression operand = call.getResolvedChildren().get(0);
-        return isColumn(operand) && keepsValues(typeOf(operand), typeOf(call));
-    }
-
-    private static boolean keepsValues(LogicalType from, LogicalType to) {
-        if (from.is(LogicalTypeFamily.TIMESTAMP)) {
-            return to.is(from.getTypeRoot())
-                    && LogicalTypeChecks.getPrecision(from) <= LogicalTypeChecks.getPrecision(to);
-        }
-        return WIDENINGS.stream()
-                .anyMatch(
-                        order ->
-                                order.contains(from.getTypeRoot())
-                                        && order.indexOf(from.getTypeRoot())
-                                                <= order.indexOf(to.getTypeRoot()));
-    }
-
-    private static LogicalType typeOf(ResolvedExpression expression) {
-        return expression.getOutputDataType().getLogicalType();
-    }
-
-    private static Optional<? extends Serializable> literal(
-            ValueLiteralExpression value, LogicalType column) {
-        LogicalType type = typeOf(value);
+    private static Optional<? extends Serializable> literal(Comparisons.Comparison test) {
+        ValueLiteralExpression value = test.literal();
+        LogicalType column = test.type();
+        LogicalType type = test.literalType();
         if (column.is(LogicalTypeFamily.NUMERIC) && type.is(LogicalTypeFamily.NUMERIC)) {
             return value.getValueAs(Number.class).flatMap(number -> promoted(number, column));
         }

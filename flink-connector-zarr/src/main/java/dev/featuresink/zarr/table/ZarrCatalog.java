@@ -1,6 +1,5 @@
 package dev.featuresink.zarr.table;
 
-import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
@@ -8,7 +7,6 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.ZarrSourceOptions;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,7 +25,6 @@ import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.TypeConversions;
-import org.apache.flink.util.function.SupplierWithException;
 
 /** Shows each store in a directory as a table, named without {@code .zarr}. */
 final class ZarrCatalog extends ReadOnlyCatalog {
@@ -136,17 +133,5 @@ final class ZarrCatalog extends ReadOnlyCatalog {
                                 .build())
                 .options(options)
                 .build();
-    }
-
-    private <T> T worded(SupplierWithException<T, IOException> step) {
-        try {
-            return step.get();
-        } catch (IOException
-                | IllegalArgumentException
-                | UnrecoverableException
-                | UncheckedIOException e) {
-            throw new CatalogException(
-                    "Can't use the catalog '%s'. %s".formatted(getName(), e.getMessage()), e);
-        }
     }
 }

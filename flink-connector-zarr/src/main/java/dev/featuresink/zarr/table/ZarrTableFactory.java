@@ -2,12 +2,12 @@ package dev.featuresink.zarr.table;
 
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.table.FormatTableFactory;
-import dev.featuresink.zarr.ZarrSink;
 import dev.featuresink.zarr.ZarrSinkOptions;
 import dev.featuresink.zarr.ZarrSourceOptions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 
 /** Serves {@code 'connector' = 'zarr'}. */
@@ -17,14 +17,16 @@ public final class ZarrTableFactory extends FormatTableFactory {
             Stream.concat(ZarrSinkOptions.ALL.stream(), ZarrSourceOptions.OWN.stream()).toList();
 
     public ZarrTableFactory() {
-        super("zarr", OPTIONS, ZarrSourceOptions.OWN, ZarrSink::builder);
+        super("zarr", OPTIONS);
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(Context context) {
+        return new ZarrTableSink(tableOf(context));
     }
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
-        return new ZarrTableSource(
-                context.getObjectIdentifier().asSummaryString(),
-                context.getCatalogTable(),
-                OPTIONS);
+        return new ZarrTableSource(tableOf(context));
     }
 }

@@ -1,26 +1,19 @@
 package dev.featuresink.zarr.table;
 
-import dev.featuresink.common.table.Aggregates;
 import dev.featuresink.common.options.CommonOptions;
-import org.apache.flink.runtime.topology.Result;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.options.Option;
-import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.table.Aggregates;
+import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.zarr.ZarrSource;
 import dev.featuresink.zarr.ZarrSourceOptions;
 import dev.featuresink.zarr.model.Table;
 import dev.featuresink.zarr.source.Aggregate;
 import dev.featuresink.zarr.source.Filter;
 import dev.featuresink.zarr.source.Scan;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.runtime.topology.Result;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
@@ -31,9 +24,7 @@ import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
-import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** A SQL table's scan, which takes over what coordinates and shapes alone can answer. */
@@ -43,34 +34,18 @@ final class ZarrTableSource
                 SupportsFilterPushDown,
                 SupportsLimitPushDown,
                 SupportsAggregatePushDown {
-    private final String tableName;
-    private final ResolvedCatalogTable table;
-    private final List<Option<?>> known;
+    private final SqlTable table;
     private @Nullable Scan scan;
 
-    /** {@code known} has the sink's options too, as one table may be written and read. */
-    ZarrTableSource(String tableName, ResolvedCatalogTable table, List<Option<?>> known) {
-        this.tableName = tableName;
+    ZarrTableSource(SqlTable table) {
         this.table = table;
-        this.known = known;
-    }
-
-    private OptionValues options() {
-        return OptionValues.ofTable(known, table.getOptions());
     }
 
     private Scan scan() {
         if (scan == null) {
-            try {
-                RowType declared =
-                        (RowType)
-                                table.getResolvedSchema().toPhysicalRowDataType().getLogicalType();
-                scan = ZarrSourceOptions.scan(options(), declared);
-            } catch (IllegalArgumentException | UnrecoverableException | UncheckedIOException e) {
-                throw new ValidationException(
-                        "Can't read the zarr table '%s'. %s".formatted(tableName, e.getMessage()),
-                        e);
-            }
+            scan =
+                    table.planning(
+                            "read", () -> ZarrSourceOptions.scan(table.options(), table.columns()));
         }
         return scan;
     }
@@ -85,7 +60,8 @@ final class ZarrTableSource
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         return SourceProvider.of(
-                new ZarrSource(scan()), options().find(CommonOptions.SCAN_PARALLELISM).orElse(null));
+                new ZarrSource(scan()),
+                table.options().find(CommonOptions.SCAN_PARALLELISM).orElse(null));
     }
 
     @Override
@@ -139,11 +115,11 @@ final class ZarrTableSource
 
     private Optional<Aggregate> aggregate(AggregateExpression call) {
         String function = Aggregates.builtInName(call);
-if (function.equals(Aggregates.COUNT_ALL)) {
-    return Optional.of(new Aggregate.Count());
-}
-boolean greatest = function.equals("Max");
-if (!greatest && !function.equals("Min")) {
+        if (function.equals(Aggregates.COUNT_ALL)) {
+            return Optional.of(new Aggregate.Count());
+        }
+        boolean greatest = function.equals("Max");
+        if (!greatest && !function.equals("Min")) {
             return Optional.empty();
         }
         int column = scan().table().rowType().getFieldIndex(call.getArgs().get(0).getName());
@@ -153,7 +129,7 @@ if (!greatest && !function.equals("Min")) {
 
     @Override
     public DynamicTableSource copy() {
-        ZarrTableSource copy = new ZarrTableSource(tableName, table, known);
+        ZarrTableSource copy = new ZarrTableSource(table);
         copy.scan = scan;
         return copy;
     }

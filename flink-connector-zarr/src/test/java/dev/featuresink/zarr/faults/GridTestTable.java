@@ -1,12 +1,13 @@
 package dev.featuresink.zarr.faults;
 
+import dev.featuresink.common.faults.ForwardingWriter;
 import dev.featuresink.common.faults.Ledger;
 import dev.featuresink.common.faults.Shared;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileOrigin;
-import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.TableView;
+import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
@@ -16,7 +17,6 @@ import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.flink.table.data.GenericRowData;
@@ -74,7 +74,7 @@ final class GridTestTable extends ZarrTestTable {
         @Override
         public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
             FormatWriter writer = super.openWriter(fileStems);
-            return new FormatWriter() {
+            return new ForwardingWriter(writer) {
                 @Override
                 public void write(RowData row) throws IOException {
                     ((GenericRowData) row)
@@ -84,19 +84,10 @@ final class GridTestTable extends ZarrTestTable {
                     writer.write(row);
                 }
 
+                // As if the watermark had passed, so that an idle checkpoint commits nothing.
                 @Override
-                public String layout() {
-                    return writer.layout();
-                }
-
-                @Override
-                public List<PendingFile> finishFiles() throws IOException {
-                    return writer.finishFiles();
-                }
-
-                @Override
-                public void close() throws IOException {
-                    writer.close();
+                public long heldUntil() {
+                    return WriterReport.NOT_HELD;
                 }
             };
         }

@@ -2,17 +2,16 @@ package dev.featuresink.zarr.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.faults.ForwardingFormat;
 import dev.featuresink.common.faults.Shared;
 import dev.featuresink.common.faults.Step;
 import dev.featuresink.common.faults.TestTable;
-import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.rows.RowConverter;
-import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.testing.Hooks;
 import dev.featuresink.zarr.Formats;
 import dev.featuresink.zarr.sink.ZarrFormat;
-import dev.featuresink.zarr.testing.Hooks;
 import dev.featuresink.zarr.testing.Place;
 import java.io.IOException;
 import java.util.HashSet;
@@ -21,7 +20,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Supplier;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 
@@ -71,50 +69,20 @@ class ZarrTestTable implements TestTable {
     }
 
     /** The real format, watched. */
-    static class Watched implements SinkFormat {
+    static class Watched extends ForwardingFormat {
         private static final long serialVersionUID = 1L;
-        private final ZarrFormat real;
+
         private final Shared<History> history;
 
         Watched(ZarrTestTable table) {
-            real = table.format;
+            super(table.format);
             history = table.history;
         }
 
         @Override
         public ObjectStore openStore() throws IOException {
-            ObjectStore store = real.openStore();
+            ObjectStore store = super.openStore();
             return Hooks.around(store, call -> {}, call -> history.get().after(call, store));
-        }
-
-        @Override
-        public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
-            return real.openWriter(fileStems);
-        }
-
-        @Override
-        public CommitTarget openTarget(ObjectStore store) {
-            return real.openTarget(store);
-        }
-
-        @Override
-        public List<String> ownFigures() {
-            return real.ownFigures();
-        }
-
-        @Override
-        public String name() {
-            return real.name();
-        }
-
-        @Override
-        public boolean isKnownToExist() {
-            return real.isKnownToExist();
-        }
-
-        @Override
-        public String path() {
-            return real.path();
         }
     }
 

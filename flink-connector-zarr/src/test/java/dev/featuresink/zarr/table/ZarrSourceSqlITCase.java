@@ -249,7 +249,7 @@ class ZarrSourceSqlITCase {
                 .hasStackTraceContaining("one of its groups: [inner]");
         assertThatThrownBy(() -> tables.from("`../stores`")).hasMessageContaining("was not found");
         assertThatThrownBy(() -> tables.executeSql("DROP TABLE weather"))
-                .hasStackTraceContaining("only shows the stores");
+                .hasStackTraceContaining("only shows what is in its directory");
     }
 
     @Test

@@ -15,6 +15,7 @@ import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.rows.InputType;
 import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.common.testing.Hooks;
 import dev.featuresink.zarr.Formats;
 import dev.featuresink.zarr.sink.ZarrFormat;
 import java.io.IOException;

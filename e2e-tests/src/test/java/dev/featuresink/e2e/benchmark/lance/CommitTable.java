@@ -14,6 +14,7 @@ import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.e2e.benchmark.Workload;
 import dev.featuresink.lance.log.LanceTarget;
+import dev.featuresink.lance.upsert.KeyResolver;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -56,7 +57,12 @@ final class CommitTable implements AutoCloseable {
         directory = Files.createTempDirectory(parent, "commits");
         Files.createDirectory(directory.resolve("data"));
         TableLocation location = TableLocation.of(directory.toString(), Map.of());
-        target = new LanceTarget(location, location.openStore(), 1, 1);
+        target =
+                new LanceTarget(
+                        location,
+                        location.openStore(),
+                        new LanceTarget.Settings(1, 1, false),
+                        new KeyResolver(location));
         commit(0);
         commitBare(fragments);
     }

@@ -32,7 +32,9 @@ public final class LanceBenchmark implements Callable<Integer> {
         COMMITS,
         CONVERTERS,
         MEMORY,
-        CLUSTER
+        CLUSTER,
+        SCANS,
+        UPSERTS
     }
 
     public static void main(String[] args) {
@@ -54,6 +56,8 @@ public final class LanceBenchmark implements Callable<Integer> {
                 case CONVERTERS -> Converters.run(settings);
                 case MEMORY -> PeakMemory.run(settings);
                 case CLUSTER -> StockTaskManager.run(settings);
+                case SCANS -> Scans.run(settings);
+                case UPSERTS -> UpsertCosts.run(settings);
             }
         }
         return 0;

@@ -100,6 +100,7 @@ final class StockTaskManager {
             options.put("fields.v.dimension", "768");
         }
         sql.createTable("target", "letters STRING, v " + one.type, options);
+        
         sql.submit("INSERT INTO target SELECT letters, " + one.value + " FROM source")
                 .awaitFinished();
         double peakBytes = ResidentMemory.peakBytes(cluster.anyTaskManager().pid());

@@ -29,7 +29,7 @@ final class Throughput {
     private static final String DISCARD = "discarding sink";
     private static final String DISCARD_SQL = "discarding sink, SQL";
     private static final String FILE_WRITER = "LanceFileWriter alone";
-    
+
     private static final Set<String> CHARTED =
             Set.of(SINK, SINK_SQL, ICEBERG, ICEBERG_UNCOMPRESSED, PARQUET);
 
@@ -71,8 +71,6 @@ final class Throughput {
                         all.stream().filter(one -> CHARTED.contains(one.contender())).toList(),
                         SINK));
     }
-
-    
 
     private static Map<String, Trial> contenders(Workload workload) {
         Map<String, Trial> contenders = new LinkedHashMap<>();

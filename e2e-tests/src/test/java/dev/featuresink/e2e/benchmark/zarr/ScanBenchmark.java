@@ -48,7 +48,8 @@ public final class ScanBenchmark implements Callable<Integer> {
         }
         Path unused = Files.createDirectories(settings.directory().resolve("scan-output"));
         Table table = new Table("query", "reader", "wall s", "CPU s", "peak MB");
-        try (ContenderProcess flink = new ContenderProcess("Flink SQL", List.of("-Xms512m", "-Xmx512m"))) {
+        try (ContenderProcess flink =
+                new ContenderProcess("Flink SQL", List.of("-Xms512m", "-Xmx512m"))) {
             for (String key : List.of("lat", "")) {
                 String query = key.isEmpty() ? "four means" : "four means by " + key;
                 Result theirs = new Result(query, "xarray", rows, new ArrayList<>());

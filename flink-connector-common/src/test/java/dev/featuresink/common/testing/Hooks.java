@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.testing;
+package dev.featuresink.common.testing;
 
 import dev.featuresink.common.storage.ObjectStore;
 import java.lang.reflect.InvocationTargetException;

@@ -1,0 +1,61 @@
+package dev.featuresink.common.table;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.UniqueConstraint;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.SupplierWithException;
+
+/**
+ * A table as SQL has declared it.
+ *
+ * @param known the options for writing and for reading, as one table may serve both
+ */
+@Internal
+public record SqlTable(
+        String connector, String name, ResolvedCatalogTable definition, List<Option<?>> known) {
+
+    public OptionValues options() {
+        return OptionValues.ofTable(known, definition.getOptions());
+    }
+
+    public RowType columns() {
+        return (RowType) definition.getResolvedSchema().toPhysicalRowDataType().getLogicalType();
+    }
+
+    public List<String> primaryKey() {
+        return definition
+                .getResolvedSchema()
+                .getPrimaryKey()
+                .map(UniqueConstraint::getColumns)
+                .orElse(List.of());
+    }
+
+    /** Runs a step of planning, and gives its failure as Flink's. {@code verb} follows "Can't". */
+    public <T> T planning(String verb, SupplierWithException<T, IOException> step) {
+        try {
+            return step.get();
+        } catch (IOException
+                | IllegalArgumentException
+                | UnrecoverableException
+                | UncheckedIOException e) {
+            throw new ValidationException(
+                    "Can't %s the %s table '%s'. %s"
+                            .formatted(verb, connector, name, e.getMessage()),
+                    e);
+        }
+    }
+
+    /** Without the options, some of which are secret. */
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,55 @@
+package dev.featuresink.common.faults;
+
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.sink.FormatWriter;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.storage.ObjectStore;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** A real format, for a test to change a part of. */
+public class ForwardingFormat implements SinkFormat {
+    private static final long serialVersionUID = 1L;
+
+    private final SinkFormat real;
+
+    protected ForwardingFormat(SinkFormat real) {
+        this.real = real;
+    }
+
+    @Override
+    public String name() {
+        return real.name();
+    }
+
+    @Override
+    public List<String> ownFigures() {
+        return real.ownFigures();
+    }
+
+    @Override
+    public ObjectStore openStore() throws IOException {
+        return real.openStore();
+    }
+
+    @Override
+    public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
+        return real.openWriter(fileStems);
+    }
+
+    @Override
+    public CommitTarget openTarget(ObjectStore store) {
+        return real.openTarget(store);
+    }
+
+    @Override
+    public boolean isKnownToExist() {
+        return real.isKnownToExist();
+    }
+
+    @Override
+    public String path() {
+        return real.path();
+    }
+}

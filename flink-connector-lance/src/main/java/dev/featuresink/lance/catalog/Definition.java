@@ -1,0 +1,127 @@
+package dev.featuresink.lance.catalog;
+
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.lance.LanceOptions;
+import dev.featuresink.lance.table.LanceTableFactory;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.UniqueConstraint;
+import org.apache.flink.table.catalog.WatermarkSpec;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.utils.TypeConversions;
+
+/**
+ * What SQL says of a table beyond its stored columns, which always come from Lance.
+ *
+ * @param computed the SQL of each computed column, in order
+ * @param watermarks the SQL of the watermark, by its column
+ * @param comments by column, and the table's own under the empty name
+ */
+record Definition(
+        Map<String, String> options,
+        List<String> primaryKey,
+        Map<String, String> computed,
+        Map<String, String> watermarks,
+        Map<String, String> comments) {
+    static final VersionedJson<Definition> JSON =
+            new VersionedJson<>("lance-table-definition", 1, Definition.class);
+    static final Definition NONE =
+            new Definition(Map.of(), List.of(), Map.of(), Map.of(), Map.of());
+
+    /** Throws {@link IllegalArgumentException} for what a catalog's table can't have. */
+    static Definition of(ResolvedCatalogTable table) {
+        checkOptions(table.getOptions());
+        ResolvedSchema schema = table.getResolvedSchema();
+        if (table.isPartitioned() || table.getDistribution().isPresent()) {
+            throw new IllegalArgumentException(
+                    "Lance has no partitions or buckets. Remove PARTITIONED BY and DISTRIBUTED; the"
+                            + " columns stay.");
+        }
+        Map<String, String> computed = new LinkedHashMap<>();
+        Map<String, String> comments = new TreeMap<>();
+        for (Column column : schema.getColumns()) {
+            if (column instanceof Column.ComputedColumn formula) {
+                computed.put(column.getName(), formula.getExpression().asSerializableString());
+            } else if (!column.isPhysical()) {
+                throw new IllegalArgumentException(
+                        "Column '%s' is METADATA, of which Lance tables have none. Remove it."
+                                .formatted(column.getName()));
+            }
+            column.getComment().ifPresent(comment -> comments.put(column.getName(), comment));
+        }
+        if (!table.getComment().isEmpty()) {
+            comments.put("", table.getComment());
+        }
+        Map<String, String> options = new TreeMap<>(table.getOptions());
+        options.remove(FactoryUtil.CONNECTOR.key());
+        // Once a column exists, Lance knows how it is stored, under whatever name it gets.
+        options.keySet()
+                .removeAll(LanceOptions.columnKeys(table.getOptions(), schema.getColumnNames()));
+        return new Definition(
+                options,
+                schema.getPrimaryKey().map(UniqueConstraint::getColumns).orElse(List.of()),
+                computed,
+                schema.getWatermarkSpecs().stream()
+                        .collect(
+                                Collectors.toMap(
+                                        WatermarkSpec::getRowtimeAttribute,
+                                        spec ->
+                                                spec.getWatermarkExpression()
+                                                        .asSerializableString())),
+                comments);
+    }
+
+    static void checkOptions(Map<String, String> options) {
+        if (!options.getOrDefault(FactoryUtil.CONNECTOR.key(), "lance").equals("lance")) {
+            throw new IllegalArgumentException(
+                    "It holds only Lance tables. Use CREATE TEMPORARY TABLE for another"
+                            + " connector.");
+        }
+        Set<String> keys =
+                OptionValues.ofTable(LanceTableFactory.OPTIONS, options)
+                        .textsOf(List.of(CommonOptions.PATH, CommonOptions.STORAGE))
+                        .keySet();
+        if (!keys.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "The catalog supplies a table's place and credentials. Remove the options "
+                            + keys
+                            + ".");
+        }
+    }
+
+    CatalogTable toTable(RowType stored, Map<String, String> moreOptions) {
+        Schema.Builder schema = Schema.newBuilder();
+        for (RowType.RowField column : stored.getFields()) {
+            schema.column(
+                    column.getName(), TypeConversions.fromLogicalToDataType(column.getType()));
+            schema.withComment(comments.get(column.getName()));
+        }
+        computed.forEach(
+                (name, sql) ->
+                        schema.columnByExpression(name, sql).withComment(comments.get(name)));
+        watermarks.forEach(schema::watermark);
+        if (!primaryKey.isEmpty()) {
+            schema.primaryKey(primaryKey);
+        }
+        Map<String, String> all = new TreeMap<>(options);
+        all.putAll(moreOptions);
+        all.put(FactoryUtil.CONNECTOR.key(), "lance");
+        return CatalogTable.newBuilder()
+                .schema(schema.build())
+                .comment(comments.get(""))
+                .options(all)
+                .build();
+    }
+}

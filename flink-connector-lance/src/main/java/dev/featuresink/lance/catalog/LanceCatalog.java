@@ -1,0 +1,223 @@
+package dev.featuresink.lance.catalog;
+
+import dev.featuresink.common.table.DirectoryCatalog;
+import dev.featuresink.common.table.SqlTable;
+import dev.featuresink.lance.LanceOptions;
+import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.table.LanceTableFactory;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
+import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.util.StringUtils;
+import org.apache.flink.util.function.ThrowingRunnable;
+
+/**
+ * The Lance tables under a warehouse directory. Their columns are read from the tables themselves.
+ */
+final class LanceCatalog extends DirectoryCatalog {
+    private final Map<String, String> options;
+
+    LanceCatalog(String name, Map<String, String> options) {
+        super(name);
+        this.options = Map.copyOf(options);
+    }
+
+    private Warehouse warehouse() {
+        return worded(() -> new Warehouse(options));
+    }
+
+    private void perform(ThrowingRunnable<IOException> step) {
+        worded(
+                () -> {
+                    step.run();
+                    return this;
+                });
+    }
+
+    @Override
+    public void open() {
+        listDatabases();
+    }
+
+    @Override
+    public Optional<Factory> getFactory() {
+        return Optional.of(new CatalogTableFactory(warehouse()));
+    }
+
+    @Override
+    public List<String> listDatabases() {
+        return worded(warehouse()::databases);
+    }
+
+    @Override
+    public boolean databaseExists(String name) {
+        return name.equals(getDefaultDatabase()) || listDatabases().contains(name);
+    }
+
+    @Override
+    public void createDatabase(String name, CatalogDatabase database, boolean ifNotExists)
+            throws DatabaseAlreadyExistException {
+        if (!database.getProperties().isEmpty()
+                || !StringUtils.isNullOrWhitespaceOnly(database.getComment())) {
+            throw unsupported("the properties or comments of databases");
+        }
+        if (!databaseExists(name)) {
+            perform(() -> warehouse().createDatabase(name));
+        } else if (!ifNotExists) {
+            throw new DatabaseAlreadyExistException(getName(), name);
+        }
+    }
+
+    @Override
+    public void dropDatabase(String name, boolean ifExists, boolean cascade)
+            throws DatabaseNotExistException, DatabaseNotEmptyException {
+        if (ifExists && !databaseExists(name)) {
+            return;
+        }
+        if (!listTables(name).isEmpty() && !cascade) {
+            throw new DatabaseNotEmptyException(getName(), name);
+        }
+        perform(() -> warehouse().dropDatabase(name));
+    }
+
+    @Override
+    public List<String> listTables(String database) throws DatabaseNotExistException {
+        checkExists(database);
+        return worded(() -> warehouse().tables(database));
+    }
+
+    @Override
+    public boolean tableExists(ObjectPath name) {
+        ObjectPath table = HistoryTable.ownerOf(name).orElse(name);
+        return Warehouse.isAllowed(table) && worded(() -> warehouse().table(table).exists());
+    }
+
+    /** Whether there is work to do on a table. */
+    private boolean find(ObjectPath table, boolean mayBeMissing) throws TableNotExistException {
+        boolean exists = tableExists(table);
+        if (!exists && !mayBeMissing) {
+            throw new TableNotExistException(getName(), table);
+        }
+        return exists;
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath table) throws TableNotExistException {
+        find(table, false);
+        return HistoryTable.ownerOf(table).isPresent()
+                ? HistoryTable.definition()
+                : describe(table, VersionChoice.LATEST);
+    }
+
+    /** Serves {@code FOR SYSTEM_TIME AS OF}. */
+    @Override
+    public CatalogBaseTable getTable(ObjectPath table, long millis) throws TableNotExistException {
+        find(table, false);
+        // A version's time is finer than Flink's, which stands for its whole millisecond.
+        return describe(
+                table,
+                new VersionChoice(null, null, Instant.ofEpochMilli(millis + 1).minusNanos(1)));
+    }
+
+    private CatalogTable describe(ObjectPath name, VersionChoice version) {
+        return worded(
+                () -> {
+                    TableDirectory directory = warehouse().table(name);
+                    try (OpenTable table = OpenTable.of(directory.location(), version)) {
+                        return directory
+                                .definition()
+                                .toTable(
+                                        StoredTypes.infer(table.schema(), directory.location()),
+                                        version.equals(VersionChoice.LATEST)
+                                                ? Map.of()
+                                                : Map.of(
+                                                        LanceSourceOptions.VERSION.key(),
+                                                        Long.toString(table.version())));
+                    }
+                });
+    }
+
+    private ResolvedCatalogTable plainTable(CatalogBaseTable table) {
+        if (table instanceof ResolvedCatalogTable resolved) {
+            return resolved;
+        }
+        throw unsupported("views or materialized tables");
+    }
+
+    @Override
+    public void createTable(ObjectPath name, CatalogBaseTable given, boolean ifNotExists)
+            throws DatabaseNotExistException, TableAlreadyExistException {
+        checkExists(name.getDatabaseName());
+        SqlTable table =
+                new SqlTable(
+                        "lance", name.getFullName(), plainTable(given), LanceTableFactory.OPTIONS);
+        boolean created =
+                worded(
+                        () -> {
+                            Definition definition = Definition.of(table.definition());
+                            FileLayout layout =
+                                    LanceOptions.layoutRequest(table.options(), table.columns())
+                                            .resolve(null, table.name());
+                            return warehouse().table(name).create(layout, definition);
+                        });
+        if (!created && !ifNotExists) {
+            throw new TableAlreadyExistException(getName(), name);
+        }
+    }
+
+    @Override
+    public void alterTable(ObjectPath name, CatalogBaseTable table, boolean ifExists) {
+        throw unsupported("a new definition without the list of its changes");
+    }
+
+    @Override
+    public void alterTable(
+            ObjectPath name, CatalogBaseTable given, List<TableChange> changes, boolean ifExists)
+            throws TableNotExistException {
+        if (find(name, ifExists)) {
+            perform(() -> warehouse().table(name).alter(plainTable(given), changes));
+        }
+    }
+
+    @Override
+    public void dropTable(ObjectPath name, boolean ifExists) throws TableNotExistException {
+        if (find(name, ifExists)) {
+            perform(() -> warehouse().table(name).drop());
+        }
+    }
+
+    @Override
+    public List<String> listProcedures(String database) {
+        return Procedures.names();
+    }
+
+    @Override
+    public Procedure getProcedure(ObjectPath name) throws ProcedureNotExistException {
+        boolean here =
+                name.getDatabaseName().equals(Procedures.DATABASE)
+                        || databaseExists(name.getDatabaseName());
+        return Procedures.named(name.getObjectName(), warehouse())
+                .filter(found -> here)
+                .orElseThrow(() -> new ProcedureNotExistException(getName(), name));
+    }
+}

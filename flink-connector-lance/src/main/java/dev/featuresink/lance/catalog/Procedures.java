@@ -1,0 +1,283 @@
+package dev.featuresink.lance.catalog;
+
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.options.ValueType;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.UpkeepOptions;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.maintenance.CompactionRules;
+import dev.featuresink.lance.maintenance.Compactor;
+import dev.featuresink.lance.maintenance.Expiry;
+import dev.featuresink.lance.maintenance.IndexSpec;
+import dev.featuresink.lance.maintenance.Indexer;
+import dev.featuresink.lance.maintenance.Orphans;
+import dev.featuresink.lance.maintenance.Retention;
+import dev.featuresink.lance.table.LanceTableFactory;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+import org.lance.Dataset;
+
+/** The procedures of {@code CALL sys.<name>(...)}. They run in the process that calls them. */
+@Internal
+public final class Procedures {
+    static final String DATABASE = "sys";
+
+    private static final Map<String, Function<Warehouse, Procedure>> BY_NAME =
+            Map.of(
+                    "compact", Compact::new,
+                    "create_index", CreateIndex::new,
+                    "optimize_indexes", OptimizeIndexes::new,
+                    "expire_versions", ExpireVersions::new,
+                    "remove_orphan_files", RemoveOrphanFiles::new,
+                    "create_tag", CreateTag::new,
+                    "rollback", Rollback::new);
+
+    private Procedures() {}
+
+    static List<String> names() {
+        return BY_NAME.keySet().stream().sorted().toList();
+    }
+
+    static Optional<Procedure> named(String name, Warehouse warehouse) {
+        return Optional.ofNullable(BY_NAME.get(name.toLowerCase(Locale.ROOT)))
+                .map(maker -> maker.apply(warehouse));
+    }
+
+    private static Row[] one(Object... fields) {
+        return new Row[] {Row.of(fields)};
+    }
+
+    /** A procedure whose first argument is {@code 'table'} or {@code 'database.table'}. */
+    @Internal
+    public abstract static class OnTable implements Procedure {
+        private final Warehouse warehouse;
+
+        OnTable(Warehouse warehouse) {
+            this.warehouse = warehouse;
+        }
+
+        final TableDirectory find(String table) throws IOException {
+            return warehouse.existingTable(table);
+        }
+    }
+
+    /**
+     * Merges small fragments, drops deleted rows, and puts the rewritten rows back into the
+     * indexes.
+     */
+    @Internal
+    public static final class Compact extends OnTable {
+        Compact(Warehouse warehouse) {
+            super(warehouse);
+        }
+
+        @ProcedureHint(
+                output = @DataTypeHint("ROW<fragments_removed BIGINT, fragments_added BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
+                throws IOException {
+            TableDirectory directory = find(table);
+            CompactionRules rules =
+                    UpkeepOptions.compaction(
+                            OptionValues.ofTable(
+                                    LanceTableFactory.OPTIONS, directory.definition().options()));
+            try (ObjectStore store = directory.location().openStore()) {
+                Compactor.Result result =
+                        new Compactor(directory.location(), store, rules).compactAll();
+                new Indexer(directory.location(), store).update(List.of(), 1);
+                return one(result.removed(), result.added());
+            }
+        }
+    }
+
+    /** Builds an index, or builds it anew. */
+    @Internal
+    public static final class CreateIndex extends OnTable {
+        CreateIndex(Warehouse warehouse) {
+            super(warehouse);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "column", type = @DataTypeHint("STRING")) String column,
+                @ArgumentHint(name = "type", type = @DataTypeHint("STRING")) String type,
+                @ArgumentHint(name = "metric", type = @DataTypeHint("STRING"), isOptional = true)
+                        @Nullable String metric)
+                throws IOException {
+            IndexSpec index =
+                    new IndexSpec(
+                            column,
+                            UpkeepOptions.INDEX.type().parse("type", type),
+                            metric == null
+                                    ? null
+                                    : UpkeepOptions.METRIC.type().parse("metric", metric));
+            TableLocation location = find(table).location();
+            try (ObjectStore store = location.openStore()) {
+                if (!new Indexer(location, store).build(index, 1)) {
+                    throw new IllegalArgumentException(
+                            "Column '%s' of %s has too few values: an index needs one, and %d for vectors. Write more rows first."
+                                    .formatted(column, location, IndexSpec.FEWEST_VECTORS));
+                }
+            }
+            return one(index.name());
+        }
+    }
+
+    /** Adds new rows to every index. */
+    @Internal
+    public static final class OptimizeIndexes extends OnTable {
+        OptimizeIndexes(Warehouse warehouse) {
+            super(warehouse);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
+                throws IOException {
+            TableLocation location = find(table).location();
+            try (ObjectStore store = location.openStore()) {
+                return new Indexer(location, store)
+                        .update(List.of(), 1).stream().map(Row::of).toArray(Row[]::new);
+            }
+        }
+    }
+
+    /** Deletes old versions. */
+    @Internal
+    public static final class ExpireVersions extends OnTable {
+        ExpireVersions(Warehouse warehouse) {
+            super(warehouse);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<versions_expired BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(
+                                name = "older_than",
+                                type = @DataTypeHint("STRING"),
+                                isOptional = true)
+                        @Nullable String olderThan,
+                @ArgumentHint(name = "retain_last", type = @DataTypeHint("INT"), isOptional = true)
+                        @Nullable Integer retainLast)
+                throws IOException {
+            Retention retention =
+                    Retention.of(
+                                    olderThan == null
+                                            ? null
+                                            : ValueType.TIME.parse("older_than", olderThan),
+                                    retainLast)
+                            .orElseThrow(
+                                    () ->
+                                            new IllegalArgumentException(
+                                                    "Say which versions are to go, with older_than,"
+                                                            + " retain_last or both."));
+            TableLocation location = find(table).location();
+            try (ObjectStore store = location.openStore()) {
+                return one(new Expiry(location, store).expire(retention));
+            }
+        }
+    }
+
+    /** Lists old files that no version refers to, and deletes them if told to. */
+    @Internal
+    public static final class RemoveOrphanFiles extends OnTable {
+        RemoveOrphanFiles(Warehouse warehouse) {
+            super(warehouse);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<path STRING, size BIGINT, deleted BOOLEAN>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(
+                                name = "older_than",
+                                type = @DataTypeHint("STRING"),
+                                isOptional = true)
+                        @Nullable String olderThan,
+                @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true)
+                        @Nullable Boolean dryRun)
+                throws IOException {
+            boolean deletes = Boolean.FALSE.equals(dryRun);
+            return Orphans.remove(
+                            find(table).location(),
+                            ValueType.TIME.parse(
+                                    "older_than", olderThan == null ? "7 d" : olderThan),
+                            !deletes)
+                    .stream()
+                    .map(orphan -> Row.of(orphan.path(), orphan.bytes(), deletes))
+                    .toArray(Row[]::new);
+        }
+    }
+
+    /** Names a version, which then never expires. */
+    @Internal
+    public static final class CreateTag extends OnTable {
+        CreateTag(Warehouse warehouse) {
+            super(warehouse);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING")) String tag,
+                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
+                        @Nullable Long version)
+                throws IOException {
+            try (OpenTable open =
+                    OpenTable.of(find(table).location(), new VersionChoice(version, null, null))) {
+                open.change(
+                        "tag a version of",
+                        dataset -> dataset.tags().create(tag, dataset.version()));
+                return one(open.version());
+            }
+        }
+    }
+
+    /** Makes a new version with the rows of an old one. */
+    @Internal
+    public static final class Rollback extends OnTable {
+        Rollback(Warehouse warehouse) {
+            super(warehouse);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
+                        @Nullable Long version,
+                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING"), isOptional = true)
+                        @Nullable String tag)
+                throws IOException {
+            if (version == null && tag == null) {
+                throw new IllegalArgumentException(
+                        "Say which version to go back to, with version or tag.");
+            }
+            try (OpenTable open =
+                    OpenTable.of(find(table).location(), new VersionChoice(version, tag, null))) {
+                open.change("roll back", Dataset::restore);
+                return one(open.version());
+            }
+        }
+    }
+}

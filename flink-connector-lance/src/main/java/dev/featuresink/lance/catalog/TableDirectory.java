@@ -1,0 +1,140 @@
+package dev.featuresink.lance.catalog;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.log.LanceTable;
+import dev.featuresink.lance.log.Versions;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.util.FileUtils;
+
+/** A table's directory, with the two files that the catalog adds to Lance's. */
+record TableDirectory(TableLocation location) implements Serializable {
+    private static final String DEFINITION = "_flink/definition.json";
+
+    /** Hides a table from the catalog while an atomic CREATE TABLE AS fills it. */
+    private static final String UNFINISHED = "_flink/unfinished";
+
+    boolean exists() throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            // In this order, a table that appears meanwhile is not seen half-made.
+            return new LanceTable(location, store).exists() && store.read(UNFINISHED).isEmpty();
+        }
+    }
+
+    Definition definition() throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            return store.read(DEFINITION)
+                    .map(json -> Definition.JSON.decode(json, location.resolve(DEFINITION)))
+                    .orElse(Definition.NONE);
+        }
+    }
+
+    void define(Definition definition) throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            store.put(DEFINITION, Definition.JSON.encode(definition));
+        }
+    }
+
+    /** Returns false if the table exists. */
+    boolean create(FileLayout layout, Definition definition) throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            checkNotBeingMade(store, "");
+            LanceTable table = new LanceTable(location, store);
+            if (table.exists()) {
+                return false;
+            }
+            // First, so that no crash leaves a table without its key.
+            define(definition);
+            return table.create(layout);
+        }
+    }
+
+    void alter(ResolvedCatalogTable table, List<TableChange> changes) throws IOException {
+        Definition definition = Definition.of(table);
+        Alteration alteration;
+        try (ObjectStore store = location.openStore()) {
+            alteration =
+                    new Alteration(
+                            new LanceTable(location, store).layout().orElseThrow(),
+                            table.getOptions(),
+                            changes);
+        }
+        alteration.apply(location);
+        define(definition);
+    }
+
+    /** Claims the name for a job, which may do so again. */
+    void begin(String token, Definition definition) throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            if (!isClaimedBy(store, token) && new LanceTable(location, store).exists()) {
+                checkNotBeingMade(store, token);
+                throw new UnrecoverableException("Table " + location + " exists.");
+            }
+            store.putIfAbsent(UNFINISHED, token.getBytes(StandardCharsets.UTF_8));
+            checkNotBeingMade(store, token);
+            define(definition);
+        }
+    }
+
+    void finish(String token) throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            checkNotBeingMade(store, token);
+            store.delete(List.of(UNFINISHED));
+        }
+    }
+
+    void abort(String token) throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            if (isClaimedBy(store, token)) {
+                drop();
+            }
+        }
+    }
+
+    private static boolean isClaimedBy(ObjectStore store, String token) throws IOException {
+        return store.read(UNFINISHED)
+                .filter(claim -> Arrays.equals(claim, token.getBytes(StandardCharsets.UTF_8)))
+                .isPresent();
+    }
+
+    private void checkNotBeingMade(ObjectStore store, String ownToken) throws IOException {
+        if (store.read(UNFINISHED).isPresent() && !isClaimedBy(store, ownToken)) {
+            throw new UnrecoverableException(
+                    "A CREATE TABLE AS is filling %s. Wait for it; or, if its job is gone, delete that directory."
+                            .formatted(location));
+        }
+    }
+
+    /**
+     * The versions go first, so that a drop that is cut short leaves no table with files missing.
+     */
+    void drop() throws IOException {
+        try (ObjectStore store = location.openStore()) {
+            // The latest goes last, or an older version would take its place.
+            Versions versions = new Versions(location, store);
+            NavigableSet<Long> all = versions.list();
+            if (!all.isEmpty()) {
+                versions.delete(all.headSet(all.last()));
+            }
+            store.deleteTree("_versions");
+            for (String directory : store.listDirectories("")) {
+                store.deleteTree(directory);
+            }
+        }
+        Optional<Path> local = location.localPath();
+        if (local.isPresent()) {
+            FileUtils.deleteDirectory(local.get().toFile());
+        }
+    }
+}

@@ -1,0 +1,196 @@
+package dev.featuresink.lance.catalog;
+
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.options.ValueType;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.NotFoundException;
+import java.io.IOException;
+import java.io.Serializable;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.flink.table.catalog.ObjectPath;
+
+/**
+ * The directories of a catalog. The tables of the database {@code default} are in its root, as
+ * LanceDB has them, and each other database is a directory there.
+ */
+final class Warehouse implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    static final String DEFAULT_DATABASE = "default";
+
+    private static final Option<String> PATH =
+            Option.of("warehouse", ValueType.TEXT, "The directory of the catalog's tables.")
+                    .withFallback(CommonOptions.PATH.key());
+    private static final String SUFFIX = ".lance";
+
+    /** An object store has no empty directories. */
+    private static final String DATABASE_MARKER = ".database";
+
+    private static final Pattern NAME =
+            Pattern.compile(
+                    "[\\p{L}\\p{N}_]([\\p{L}\\p{M}\\p{N}_ .-]{0,198}[\\p{L}\\p{M}\\p{N}_-])?");
+
+    private final TableLocation root;
+    private final Map<String, String> storage;
+
+    Warehouse(Map<String, String> catalogOptions) {
+        OptionValues options =
+                OptionValues.ofTable(List.of(PATH, CommonOptions.STORAGE), catalogOptions);
+        storage = options.getAll(CommonOptions.STORAGE);
+        root = TableLocation.of(options.get(PATH), storage);
+        if (root.localPath().filter(Files::isRegularFile).isPresent()) {
+            throw new IllegalArgumentException(
+                    "The 'warehouse' %s is a file. Name a directory.".formatted(root));
+        }
+    }
+
+    private static boolean isDatabaseName(String name) {
+        return NAME.matcher(name).matches() && !name.contains(".");
+    }
+
+    /** Only such names reach a path, so none leads out of the warehouse. */
+    static boolean isAllowed(ObjectPath table) {
+        return isDatabaseName(table.getDatabaseName())
+                && NAME.matcher(table.getObjectName()).matches();
+    }
+
+    private static IllegalArgumentException refusal(String name) {
+        return new IllegalArgumentException(
+                "'%s' can't name a directory. Use up to 200 letters, digits, '_', and inside them '-', spaces and, for a table, dots."
+                        .formatted(name));
+    }
+
+    private static String directoryOf(String database) {
+        if (!isDatabaseName(database)) {
+            throw refusal(database);
+        }
+        return database.equals(DEFAULT_DATABASE) ? "" : database;
+    }
+
+    private static String keyOf(ObjectPath table) {
+        String directory = directoryOf(table.getDatabaseName());
+        if (!isAllowed(table)) {
+            throw refusal(table.getObjectName());
+        }
+        return (directory.isEmpty() ? "" : directory + "/") + table.getObjectName() + SUFFIX;
+    }
+
+    TableDirectory table(ObjectPath table) {
+        return new TableDirectory(TableLocation.of(root.resolve(keyOf(table)), storage));
+    }
+
+    /** Finds {@code table} or {@code database.table}, or says which tables there are. */
+    TableDirectory existingTable(String name) throws IOException {
+        String[] parts = name.split("\\.", 2);
+        ObjectPath path =
+                parts.length == 2 && databases().contains(parts[0])
+                        ? new ObjectPath(parts[0], parts[1])
+                        : new ObjectPath(DEFAULT_DATABASE, name);
+        if (!table(path).exists()) {
+            throw new NotFoundException(
+                    "There is no table '%s'. The database '%s' has %s, and the databases are %s."
+                            .formatted(
+                                    name,
+                                    path.getDatabaseName(),
+                                    tables(path.getDatabaseName()),
+                                    databases()));
+        }
+        return table(path);
+    }
+
+    /** The options that lead to a table. They may hold secrets. */
+    Map<String, String> optionsOf(ObjectPath table) {
+        Map<String, String> options =
+                new TreeMap<>(Map.of(CommonOptions.PATH.key(), root.resolve(keyOf(table))));
+        storage.forEach((name, value) -> options.put(CommonOptions.STORAGE.keyFor(name), value));
+        return options;
+    }
+
+    List<String> databases() throws IOException {
+        return Stream.concat(
+                        Stream.of(DEFAULT_DATABASE),
+                        directoriesOf(DEFAULT_DATABASE).filter(Warehouse::isDatabaseName))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    List<String> tables(String database) throws IOException {
+        List<String> tables = new ArrayList<>();
+        for (String directory :
+                directoriesOf(database)
+                        .filter(name -> name.endsWith(SUFFIX) && name.length() > SUFFIX.length())
+                        .sorted()
+                        .toList()) {
+            String name = directory.substring(0, directory.length() - SUFFIX.length());
+            if (NAME.matcher(name).matches() && table(new ObjectPath(database, name)).exists()) {
+                tables.add(name);
+            }
+        }
+        return tables;
+    }
+
+    private Stream<String> directoriesOf(String database) throws IOException {
+        try (ObjectStore store = locationOf(database).openStore()) {
+            // Lance percent-encodes what is not ASCII in the keys of an object store.
+            return store.listDirectories("").stream()
+                    .map(
+                            name ->
+                                    root.localPath().isPresent()
+                                            ? name
+                                            : URLDecoder.decode(
+                                                    name.replace("+", "%2B")
+                                                            .replaceAll(
+                                                                    "%(?!\\p{XDigit}{2})", "%25"),
+                                                    StandardCharsets.UTF_8));
+        }
+    }
+
+    private TableLocation locationOf(String database) {
+        return TableLocation.of(root.resolve(directoryOf(database)), storage);
+    }
+
+    void createDatabase(String name) throws IOException {
+        try (ObjectStore store = locationOf(name).openStore()) {
+            store.put(DATABASE_MARKER, new byte[0]);
+        }
+    }
+
+    /** Deletes its tables, and refuses if anything else is in its directory. */
+    void dropDatabase(String name) throws IOException {
+        if (directoryOf(name).isEmpty()) {
+            throw new IllegalArgumentException(
+                    "The database 'default' is the warehouse itself, and can't be dropped.");
+        }
+        try (ObjectStore store = locationOf(name).openStore()) {
+            Optional<String> other =
+                    directoriesOf(name).filter(entry -> !entry.endsWith(SUFFIX)).findFirst();
+            if (other.isPresent()) {
+                throw new IllegalArgumentException(
+                        "The directory of the database '%s' holds '%s', which is no table. Move it away first."
+                                .formatted(name, other.get()));
+            }
+            for (String table : tables(name)) {
+                table(new ObjectPath(name, table)).drop();
+            }
+            store.delete(List.of(DATABASE_MARKER));
+        }
+        Optional<Path> local = locationOf(name).localPath();
+        if (local.isPresent()) {
+            Files.delete(local.get());
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Shows a warehouse directory as a Flink catalog, with procedures for the upkeep of its tables. */
+@NullMarked
+package dev.featuresink.lance.catalog;
+
+import org.jspecify.annotations.NullMarked;

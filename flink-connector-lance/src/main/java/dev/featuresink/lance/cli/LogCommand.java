@@ -1,0 +1,269 @@
+package dev.featuresink.lance.cli;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.Audit;
+import dev.featuresink.lance.log.Commit;
+import dev.featuresink.lance.log.FragmentFiles;
+import dev.featuresink.lance.log.LanceLog;
+import dev.featuresink.lance.log.LogJson;
+import dev.featuresink.lance.log.TableSnapshot;
+import dev.featuresink.lance.log.VersionChoice;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The commands that look into a table. None changes it. */
+@Internal
+@Command(
+        name = "java -jar flink-connector-lance-bundle.jar",
+        description = "Reads a Lance table's log, and changes nothing.",
+        scope = CommandLine.ScopeType.INHERIT,
+        exitCodeListHeading = "%nExit codes:%n",
+        exitCodeList = {
+            "0:done",
+            "1:verify found a problem",
+            "2:a wrong argument, or no such table, version, tag or column",
+            "3:the table could not be read"
+        })
+public final class LogCommand {
+    private static final int PROBLEMS = 1;
+    private static final int WRONG_INPUT = 2;
+    private static final int UNREADABLE = 3;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "Shows this help.")
+    boolean help;
+
+    private final PrintWriter out;
+
+    /** The arguments of every command. */
+    static final class Target {
+        @Parameters(
+                paramLabel = "URI",
+                description = "The table: a path, or a file, s3, az or gs URL.")
+        String uri = "";
+
+        @Option(
+                names = "--storage",
+                paramLabel = "NAME=VALUE",
+                description =
+                        "An object store's option, such as endpoint. Give a secret as"
+                                + " '$${env:NAME}' or '$${file:PATH}'.")
+        Map<String, String> storage = new TreeMap<>();
+
+        @Option(names = "--json", description = "Prints JSON.")
+        boolean json;
+
+        TableLocation location() {
+            return TableLocation.of(uri, storage);
+        }
+    }
+
+    /** Which version to look at. */
+    static final class Version {
+        @Option(names = "--version", paramLabel = "N", description = "By default the latest.")
+        @Nullable Long number;
+
+        @Option(names = "--tag", paramLabel = "NAME", description = "The version with this tag.")
+        @Nullable String tag;
+
+        @Option(
+                names = "--time",
+                paramLabel = "TIME",
+                description = "The latest at a time like 2026-01-31T12:00:00Z.")
+        @Nullable String time;
+
+        TableSnapshot of(LanceLog log) throws IOException {
+            return log.snapshotOf(
+                    new VersionChoice(
+                            number, tag, time == null ? null : VersionChoice.parseTime(time)));
+        }
+    }
+
+    private LogCommand(PrintWriter out) {
+        this.out = out;
+    }
+
+    public static void main(String[] args) {
+        System.exit(
+                run(
+                        new PrintWriter(System.out, true, StandardCharsets.UTF_8),
+                        new PrintWriter(System.err, true, StandardCharsets.UTF_8),
+                        args));
+    }
+
+    static int run(PrintWriter out, PrintWriter err, String... args) {
+        return new CommandLine(new LogCommand(out))
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setExecutionExceptionHandler(
+                        (failure, command, parsed) -> {
+                            err.println(
+                                    Objects.requireNonNullElse(
+                                            failure.getMessage(), failure.toString()));
+                            return failure instanceof IllegalArgumentException
+                                    ? WRONG_INPUT
+                                    : UNREADABLE;
+                        })
+                .execute(args);
+    }
+
+    private void print(Target target, Object result, Object forPeople) {
+        out.println(target.json ? LogJson.of(result) : forPeople);
+    }
+
+    @Command(description = "Lists the versions, newest first.")
+    void history(
+            @Mixin Target target,
+            @Option(
+                            names = "--limit",
+                            paramLabel = "N",
+                            defaultValue = "2147483647",
+                            description = "Only the newest N.")
+                    int limit)
+            throws IOException {
+        try (LanceLog log = LanceLog.of(target.location())) {
+            List<Commit> commits = log.history(limit);
+            TextTable table =
+                    new TextTable()
+                            .row(
+                                    "version",
+                                    "time",
+                                    "operation",
+                                    "+rows",
+                                    "-rows",
+                                    "+files",
+                                    "-files",
+                                    "job",
+                                    "checkpoint");
+            commits.forEach(
+                    one ->
+                            table.row(
+                                    one.version(),
+                                    one.time(),
+                                    one.operation(),
+                                    one.rowsAdded(),
+                                    one.rowsRemoved(),
+                                    one.filesAdded(),
+                                    one.filesRemoved(),
+                                    one.jobId(),
+                                    one.checkpointId()));
+            print(target, commits, table);
+        }
+    }
+
+    @Command(description = "Shows a version's columns and statistics.")
+    void snapshot(@Mixin Target target, @Mixin Version version) throws IOException {
+        try (LanceLog log = LanceLog.of(target.location())) {
+            TableSnapshot snapshot = version.of(log);
+            TextTable figures =
+                    new TextTable()
+                            .row("version", snapshot.version())
+                            .row("time", snapshot.time())
+                            .row("tags", String.join(", ", snapshot.tags()))
+                            .row("file format", snapshot.fileFormat())
+                            .row("rows", snapshot.rows())
+                            .row("deleted rows", snapshot.deletedRows())
+                            .row("fragments", snapshot.fragments())
+                            .row("data files", snapshot.dataFiles())
+                            .row("data bytes", snapshot.dataBytes());
+            TextTable columns = new TextTable().row("column", "type", "nullable");
+            addColumns(columns, "", snapshot.columns());
+            print(target, snapshot, "%s%n%n%s".formatted(figures, columns));
+        }
+    }
+
+    private static void addColumns(
+            TextTable table, String prefix, List<TableSnapshot.Column> columns) {
+        for (TableSnapshot.Column column : columns) {
+            table.row(prefix + column.name(), column.type(), column.nullable());
+            addColumns(table, prefix + column.name() + ".", column.children());
+        }
+    }
+
+    @Command(description = "Lists the files to read for a version.")
+    void files(
+            @Mixin Target target,
+            @Mixin Version version,
+            @Option(
+                            names = "--filter",
+                            paramLabel = "SQL",
+                            description = "Only fragments with a row for which this holds.")
+                    @Nullable String filter)
+            throws IOException {
+        try (LanceLog log = LanceLog.of(target.location())) {
+            List<FragmentFiles> files =
+                    filter == null
+                            ? log.files(version.of(log))
+                            : log.files(version.of(log), filter);
+            TextTable table =
+                    new TextTable()
+                            .row("fragment", "rows", "deleted", "data files", "deletion file");
+            files.forEach(
+                    one ->
+                            table.row(
+                                    one.fragment(),
+                                    one.rows(),
+                                    one.deletedRows(),
+                                    String.join(", ", one.dataFiles()),
+                                    one.deletionFile()));
+            print(target, files, table);
+        }
+    }
+
+    @Command(
+            description =
+                    "Lists the files that no version refers to, a running job's pending ones"
+                            + " included.")
+    void orphans(@Mixin Target target) throws IOException {
+        try (ObjectStore store = target.location().openStore()) {
+            List<Audit.Orphan> orphans = new Audit(target.location(), store).orphans();
+            TextTable table = new TextTable().row("path", "bytes", "modified");
+            orphans.forEach(one -> table.row(one.path(), one.bytes(), one.modified()));
+            print(target, orphans, table);
+        }
+    }
+
+    @Command(
+            description =
+                    "Checks that every version's files exist, and that no sink has made a commit"
+                            + " twice.")
+    int verify(@Mixin Target target) throws IOException {
+        try (ObjectStore store = target.location().openStore()) {
+            Audit.Report report = new Audit(target.location(), store).verify();
+            List<String> lines = new ArrayList<>(report.problems());
+            lines.add(
+                    "Versions: %d. Files: %d. Commits of sinks: %d. Problems: %d."
+                            .formatted(
+                                    report.versions(),
+                                    report.files(),
+                                    report.sinkCommits(),
+                                    report.problems().size()));
+            if (report.filesElsewhere() > 0) {
+                lines.add(
+                        "Files in other tables, which were not looked for: "
+                                + report.filesElsewhere()
+                                + ".");
+            }
+            print(target, report, String.join(System.lineSeparator(), lines));
+            return report.problems().isEmpty() ? 0 : PROBLEMS;
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package dev.featuresink.lance.maintenance;
+
+import dev.featuresink.lance.log.Manifest;
+import dev.featuresink.lance.log.Manifest.FragmentInfo;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Lance drops a vector index along with the last fragment that it covers. So a compaction leaves
+ * each index one, until the copies are indexed too.
+ */
+final class IndexAnchors {
+    /** For each index that covers any, its fragments that are not yet taken. */
+    private final List<List<FragmentInfo>> covered = new ArrayList<>();
+
+    IndexAnchors(Manifest version) throws IOException {
+        List<FragmentInfo> fragments = version.fragments();
+        for (List<RoaringBitmap> segments : version.indexes().values()) {
+            RoaringBitmap ids = RoaringBitmap.or(segments.iterator());
+            covered.add(
+                    new ArrayList<>(
+                            fragments.stream()
+                                    .filter(fragment -> ids.contains(fragment.id()))
+                                    .toList()));
+        }
+        covered.removeIf(List::isEmpty);
+    }
+
+    /** The groups, without the smallest fragment of each index that would lose them all. */
+    List<List<FragmentInfo>> spareIn(List<List<FragmentInfo>> groups) {
+        Set<FragmentInfo> taken =
+                groups.stream()
+                        .flatMap(List::stream)
+                        .collect(Collectors.toCollection(HashSet::new));
+        for (List<FragmentInfo> fragments : covered) {
+            if (taken.containsAll(fragments)) {
+                taken.remove(
+                        Collections.min(
+                                fragments,
+                                Comparator.comparingLong(FragmentInfo::rows)
+                                        .thenComparingInt(fragment -> -fragment.id())));
+            }
+        }
+        return groups.stream()
+                .map(group -> group.stream().filter(taken::contains).toList())
+                .filter(
+                        group ->
+                                group.size() > 1
+                                        || group.stream()
+                                                .anyMatch(fragment -> fragment.deletedRows() > 0))
+                .toList();
+    }
+
+    /** Takes fragments away, unless an index would be left with none. */
+    boolean tryToTake(List<FragmentInfo> fragments) {
+        Set<Integer> ids = fragments.stream().map(FragmentInfo::id).collect(Collectors.toSet());
+        Predicate<FragmentInfo> goes = fragment -> ids.contains(fragment.id());
+        if (covered.stream().anyMatch(left -> left.stream().allMatch(goes))) {
+            return false;
+        }
+        covered.forEach(left -> left.removeIf(goes));
+        return true;
+    }
+}

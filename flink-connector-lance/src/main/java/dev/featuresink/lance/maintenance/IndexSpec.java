@@ -1,0 +1,158 @@
+package dev.featuresink.lance.maintenance;
+
+import dev.featuresink.common.Suggestions;
+import dev.featuresink.lance.log.OpenTable;
+import java.io.Serializable;
+import java.util.Date;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.lance.index.DistanceType;
+import org.lance.index.IndexOptions;
+import org.lance.index.IndexParams;
+import org.lance.index.IndexType;
+import org.lance.index.scalar.InvertedIndexParams;
+import org.lance.index.scalar.ScalarIndexParams;
+import org.lance.index.vector.HnswBuildParams;
+import org.lance.index.vector.IvfBuildParams;
+import org.lance.index.vector.PQBuildParams;
+import org.lance.index.vector.SQBuildParams;
+import org.lance.index.vector.VectorIndexParams;
+
+/** An index that a column is to have. */
+@Internal
+public record IndexSpec(String column, Kind kind, @Nullable DistanceType metric)
+        implements Serializable {
+    /** Product quantization trains 256 codes. */
+    public static final long FEWEST_VECTORS = 256;
+
+    private static final long ROWS_PER_PQ_PARTITION = 4096;
+    private static final long ROWS_PER_HNSW_PARTITION = 1 << 18;
+
+    /** The kinds of indexes. */
+    @Internal
+    public enum Kind {
+        IVF_PQ,
+        HNSW,
+        BTREE,
+        BITMAP,
+        FULL_TEXT;
+
+        boolean isForVectors() {
+            return this == IVF_PQ || this == HNSW;
+        }
+    }
+
+    public IndexSpec {
+        if (metric != null && !kind.isForVectors()) {
+            throw new IllegalArgumentException(
+                    "The index on '%s' is not for vectors, and takes no metric. Remove it."
+                            .formatted(column));
+        }
+    }
+
+    /** The name that Lance's own libraries give it. */
+    public String name() {
+        return column + "_idx";
+    }
+
+    /** The column, which must suit the kind. */
+    Field fieldIn(Schema schema) {
+        List<String> names = schema.getFields().stream().map(Field::getName).toList();
+        if (!names.contains(column)) {
+            throw new IllegalArgumentException(
+                    "There is no column '%s' to index.%s"
+                            .formatted(column, Suggestions.forName(column, names)));
+        }
+        Field field = schema.findField(column);
+        ArrowType type = field.getType();
+        boolean suits =
+                switch (kind) {
+                    case IVF_PQ, HNSW ->
+                            type instanceof ArrowType.FixedSizeList
+                                    && field.getChildren().get(0).getType()
+                                            instanceof ArrowType.FloatingPoint;
+                    case FULL_TEXT ->
+                            type instanceof ArrowType.Utf8 || type instanceof ArrowType.LargeUtf8;
+                    case BTREE, BITMAP ->
+                            switch (type.getTypeID()) {
+                                case Bool, Int, FloatingPoint, Utf8, Date, Timestamp -> true;
+                                default -> false;
+                            };
+                };
+        if (!suits || field.getDictionary() != null) {
+            throw new IllegalArgumentException(
+                    "Column <%s> can't have an index of the type %s. ivf_pq and hnsw are for vectors of floats with a dimension, full_text for strings, and btree and bitmap for integers, floats, strings, booleans, dates and timestamps."
+                            .formatted(field, kind.name().toLowerCase(Locale.ROOT)));
+        }
+        return field;
+    }
+
+    IndexOptions options(Field field, long rows) {
+        IndexParams.Builder parameters = IndexParams.builder();
+        DistanceType distance = metric == null ? DistanceType.L2 : metric;
+        IndexType type =
+                switch (kind) {
+                    case IVF_PQ -> {
+                        PQBuildParams codes =
+                                new PQBuildParams.Builder()
+                                        .setNumSubVectors(
+                                                subVectorsOf(
+                                                        ((ArrowType.FixedSizeList) field.getType())
+                                                                .getListSize()))
+                                        .build();
+                        parameters.setVectorIndexParams(
+                                VectorIndexParams.withIvfPqParams(
+                                        distance, partitions(rows, ROWS_PER_PQ_PARTITION), codes));
+                        yield IndexType.IVF_PQ;
+                    }
+                    case HNSW -> {
+                        parameters.setVectorIndexParams(
+                                VectorIndexParams.withIvfHnswSqParams(
+                                        distance,
+                                        partitions(rows, ROWS_PER_HNSW_PARTITION),
+                                        new HnswBuildParams.Builder().build(),
+                                        new SQBuildParams.Builder().build()));
+                        yield IndexType.IVF_HNSW_SQ;
+                    }
+                    case FULL_TEXT -> {
+                        parameters.setScalarIndexParams(
+                                InvertedIndexParams.builder()
+                                        .baseTokenizer("simple")
+                                        .language("English")
+                                        .build());
+                        yield IndexType.INVERTED;
+                    }
+                    case BTREE, BITMAP -> {
+                        parameters.setScalarIndexParams(
+                                ScalarIndexParams.create(kind.name().toLowerCase(Locale.ROOT)));
+                        yield kind == Kind.BTREE ? IndexType.BTREE : IndexType.BITMAP;
+                    }
+                };
+        return IndexOptions.builder(List.of(OpenTable.quote(column)), type, parameters.build())
+                .withIndexName(name())
+                .replace(true)
+                .build();
+    }
+
+    private static IvfBuildParams partitions(long rows, long rowsEach) {
+        return new IvfBuildParams.Builder()
+                .setNumPartitions(
+                        (int) Math.max(1, Math.min(rows / rowsEach, (long) Math.sqrt((double) rows))))
+                .build();
+    }
+
+    /** Parts of 8 floats, or of the most below that which divide the dimension. */
+    private static int subVectorsOf(int dimension) {
+        return dimension
+                / IntStream.iterate(8, length -> length - 1)
+                        .filter(length -> dimension % length == 0)
+                        .findFirst()
+                        .orElseThrow();
+    }
+}

@@ -1,0 +1,39 @@
+package dev.featuresink.lance.sink;
+
+import dev.featuresink.common.Suggestions;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
+
+/** The columns of which a table keeps one row for each value. */
+@Internal
+public record PrimaryKey(RowType rowType, List<String> columns) implements Serializable {
+
+    public PrimaryKey {
+        for (String column : columns) {
+            int index = rowType.getFieldIndex(column);
+            if (index < 0) {
+                throw new IllegalArgumentException(
+                        "The primary key has the column '%s', but the rows don't.%s"
+                                .formatted(
+                                        column,
+                                        Suggestions.forName(column, rowType.getFieldNames())));
+            }
+            LogicalType type = rowType.getTypeAt(index);
+            if (!type.is(LogicalTypeFamily.PREDEFINED)
+                    || type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)) {
+                throw new IllegalArgumentException(
+                        "Column '%s' is %s, and can't be in the primary key. Use integers, decimals, strings, bytes, booleans or times."
+                                .formatted(column, type.asSummaryString()));
+            }
+        }
+        columns = List.copyOf(columns);
+    }
+
+    int[] positions() {
+        return columns.stream().mapToInt(rowType::getFieldIndex).toArray();
+    }
+}

@@ -1,0 +1,119 @@
+package dev.featuresink.lance.table;
+
+import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.options.SinkBuilder;
+import dev.featuresink.common.table.FormatTableSink;
+import dev.featuresink.common.table.SqlTable;
+import dev.featuresink.lance.LanceOptions;
+import dev.featuresink.lance.LanceSink;
+import dev.featuresink.lance.LanceSinkBuilder;
+import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.source.Operand;
+import dev.featuresink.lance.source.Scan;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
+import org.apache.flink.table.connector.sink.abilities.SupportsDeletePushDown;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
+import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
+
+/** A SQL table's inserts, deletes and truncation. */
+@Internal
+public class LanceTableSink extends FormatTableSink
+        implements SupportsDeletePushDown, SupportsRowLevelDelete, SupportsTruncate {
+    private String deletion = "true";
+
+    public LanceTableSink(SqlTable table) {
+        super(table, LanceOptions.ALL);
+    }
+
+    @Override
+    protected SinkBuilder<RowData, ?> newBuilder() {
+        LanceSinkBuilder<RowData> builder = LanceSink.builder();
+        return table.primaryKey().isEmpty()
+                ? builder
+                : builder.setPrimaryKey(table.primaryKey().toArray(String[]::new));
+    }
+
+    @Override
+    protected FormatTableSink duplicate() {
+        return new LanceTableSink(table);
+    }
+
+    @Override
+    public boolean applyDeleteFilters(List<ResolvedExpression> filters) {
+        Filters translator =
+                new Filters(table.columns(), withLatest("delete from", OpenTable::schema), false);
+        List<String> conditions =
+                filters.stream().flatMap(filter -> translator.translate(filter).stream()).toList();
+        deletion = conditions.isEmpty() ? "true" : Operand.join("AND", conditions);
+        return conditions.size() == filters.size();
+    }
+
+    @Override
+    public Optional<Long> executeDeletion() {
+        delete(deletion);
+        return Optional.empty();
+    }
+
+    @Override
+    public void executeTruncation() {
+        delete("true");
+    }
+
+    private void delete(String condition) {
+        withLatest(
+                "delete from",
+                open -> {
+                    open.change("delete rows of", dataset -> dataset.delete(condition));
+                    return open;
+                });
+    }
+
+    private <T> T withLatest(String verb, FunctionWithException<OpenTable, T, IOException> step) {
+        return table.planning(
+                verb,
+                () -> {
+                    Scan scan = LanceSourceOptions.scan(table.options(), table.columns());
+                    if (!scan.version().equals(VersionChoice.LATEST)) {
+                        throw new IllegalArgumentException(
+                                "It is pinned to a version by a 'scan.*' option. Remove that.");
+                    }
+                    try (OpenTable open = OpenTable.of(scan.location(), VersionChoice.LATEST)) {
+                        StoredTypes.check(table.columns(), open.schema(), scan.location());
+                        return step.apply(open);
+                    }
+                });
+    }
+
+    /** For a condition that Lance can't evaluate: a job finds the rows, and deletes them by key. */
+    @Override
+    public RowLevelDeleteInfo applyRowLevelDelete(
+            @Nullable RowLevelModificationScanContext context) {
+        return table.planning(
+                "delete from",
+                () -> {
+                    if (table.primaryKey().isEmpty()) {
+                        throw new IllegalArgumentException(
+                                "Without a PRIMARY KEY, the condition can only compare columns with"
+                                    + " literals, with AND, OR, NOT, IN and IS NULL. Declare a key,"
+                                    + " or use INSERT OVERWRITE.");
+                    }
+                    if (table.options().get(CommonOptions.WRITE_MODE) != WriteMode.APPEND) {
+                        throw new IllegalArgumentException(
+                                "This DELETE runs as a job, which needs 'write.mode' = 'append'.");
+                    }
+                    return new RowLevelDeleteInfo() {};
+                });
+    }
+}

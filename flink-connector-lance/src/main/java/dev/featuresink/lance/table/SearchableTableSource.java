@@ -1,0 +1,44 @@
+package dev.featuresink.lance.table;
+
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.table.SqlTable;
+import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.source.NearestSearch;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.flink.table.connector.source.VectorSearchTableSource;
+import org.apache.flink.table.connector.source.search.VectorSearchFunctionProvider;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Adds {@code VECTOR_SEARCH}. Only Flink 2.2 and later can load this class. */
+final class SearchableTableSource extends LanceTableSource implements VectorSearchTableSource {
+    private SearchableTableSource(SqlTable table) {
+        super(table);
+    }
+
+    /** With the plain type as its result, a caller is verified without loading this class. */
+    static LanceTableSource create(SqlTable table) {
+        return new SearchableTableSource(table);
+    }
+
+    @Override
+    public VectorSearchRuntimeProvider getSearchRuntimeProvider(VectorSearchContext context) {
+        RowType.RowField column = columnsAt(context.getSearchColumns()).getFields().get(0);
+        return table.planning(
+                "search",
+                () -> {
+                    OptionValues options = table.options();
+                    Map<String, String> ofCall = new TreeMap<>(context.runtimeConfig().toMap());
+                    ofCall.keySet().removeIf(key -> !key.startsWith("search."));
+                    ofCall.forEach(options::set);
+                    stored().ifPresent(
+                                    schema -> NearestSearch.dimensionOf(column.getName(), schema));
+                    return VectorSearchFunctionProvider.of(
+                            new NearestSearch(
+                                    scan(),
+                                    LanceSourceOptions.probing(options),
+                                    LanceSourceOptions.search(options),
+                                    column));
+                });
+    }
+}
