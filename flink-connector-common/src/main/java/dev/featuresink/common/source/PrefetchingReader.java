@@ -1,9 +1,9 @@
 package dev.featuresink.common.source;
 
-import java.io.InterruptedIOException;
 import dev.featuresink.common.Threads;
 import dev.featuresink.common.UnrecoverableException;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -209,16 +209,16 @@ public abstract class PrefetchingReader<S extends SourceSplit> implements Source
 
     @Override
     public final void close() throws InterruptedIOException {
-    background.shutdownNow();
-    try {
-        if (!background.awaitTermination(CLOSE_SECONDS, TimeUnit.SECONDS)) {
-            LOG.info("A read is still under way. Its memory will be freed when it ends.");
+        background.shutdownNow();
+        try {
+            if (!background.awaitTermination(CLOSE_SECONDS, TimeUnit.SECONDS)) {
+                LOG.info("A read is still under way. Its memory will be freed when it ends.");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while a read was ending.");
         }
-    } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new InterruptedIOException("Interrupted while a read was ending.");
     }
-}
 
     private void releaseAll() {
         if (current != null) {

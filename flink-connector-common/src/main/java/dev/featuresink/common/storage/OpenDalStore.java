@@ -2,6 +2,7 @@ package dev.featuresink.common.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -23,6 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.apache.opendal.Entry;
 import org.apache.opendal.ListOptions;
 import org.apache.opendal.OpenDALException;
@@ -38,7 +40,16 @@ import org.apache.opendal.WriteOptions;
  */
 final class OpenDalStore implements ObjectStore {
     private static final int PARALLEL_REQUESTS = 16;
-    private static final int SENDS = 3;
+    private static final int SENDS = 4;
+    private static final long FIRST_PAUSE_MILLIS = 50;
+
+    /**
+     * S3 asks to repeat a request after 500, 503 and the 409 of two conditional writes that meet,
+     * which OpenDAL reports as a condition that doesn't hold. A server may also close a pooled
+     * connection, as MinIO does after refusing a conditional write.
+     */
+    private static final Pattern PASSING_FAULT =
+            Pattern.compile("status: 50[03]|ConditionalRequestConflict|\\(SendRequest\\)");
 
     private final TableLocation location;
     private final Operator operator;
@@ -64,19 +75,13 @@ final class OpenDalStore implements ObjectStore {
                         10,
                         TimeUnit.SECONDS,
                         new LinkedBlockingQueue<>(),
-                        OpenDalStore::daemon) {
+                        Threads.daemons("featuresink-storage")) {
                     @Override
                     protected void terminated() {
                         operator.close();
                     }
                 };
         pool.allowCoreThreadTimeOut(true);
-    }
-
-    private static Thread daemon(Runnable task) {
-        Thread thread = new Thread(task, "featuresink-storage");
-        thread.setDaemon(true);
-        return thread;
     }
 
     @Override
@@ -163,12 +168,18 @@ final class OpenDalStore implements ObjectStore {
 
     @Override
     public boolean putIfAbsent(String key, byte[] content) throws IOException {
-        return putIf(key, content, WriteOptions.builder().ifNotExists(true).build());
+        WriteOptions absent = WriteOptions.builder().ifNotExists(true).build();
+        return call("write " + key + " of", () -> putIf(key, content, absent));
     }
 
     @Override
     public boolean putIfUnchanged(String key, byte[] content, String tag) throws IOException {
-        return putIf(key, content, WriteOptions.builder().ifMatch(tag).build());
+        WriteOptions unchanged = WriteOptions.builder().ifMatch(tag).build();
+        // S3 answers If-Match on a missing file with 404.
+        return call(
+                        "write " + key + " of",
+                        () -> unless(Code.NotFound, () -> putIf(key, content, unchanged)))
+                .orElse(false);
     }
 
     @Override
@@ -195,14 +206,13 @@ final class OpenDalStore implements ObjectStore {
         return missing;
     }
 
-    private boolean putIf(String key, byte[] content, WriteOptions condition) throws IOException {
+    private boolean putIf(String key, byte[] content, WriteOptions condition) {
         Supplier<String> create =
                 () -> {
                     operator.write(key, content, condition);
                     return key;
                 };
-        return call("write " + key + " of", () -> unless(Code.ConditionNotMatch, create))
-                .isPresent();
+        return unless(Code.ConditionNotMatch, create).isPresent();
     }
 
     @Override
@@ -214,7 +224,7 @@ final class OpenDalStore implements ObjectStore {
         try {
             return Optional.of(request.get());
         } catch (OpenDALException e) {
-            if (e.getCode() == expected) {
+            if (e.getCode() == expected && !isPassing(e)) {
                 return Optional.empty();
             }
             throw e;
@@ -225,16 +235,20 @@ final class OpenDalStore implements ObjectStore {
         return await(action, pool.submit(() -> resending(request)));
     }
 
-    /** A server may close a pooled connection, as MinIO does after refusing a conditional write. */
+    private static boolean isPassing(OpenDALException failure) {
+        return PASSING_FAULT.matcher(String.valueOf(failure.getMessage())).find();
+    }
+
     private static <T> T resending(Callable<T> request) throws Exception {
         for (int tries = 1; ; tries++) {
             try {
                 return request.call();
             } catch (OpenDALException e) {
-                if (tries == SENDS || !String.valueOf(e.getMessage()).contains("(SendRequest)")) {
+                if (tries == SENDS || !isPassing(e)) {
                     throw e;
                 }
             }
+            Thread.sleep(FIRST_PAUSE_MILLIS << (tries - 1));
         }
     }
 

@@ -1,8 +1,8 @@
 package dev.featuresink.common.storage;
 
-import java.net.URL;
 import java.io.IOException;
 import java.io.Serializable;
+import java.net.URL;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
