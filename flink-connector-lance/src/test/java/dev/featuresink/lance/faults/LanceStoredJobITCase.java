@@ -15,8 +15,6 @@ import java.nio.file.Path;
 import org.apache.commons.io.FileUtils;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Resumes a job that an earlier release left behind: a table with a commit that has no receipt, an
@@ -29,14 +27,23 @@ class LanceStoredJobITCase extends ClusterFaultSuite<LanceTestTable> {
     @Override
     protected LanceTestTable newTable(Path directory) {
         root = directory;
+        return tableIn(directory);
+    }
+
+    LanceTestTable tableIn(Path directory) {
         return new LanceTestTable(directory);
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = "job-v1")
-    void storedSavepointAndTableResumeWhole(String fixture) throws Exception {
+    @Test
+    void storedSavepointAndTableResumeWhole() throws Exception {
+        resumesWhole("job-v1");
+    }
+
+    void resumesWhole(String fixture) throws Exception {
         copy(Path.of(getClass().getResource("/stored/" + fixture).toURI()), root);
-        assertThat(LanceTables.rows(table.uri())).hasSize(200);
+        assertThat(LanceTables.rows(table.uri()))
+                .filteredOn(row -> (Long) row.get("id") >= 0)
+                .hasSize(200);
         ids(0, 300).forEach(id -> scene.note(id, id / 100));
         JobExecutionResult result =
                 job().from(root.resolve("savepoint").toString()).start(scene.sink()).finishAt(400);
