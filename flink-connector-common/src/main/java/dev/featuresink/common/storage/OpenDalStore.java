@@ -41,7 +41,7 @@ import org.apache.opendal.WriteOptions;
 final class OpenDalStore implements ObjectStore {
     private static final int PARALLEL_REQUESTS = 16;
     private static final int SENDS = 4;
-    private static final long FIRST_PAUSE_MILLIS = 50;
+    private static final long PAUSE_STEP_MILLIS = 150;
 
     /**
      * S3 asks to repeat a request after 500, 503 and the 409 of two conditional writes that meet,
@@ -248,7 +248,7 @@ final class OpenDalStore implements ObjectStore {
                     throw e;
                 }
             }
-            Thread.sleep(FIRST_PAUSE_MILLIS << (tries - 1));
+            Thread.sleep(PAUSE_STEP_MILLIS * (tries - 1));
         }
     }
 
