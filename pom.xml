@@ -435,7 +435,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>${jvm.opens} ${test.jvm.args}</argLine>
+                        <argLine>${jvm.opens} ${test.jvm.args}</argLine>
+            <!-- Many tests wait for a server or a checkpoint. -->
+            <forkCount>2</forkCount>
             <includes>
               <include>**/*Test.java</include>
               <include>**/*ITCase.java</include>

@@ -87,7 +87,9 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
+                <configuration>
+          <!-- A cluster's processes need the cores, or they miss their heartbeats. -->
+          <forkCount>1</forkCount>
           <systemPropertyVariables>
             <maven.home>${maven.home}</maven.home>
             <lance.bundle>${maven.multiModuleProjectDirectory}/flink-connector-lance/target/flink-connector-lance-${project.version}-bundle.jar</lance.bundle>

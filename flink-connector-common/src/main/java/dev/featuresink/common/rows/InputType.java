@@ -5,7 +5,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * The class of a stream's elements: {@link RowData}, {@link Row}, a POJO or a record.
+ * The class of a stream's elements: {@link RowData}, {@code Row}, a POJO or a record.
  *
  * @param <T> the type of the stream's elements
  */

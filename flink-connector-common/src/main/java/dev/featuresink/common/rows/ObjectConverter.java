@@ -5,7 +5,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Converts the {@link Row}s, POJOs or records of a stream. */
+/** Converts the {@code Row}s, POJOs or records of a stream. */
 final class ObjectConverter<T> implements RowConverter<T> {
     private static final long serialVersionUID = 1L;
 

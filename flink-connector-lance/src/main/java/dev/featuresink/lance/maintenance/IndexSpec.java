@@ -143,7 +143,10 @@ public record IndexSpec(String column, Kind kind, @Nullable DistanceType metric)
     private static IvfBuildParams partitions(long rows, long rowsEach) {
         return new IvfBuildParams.Builder()
                 .setNumPartitions(
-                        (int) Math.max(1, Math.min(rows / rowsEach, (long) Math.sqrt((double) rows))))
+                        (int)
+                                Math.max(
+                                        1,
+                                        Math.min(rows / rowsEach, (long) Math.sqrt((double) rows))))
                 .build();
     }
 

@@ -40,7 +40,7 @@ final class RowScanner implements Closeable {
      * @param distances the same
      */
     @SuppressWarnings("ArrayRecordComponent") // Batches are never compared.
-record Batch(ArrowRows rows, long[] addresses, float[] distances) {}
+    record Batch(ArrowRows rows, long[] addresses, float[] distances) {}
 
     /** {@code options} has all but the columns and the filter. */
     RowScanner(

@@ -105,7 +105,7 @@ public final class KeyResolver implements Upserts {
         }
 
         @SuppressWarnings("try") // The SDK's reader declares that closing throws any exception.
-private void read(String uri) throws IOException {
+        private void read(String uri) throws IOException {
             Map<String, String> options = location.resolveOptions();
             try (BufferAllocator allocator = new RootAllocator();
                     LanceFileReader reader = LanceFileReader.open(uri, options, allocator);

@@ -55,10 +55,6 @@ public record GroupMetadata(
         return directory.isEmpty() ? name : directory + "/" + name;
     }
 
-    public boolean isLoneArray() {
-        return MetadataReader.isArray(json);
-    }
-
     public int format() {
         return json.path("zarr_format").asInt();
     }

@@ -42,6 +42,7 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
     private Binding bind(ObjectStore store) throws IOException {
         Binding binding = request.bind(Contents.read(location, store), store);
         binding.layout().requireFits(location, rules.memory());
+        // Counting refuses a chunk that is too large to write.
         binding.arrays().forEach(array -> array.metadata().codecs().count());
         return binding;
     }
