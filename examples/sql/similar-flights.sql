@@ -25,7 +25,7 @@ FROM (
 CREATE CATALOG lake
 WITH ('type' = 'lance', 'warehouse' = 'target/similar');
 DROP TABLE IF EXISTS lake.`default`.earlier;
-DROP TABLE IF EXISTS lake.`default`.matches;
+DROP TABLE IF EXISTS lake.`default`.neighbours;
 
 CREATE TABLE lake.`default`.earlier
 WITH ('fields.profile.dimension' = '3', 'search.refine-factor' = '10') AS
@@ -33,13 +33,15 @@ SELECT * FROM flights WHERE `departure` < TIMESTAMP '2001-01-02 00:00:00';
 
 CALL lake.sys.create_index('earlier', 'profile', 'hnsw');
 
-CREATE TABLE lake.`default`.matches AS
+CREATE TABLE lake.`default`.neighbours AS
 SELECT
   f.departure, f.destination, f.delay,
   s.departure AS like_departure, s.origin AS like_origin, s.destination AS like_destination,
   s.delay AS like_delay, s.score
 FROM
   (SELECT * FROM flights WHERE origin = 'HNL' AND departure >= TIMESTAMP '2001-01-02 00:00:00') AS f,
-  LATERAL TABLE(VECTOR_SEARCH(TABLE lake.`default`.earlier, DESCRIPTOR(profile), f.profile, 3)) AS s;
+    LATERAL (SELECT * FROM TABLE(
+    VECTOR_SEARCH(TABLE lake.`default`.earlier, DESCRIPTOR(profile), f.profile, 3)
+  )) AS s;
 
-SELECT * FROM lake.`default`.matches LIMIT 6;
+SELECT * FROM lake.`default`.neighbours LIMIT 6;

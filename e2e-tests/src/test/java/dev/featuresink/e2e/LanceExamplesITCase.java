@@ -46,7 +46,7 @@ class LanceExamplesITCase {
         String output =
                 run(
                         "similar-flights.sql",
-                        "target/similar/matches.lance",
+                        "target/similar/neighbours.lance",
                         """
                         profile = lambda f: [f["date"].hour + f["date"].minute / 60, f["delay"] / 15, int(f["distance"]) / 250]
                         earlier = np.array([profile(f) for f in flights if f["date"].day == 1])

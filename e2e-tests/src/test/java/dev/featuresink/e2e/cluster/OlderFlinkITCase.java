@@ -53,8 +53,8 @@ class OlderFlinkITCase {
             String other =
                     version.startsWith("1.")
                             ? "JOIN %s FOR SYSTEM_TIME AS OF f.now AS g ON f.id = g.id"
-                            : ", LATERAL TABLE(VECTOR_SEARCH(TABLE %s, DESCRIPTOR(embedding),"
-                                    + " f.embedding, 1)) AS g";
+                            : ", LATERAL (SELECT * FROM TABLE(VECTOR_SEARCH(TABLE %s,"
+                                    + " DESCRIPTOR(embedding),  f.embedding, 1))) AS g";
             sql.submit(
                             ("INSERT INTO joined SELECT f.id, g.embedding FROM (SELECT *,"
                                             + " PROCTIME() AS now FROM %s WHERE id < 5) AS f "
