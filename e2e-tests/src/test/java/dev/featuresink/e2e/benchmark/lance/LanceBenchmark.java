@@ -38,6 +38,13 @@ public final class LanceBenchmark implements Callable<Integer> {
     }
 
     public static void main(String[] args) {
+        // Flink's threads would keep the process alive after a failed assertion.
+        Thread.currentThread()
+                .setUncaughtExceptionHandler(
+                        (thread, failure) -> {
+                            failure.printStackTrace();
+                            System.exit(1);
+                        });
         System.exit(
                 new CommandLine(new LanceBenchmark())
                         .setCaseInsensitiveEnumValuesAllowed(true)

@@ -68,6 +68,7 @@ final class Scans {
                                     .tableLoader(
                                             TableLoader.fromHadoopTable(
                                                     table, IcebergTrial.hadoop()))
+                                    .exposeLocality(false)
                                     .build()
                             : LanceSource.builder().setPath(table).build();
             env.fromSource(

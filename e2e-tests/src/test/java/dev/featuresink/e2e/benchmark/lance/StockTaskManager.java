@@ -5,6 +5,7 @@ import dev.featuresink.e2e.benchmark.Settings;
 import dev.featuresink.e2e.benchmark.Table;
 import dev.featuresink.e2e.cluster.fixture.FlinkCluster;
 import dev.featuresink.e2e.cluster.fixture.SqlClient;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -81,18 +82,9 @@ final class StockTaskManager {
         SqlClient sql = cluster.sql();
         sql.set("restart-strategy.type", "none");
         sql.set("parallelism.default", one.writers);
-        sql.createTable(
-                "source",
-                "letters STRING",
-                Map.of(
-                        "connector",
-                        "datagen",
-                        "number-of-rows",
-                        Long.toString(one.rows),
-                        "rows-per-second",
-                        Integer.toString(Integer.MAX_VALUE),
-                        "fields.letters.length",
-                        "10"));
+        // Each copy or shuffle of a string costs Flink three times its size on the heap.
+        sql.set("pipeline.object-reuse", true);
+        sql.createTable("source", "letters STRING", source(one.rows));
         Map<String, String> options = new HashMap<>();
         options.put("connector", "lance");
         options.put("path", output.toString());
@@ -100,7 +92,7 @@ final class StockTaskManager {
             options.put("fields.v.dimension", "768");
         }
         sql.createTable("target", "letters STRING, v " + one.type, options);
-        
+
         sql.submit("INSERT INTO target SELECT letters, " + one.value + " FROM source")
                 .awaitFinished();
         double peakBytes = ResidentMemory.peakBytes(cluster.anyTaskManager().pid());
@@ -112,6 +104,23 @@ final class StockTaskManager {
                 Table.format("%,.0f", PathUtils.sizeOfDirectory(output) / 1e6),
                 Table.format("%,.0f", peakBytes / 1e6));
         FileUtils.deleteDirectory(output.toFile());
+    }
+
+    /** Flink can't chain a sink to datagen, so a single row comes from a file. */
+    private Map<String, String> source(long rows) throws IOException {
+        if (rows == 1) {
+            Path file = Files.writeString(directory.resolve("row.csv"), "abcdefghij\n");
+            return Map.of("connector", "filesystem", "path", file.toString(), "format", "csv");
+        }
+        return Map.of(
+                "connector",
+                "datagen",
+                "number-of-rows",
+                Long.toString(rows),
+                "rows-per-second",
+                Integer.toString(Integer.MAX_VALUE),
+                "fields.letters.length",
+                "10");
     }
 
     private static void checkOneCommit(Path output, long rows) {

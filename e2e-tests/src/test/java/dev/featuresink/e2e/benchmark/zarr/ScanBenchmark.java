@@ -48,9 +48,9 @@ public final class ScanBenchmark implements Callable<Integer> {
         }
         Path unused = Files.createDirectories(settings.directory().resolve("scan-output"));
         Table table = new Table("query", "reader", "wall s", "CPU s", "peak MB");
-        try (ContenderProcess flink =
-                new ContenderProcess("Flink SQL", List.of("-Xms512m", "-Xmx512m"))) {
-            for (String key : List.of("lat", "")) {
+        for (String key : List.of("lat", "")) {
+            try (ContenderProcess flink =
+                    new ContenderProcess("Flink SQL", List.of("-Xms512m", "-Xmx512m"))) {
                 String query = key.isEmpty() ? "four means" : "four means by " + key;
                 Result theirs = new Result(query, "xarray", rows, new ArrayList<>());
                 Result ours = new Result(query, "Flink SQL", rows, new ArrayList<>());
@@ -61,8 +61,12 @@ public final class ScanBenchmark implements Callable<Integer> {
                             new ScanTrial(store.toString(), key, scan.path("sum").asDouble());
                     Sample sample = flink.run(trial, scan.path("rows").asLong(), unused);
                     System.err.printf(
-                            "%s, run %d: xarray %.2f s, Flink %.2f s%n",
-                            query, run, scan.path("wall").asDouble(), sample.wallSeconds());
+                            "%s, run %d: xarray %.2f s, Flink %.2f s and %.0f MB%n",
+                            query,
+                            run,
+                            scan.path("wall").asDouble(),
+                            sample.wallSeconds(),
+                            sample.peakBytes() / 1e6);
                     // The first round warms up the JVM and the page cache.
                     if (run > 0) {
                         ours.samples().add(sample);
