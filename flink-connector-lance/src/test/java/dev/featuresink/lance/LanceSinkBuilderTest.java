@@ -85,8 +85,7 @@ class LanceSinkBuilderTest {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {"scan.version", "sink.schema-evolution", "maintenance.compaction.enabled"})
+    @ValueSource(strings = {"scan.version", "lookup.cache", "sink.partition-commit.trigger"})
     void anOptionThatDoesNothingIsRefused(String key) {
         assertRefused(
                 () -> builder().setOption(key, "1"), "Unknown option '" + key + "'. Known names:");

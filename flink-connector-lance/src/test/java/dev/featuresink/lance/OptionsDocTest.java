@@ -12,16 +12,23 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class OptionsDocTest {
     private static String page() throws IOException {
         return Files.readString(Path.of(System.getProperty("project.root"), "docs", "options.md"));
     }
 
-    @Test
-    void theManualsTableEqualsTheDeclarations() throws IOException {
+    static Stream<List<Option<?>>> tables() {
+        return Stream.of(LanceOptions.WRITING, UpkeepOptions.ALL, LanceSourceOptions.OWN);
+    }
+
+    @ParameterizedTest
+    @MethodSource("tables")
+    void theManualsTableEqualsTheDeclarations(List<Option<?>> options) throws IOException {
         String table =
-                LanceOptions.ALL.stream()
+                options.stream()
                         .map(OptionsDocTest::line)
                         .collect(
                                 Collectors.joining(
@@ -59,7 +66,8 @@ class OptionsDocTest {
     @Test
     void theManualNamesEverySetterOfAnOption() throws IOException {
         List<String> setters =
-                Stream.of(LanceSinkBuilder.class.getMethods())
+                Stream.of(LanceSinkBuilder.class, LanceSourceBuilder.class)
+                        .flatMap(builder -> Stream.of(builder.getMethods()))
                         .map(method -> method.getName())
                         .filter(
                                 name ->
@@ -75,7 +83,7 @@ class OptionsDocTest {
         LanceTableFactory factory = new LanceTableFactory();
         assertThat(factory.requiredOptions()).extracting(ConfigOption::key).containsExactly("path");
         assertThat(factory.optionalOptions())
-                .hasSize(LanceOptions.ALL.size() - 1)
+                .hasSize(LanceTableFactory.OPTIONS.size() - 1)
                 .anyMatch(
                         option ->
                                 option.key().equals("write.mode")

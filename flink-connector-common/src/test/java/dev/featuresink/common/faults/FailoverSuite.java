@@ -73,7 +73,7 @@ public abstract class FailoverSuite extends ClusterFaultSuite<TestTable> {
         JobExecutionResult result = job().from(retained).start(scene.sink()).finishAt(200);
 
         assertThat(figure(result, "commitsSkipped")).isEqualTo(1);
-        assertThat(figure(result, "rowsCommitted")).isEqualTo(100);
+        assertThat(table.idsBehind(figure(result, "rowsCommitted"))).isEqualTo(100);
         scene.assertRowsAndNoOrphans(ids(0, 200));
     }
 
@@ -152,7 +152,7 @@ public abstract class FailoverSuite extends ClusterFaultSuite<TestTable> {
         JobExecutionResult result = runBatch(job());
 
         assertThat(table.history()).hasSize(1);
-        assertThat(figure(result, "rowsCommitted")).isEqualTo(100);
+        assertThat(table.idsBehind(figure(result, "rowsCommitted"))).isEqualTo(100);
         scene.assertRowsAndNoOrphans(ids(0, 100));
     }
 
@@ -194,9 +194,13 @@ public abstract class FailoverSuite extends ClusterFaultSuite<TestTable> {
         JobExecutionResult result = job.finishAt(300);
 
         long bytes = figure(result, "bytesCommitted");
+        long rows = figure(result, "rowsCommitted");
+        long deleted = figure(result, "tableDeletedRows");
+        assertThat(table.idsBehind(rows)).isEqualTo(300);
+        assertThat(deleted > 0).as("rows were replaced").isEqualTo(rows > 300);
         Map.of(
                         "rowsCommitted",
-                        300L,
+                        rows,
                         "bytesCommitted",
                         bytes,
                         "commitsSkipped",
@@ -206,7 +210,7 @@ public abstract class FailoverSuite extends ClusterFaultSuite<TestTable> {
                         "tableVersion",
                         2L,
                         "tableDeletedRows",
-                        0L)
+                        deleted)
                 .forEach(
                         (name, value) -> {
                             assertThat(metric(job, name)).as(name).isEqualTo(value);

@@ -115,6 +115,11 @@ public abstract class LifecycleSuite extends ClusterFaultSuite<TestTable> {
         rewound.awaitRestarts(1);
         rewound.finishAt(400);
 
+        assertSecondHundredWasWrittenAgain();
+        assertThat(table.strayFiles()).isEmpty();
+    }
+
+    protected void assertSecondHundredWasWrittenAgain() {
         assertThat(table.history().stream().map(version -> version.stream().sorted().toList()))
                 .containsExactlyElementsOf(
                         Stream.of(
@@ -124,7 +129,6 @@ public abstract class LifecycleSuite extends ClusterFaultSuite<TestTable> {
                                         all(ids(0, 200), ids(100, 400)))
                                 .map(version -> version.stream().sorted().toList())
                                 .toList());
-        assertThat(table.strayFiles()).isEmpty();
     }
 
     private String savepointBehindTheTable() throws Exception {

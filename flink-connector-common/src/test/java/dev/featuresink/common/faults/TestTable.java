@@ -33,4 +33,9 @@ public interface TestTable {
 
     /** The sinks' files that no retained version refers to. */
     Set<String> strayFiles();
+
+    /** How many ids made the format write so many rows. */
+    default long idsBehind(long rowsWritten) {
+        return rowsWritten;
+    }
 }

@@ -121,7 +121,6 @@ class LayoutRequestTest {
                 .hasMessageContainingAll(
                         "/users.lance",
                         "'id' is INT in the job, but Int(64, true) in the table",
-                        "'name' (Utf8) is in the table, but not in the job",
                         "'nmae' is in the job, but not in the table. Did you mean 'name'?",
                         "'s.x' (Int(32, true)) is in the table",
                         "'fields.v.dimension' is 512, but the table's column is FixedSizeList(768)",

@@ -49,6 +49,15 @@ class LogCommandTest {
         table.change(dataset -> dataset.tags().create("two", 2));
     }
 
+    @Test
+    void everySpellingOfThePathIsTheSameTable() {
+        Path relative = Path.of("").toAbsolutePath().relativize(root);
+        for (Object path : List.of(root + "/", "file://" + root, root.toUri(), relative)) {
+            assertThat(run("verify", path.toString())).as("%s", path).isZero();
+            assertThat(out).startsWith("Versions: 3.");
+        }
+    }
+
     private int run(String... arguments) {
         StringWriter output = new StringWriter();
         StringWriter errors = new StringWriter();

@@ -5,6 +5,7 @@ import dev.featuresink.common.faults.TestTable;
 import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.lance.testing.LanceTestTable;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,7 +28,10 @@ class LanceProtocolOnS3ITCase extends ProtocolSuite {
 
     @Override
     protected TestTable newTable(Path directory) {
-        return new LanceTestTable(
-                minio.path(directory.getFileName() + ".lance"), minio.storageOptions());
+        return tableAt(minio.path(directory.getFileName() + ".lance"), minio.storageOptions());
+    }
+
+    TestTable tableAt(String uri, Map<String, String> storage) {
+        return new LanceTestTable(uri, storage);
     }
 }

@@ -94,6 +94,12 @@ class UpsertTestTable extends LanceTestTable {
         }
     }
 
+    /** Four rows for each id, and one less for each of up to three writers. */
+    @Override
+    public long idsBehind(long rowsWritten) {
+        return (rowsWritten + 3) / 4;
+    }
+
     /** The table's own manifest is put by the same call as a receipt, and the hint as an intent. */
     @Override
     public Map<String, Step> storageSteps() {

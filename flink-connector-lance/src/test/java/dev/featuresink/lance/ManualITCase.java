@@ -1,0 +1,151 @@
+package dev.featuresink.lance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+
+import dev.featuresink.lance.log.Commit;
+import dev.featuresink.lance.log.FragmentFiles;
+import dev.featuresink.lance.log.LanceLog;
+import dev.featuresink.lance.log.TableSnapshot;
+import dev.featuresink.lance.testing.LanceTables;
+import dev.featuresink.lance.testing.Sql;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Runs the pages on reading, the catalog, upserts, upkeep and the log: SQL from the page, Java from
+ * copies here.
+ */
+class ManualITCase {
+    @RegisterExtension static final MiniClusterExtension CLUSTER = Sql.cluster();
+
+    private static final Path ROOT = Path.of(System.getProperty("project.root"));
+    private static final Pattern SETTING = Pattern.compile("SET '(.*)' = '(.*)'");
+
+    @TempDir Path data;
+
+    private static List<String> snippets(String page, String language) throws IOException {
+        return Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
+                .matcher(Files.readString(ROOT.resolve("docs/" + page)))
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+
+    /** The rows of each query and call on the page. */
+    private List<List<String>> run(String page) throws Exception {
+        Sql sql = Sql.in(RuntimeExecutionMode.STREAMING);
+        List<List<String>> results = new ArrayList<>();
+        List<String> declarations = new ArrayList<>();
+        for (String statement :
+                String.join("", snippets(page, "sql"))
+                        .replace("/data/", data + "/")
+                        .split(";\\s+")) {
+            Matcher setting = SETTING.matcher(statement);
+            if (statement.contains("execution.runtime-mode")) {
+                // Only the SQL client can change the mode of a session.
+                sql = Sql.batch();
+                for (String declaration : declarations) {
+                    sql.run(declaration);
+                }
+            } else if (setting.matches()) {
+                sql.tables().getConfig().set(setting.group(1), setting.group(2));
+            } else if (statement.matches("(?s)(SELECT|CALL).*")) {
+                results.add(sql.rows(statement).stream().sorted().toList());
+            } else {
+                sql.run(statement);
+                if (statement.startsWith("CREATE")) {
+                    declarations.add(statement);
+                }
+            }
+        }
+        return results;
+    }
+
+    @Test
+    void everyJavaSnippetIsInThisFile() throws IOException {
+        String source =
+                Files.readString(
+                        ROOT.resolve(
+                                "flink-connector-lance/src/test/java/dev/featuresink/lance/ManualITCase.java"));
+        assertThat(source).containsIgnoringWhitespaces(snippets("reading.md", "java").get(0));
+        assertThat(snippets("log.md", "java").get(0).lines())
+                .allSatisfy(line -> assertThat(source).containsIgnoringWhitespaces(line));
+    }
+
+    @Test
+    void readingAndTheLog() throws Exception {
+        List<String> both = List.of("1, Ada, [0.0, 1.0]", "2, Grace, [1.0, 0.0]");
+        assertThat(run("reading.md"))
+                .containsExactly(
+                        List.of("Ada"),
+                        both,
+                        both,
+                        List.of("2, Grace"),
+                        List.of(
+                                "Ada, Ada, 0.0",
+                                "Ada, Grace, 2.0",
+                                "Grace, Ada, 2.0",
+                                "Grace, Grace, 0.0"));
+
+        String path = data.resolve("lake/users.lance").toString();
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+        LanceSource source = LanceSource.builder().setPath(path).setVersion(2).build();
+        DataStream<RowData> rows =
+                env.fromSource(source, WatermarkStrategy.noWatermarks(), "users");
+        assertThat(rows.map(row -> row.getLong(0)).executeAndCollect(9))
+                .containsExactlyInAnyOrder(1L, 2L);
+
+        try (LanceLog log = LanceLog.open(path, Map.of())) {
+            List<Commit> history = log.history();
+            TableSnapshot pinned = log.snapshotAt(2);
+            List<FragmentFiles> files = log.files(pinned, "name = 'Ada'");
+            assertThat(history).hasSize(2);
+            assertThat(files).hasSize(1);
+        }
+    }
+
+    @Test
+    void theCatalog() throws Exception {
+        assertThat(run("catalog.md").get(0)).hasSizeGreaterThan(4);
+        assertThat(LanceTables.rows(data.resolve("lake/features/adults.lance").toString()))
+                .isEmpty();
+    }
+
+    @Test
+    void upserts() throws Exception {
+        run("upserts.md");
+        String path = data.resolve("totals.lance").toString();
+        try (LanceLog log = LanceLog.open(path, Map.of())) {
+            assertThat(
+                            LanceTables.versions(path).stream()
+                                    .map(version -> uncheckedRows(log, version)))
+                    .containsExactly(2L, 1L, 0L);
+        }
+    }
+
+    private static long uncheckedRows(LanceLog log, long version) {
+        return assertDoesNotThrow(() -> log.snapshotAt(version).rows());
+    }
+
+    @Test
+    void upkeep() throws Exception {
+        assertThat(run("upkeep.md")).hasSize(7);
+        assertThat(LanceTables.rows(data.resolve("lake/users.lance").toString())).hasSize(1);
+    }
+}
