@@ -10,6 +10,8 @@ import dev.featuresink.e2e.benchmark.Trial;
 import dev.featuresink.e2e.benchmark.Workload;
 import dev.featuresink.lance.LanceSource;
 import java.io.IOException;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -17,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToDoubleFunction;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.accumulators.LongCounter;
@@ -86,8 +90,28 @@ final class Scans {
         }
     }
 
-    /** Lance's scanner with its defaults, which uses all cores. It touches no value. */
-    private record ScannerTrial(String table) implements Trial {
+    /**
+     * Lance's scanner with its defaults, which uses all cores. It touches no value, or does what
+     * the jobs do.
+     */
+    private record ScannerTrial(String table, boolean consumes) implements Trial {
+        private static long consume(VectorSchemaRoot batch) {
+            FixedSizeListVector vectors = (FixedSizeListVector) batch.getVector(4);
+            FloatBuffer values =
+                    vectors.getDataVector()
+                            .getDataBuffer()
+                            .nioBuffer(0, batch.getRowCount() * vectors.getListSize() * Float.BYTES)
+                            .order(ByteOrder.LITTLE_ENDIAN)
+                            .asFloatBuffer();
+            long rows = 0;
+            while (values.hasRemaining()) {
+                float[] vector = new float[vectors.getListSize()];
+                values.get(vector);
+                rows += vector[vector.length - 1] < 1 ? 1 : 0;
+            }
+            return rows;
+        }
+
         @Override
         public Prepared prepare(long rows, Path unused) {
             return () -> {
@@ -96,7 +120,8 @@ final class Scans {
                         LanceScanner scanner = dataset.newScan();
                         ArrowReader batches = scanner.scanBatches()) {
                     while (batches.loadNextBatch()) {
-                        count.addAndGet(batches.getVectorSchemaRoot().getRowCount());
+                        VectorSchemaRoot batch = batches.getVectorSchemaRoot();
+                        count.addAndGet(consumes ? consume(batch) : batch.getRowCount());
                     }
                 }
                 return count::get;
@@ -126,7 +151,8 @@ final class Scans {
                 Map<String, Trial> contenders = new LinkedHashMap<>();
                 contenders.put("Lance source", new SourceTrial(false, lance));
                 contenders.put("Iceberg's source", new SourceTrial(true, iceberg));
-                contenders.put("Lance's scanner", new ScannerTrial(lance));
+                contenders.put("Lance's scanner", new ScannerTrial(lance, false));
+                contenders.put("Lance's scanner, into float arrays", new ScannerTrial(lance, true));
                 results.put(
                         size == rows ? "whole" : "start",
                         runner.compare(WORKLOAD.label(), size, size, contenders));
