@@ -435,7 +435,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-                        <argLine>${jvm.opens} ${test.jvm.args}</argLine>
+            <argLine>${jvm.opens} ${test.jvm.args}</argLine>
             <!-- Many tests wait for a server or a checkpoint. -->
             <forkCount>2</forkCount>
             <includes>
@@ -550,7 +550,7 @@
         </plugins>
       </build>
     </profile>
-        <profile>
+    <profile>
       <!-- Adds jars of the sources and of the public API's Javadoc. -->
       <id>release</id>
       <build>

@@ -87,7 +87,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-                <configuration>
+        <configuration>
           <!-- A cluster's processes need the cores, or they miss their heartbeats. -->
           <forkCount>1</forkCount>
           <systemPropertyVariables>

@@ -40,7 +40,7 @@ SELECT
   s.delay AS like_delay, s.score
 FROM
   (SELECT * FROM flights WHERE origin = 'HNL' AND departure >= TIMESTAMP '2001-01-02 00:00:00') AS f,
-    LATERAL (SELECT * FROM TABLE(
+  LATERAL (SELECT * FROM TABLE(
     VECTOR_SEARCH(TABLE lake.`default`.earlier, DESCRIPTOR(profile), f.profile, 3)
   )) AS s;
 
