@@ -178,7 +178,7 @@ class RollingFileWriterTest {
     }
 
     @Test
-    void closeDeletesOnlyTheFilesThatWereNotHandedOver() throws IOException {
+    void closeDeletesOnlyTheFilesThatWereNotHandedOver() throws Exception {
         List<PendingFile> handedOver;
         try (RollingFileWriter writer =
                 DataFiles.writer(table, TYPE, layout(TYPE), new WriteLimits(2, MB, MB))) {
@@ -187,7 +187,10 @@ class RollingFileWriterTest {
             for (int i = 0; i < 3; i++) {
                 writer.write(sized(i, 50_000));
             }
-            assertThat(filesOnDisk()).hasSize(3);
+            // The encoder's thread begins the last file, and moves none after it.
+            while (filesOnDisk().size() < 3) {
+                Thread.sleep(5);
+            }
         }
         assertThat(filesOnDisk()).containsExactly(handedOver.get(0).name());
     }
