@@ -15,7 +15,6 @@ import java.util.Comparator;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
-import org.apache.flink.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The stores that {@code source-stores.py} writes, once for all tests in this JVM. */
@@ -34,12 +33,11 @@ public final class Stores {
     /** Such as {@code stores/weather.zarr}; tests must not change it. */
     public static synchronized Path path(String name) throws IOException, InterruptedException {
         if (root == null) {
-            Path directory = Path.of("target/source-stores").toAbsolutePath();
-            FileUtils.deleteDirectory(directory.toFile());
+            // Each test JVM has its own.
+            Path directory =
+                    Files.createTempDirectory(Path.of("target").toAbsolutePath(), "source-stores");
             Python.runWithZarr(
-                    resource("source-stores.py"),
-                    Files.createDirectories(directory).toString(),
-                    PUBLIC.toString());
+                    resource("source-stores.py"), directory.toString(), PUBLIC.toString());
             root = directory;
         }
         return root.resolve(name);
