@@ -27,6 +27,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.opendal.Entry;
 import org.apache.opendal.ListOptions;
+import org.apache.opendal.Metadata;
 import org.apache.opendal.OpenDALException;
 import org.apache.opendal.OpenDALException.Code;
 import org.apache.opendal.Operator;
@@ -153,12 +154,16 @@ final class OpenDalStore implements ObjectStore {
 
     @Override
     public Optional<Instant> modified(String key) throws IOException {
-        return call("find " + key + " of", () -> unless(Code.NotFound, () -> operator.stat(key)))
+        return stat(key)
                 .map(
                         found ->
                                 requireNonNull(
                                         found.getLastModified(),
                                         "The object store gives no times."));
+    }
+
+    private Optional<Metadata> stat(String key) throws IOException {
+        return call("find " + key + " of", () -> unless(Code.NotFound, () -> operator.stat(key)));
     }
 
     @Override
@@ -184,7 +189,7 @@ final class OpenDalStore implements ObjectStore {
 
     @Override
     public Optional<String> tag(String key) throws IOException {
-        return call("find " + key + " of", () -> unless(Code.NotFound, () -> operator.stat(key)))
+        return stat(key)
                 .map(found -> requireNonNull(found.getEtag(), "The object store gives no ETags."));
     }
 
