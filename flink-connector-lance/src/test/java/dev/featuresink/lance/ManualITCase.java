@@ -1,5 +1,6 @@
 package dev.featuresink.lance;
 
+import static dev.featuresink.lance.testing.Manual.snippets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
@@ -38,14 +39,6 @@ class ManualITCase {
     private static final Pattern SETTING = Pattern.compile("SET '(.*)' = '(.*)'");
 
     @TempDir Path data;
-
-    private static List<String> snippets(String page, String language) throws IOException {
-        return Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(ROOT.resolve("docs/" + page)))
-                .results()
-                .map(match -> match.group(1))
-                .toList();
-    }
 
     /** The rows of each query and call on the page. */
     private List<List<String>> run(String page) throws Exception {

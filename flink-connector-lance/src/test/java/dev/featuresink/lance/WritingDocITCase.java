@@ -1,5 +1,6 @@
 package dev.featuresink.lance;
 
+import static dev.featuresink.lance.testing.Manual.snippets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -13,7 +14,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -62,21 +62,13 @@ public class WritingDocITCase {
         return env.fromData(new User(1, "ada", new float[] {0.5f, 0.25f, 1}));
     }
 
-    private static List<String> snippets(String language) throws IOException {
-        return Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(ROOT.resolve("docs/writing.md")))
-                .results()
-                .map(match -> match.group(1))
-                .toList();
-    }
-
     @Test
     void everyJavaSnippetIsInThisFile() throws IOException {
         String source =
                 Files.readString(
                         ROOT.resolve(
                                 "flink-connector-lance/src/test/java/dev/featuresink/lance/WritingDocITCase.java"));
-        assertThat(snippets("java"))
+        assertThat(snippets("writing.md", "java"))
                 .isNotEmpty()
                 .allSatisfy(snippet -> assertThat(source).containsIgnoringWhitespaces(snippet));
     }
@@ -142,7 +134,7 @@ public class WritingDocITCase {
     void theSqlAppendsAndThenOverwrites() throws Exception {
         TableEnvironment sql = StreamTableEnvironment.create(env);
         List<List<Map<String, Object>>> tableAfter = new ArrayList<>();
-        for (String snippet : snippets("sql")) {
+        for (String snippet : snippets("writing.md", "sql")) {
             for (String statement : snippet.replace("/tmp/users.lance", path).split(";\\s+")) {
                 sql.executeSql(statement).await();
             }
