@@ -2,8 +2,10 @@ package dev.featuresink.lance.arrow;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 
@@ -13,11 +15,18 @@ final class Buffer {
     private static final MemorySegment NO_SEGMENT =
             MemorySegmentFactory.wrapOffHeapMemory(NO_BYTES);
 
+    /** Room after the last byte, so that the end of a string can be written as a whole word. */
+    private static final int SLACK = Long.BYTES;
+
+    private static final int MOST_SPARE = 4096;
+
     private final BatchMemory memory;
     private final BufferAllocator allocator;
     private ArrowBuf arrow;
     private ByteBuffer bytes = NO_BYTES;
     private MemorySegment segment = NO_SEGMENT;
+    private long address;
+    private int capacity;
     private int size;
 
     Buffer(BatchMemory memory, BufferAllocator allocator) {
@@ -28,14 +37,63 @@ final class Buffer {
 
     /** Makes the first {@code end} bytes writable. The segment is good until the next call. */
     MemorySegment upTo(long end) {
-        if (end > size) {
-            memory.take(end - size);
-            if (end > segment.size()) {
-                grow(end);
-            }
-            size = (int) end;
-        }
+        reserve(end);
         return segment;
+    }
+
+    private void reserve(long end) {
+        if (end > size) {
+            // A little more than is asked for, so that most values need no bookkeeping.
+            extendTo(end + Math.min(MOST_SPARE, size / 64));
+        }
+    }
+
+    private void extendTo(long end) {
+        memory.take(end - size);
+        if (end > capacity) {
+            grow(end);
+        }
+        size = (int) end;
+    }
+
+    // These go by address, as a segment's checks and barriers cost more than the copy itself.
+
+    void putInt(int index, int value) {
+        long at = Integer.toUnsignedLong(index) * Integer.BYTES;
+        reserve(at + Integer.BYTES);
+        MemoryUtil.putInt(address + at, value);
+    }
+
+    void putLong(int index, long value) {
+        long at = Integer.toUnsignedLong(index) * Long.BYTES;
+        reserve(at + Long.BYTES);
+        MemoryUtil.putLong(address + at, value);
+    }
+
+    /** Writes a word's first bytes, 1 to 8 of them, and may spoil those after them. */
+    void putWord(int offset, long word, int length) {
+        long at = Integer.toUnsignedLong(offset);
+        reserve(at + Math.max(1, length));
+        MemoryUtil.putLong(address + at, word);
+    }
+
+    /** Writes a byte for each letter, which is the text in UTF-8 if it returns true. */
+    boolean putAscii(int offset, String text) {
+        long at = Integer.toUnsignedLong(offset);
+        reserve(at + text.length());
+        long target = address + at;
+        int all = 0;
+        for (int i = 0; i < text.length(); i++) {
+            char letter = text.charAt(i);
+            MemoryUtil.putByte(target + i, (byte) letter);
+            all |= letter;
+        }
+        return all < 0x80;
+    }
+
+    /** Reads an int that was written. */
+    int getInt(int offset) {
+        return MemoryUtil.getInt(address + Objects.checkIndex(offset, size - 3));
     }
 
     /** The bytes that {@link #upTo} has made writable. */
@@ -47,8 +105,8 @@ final class Buffer {
         return size;
     }
 
-    int capacity() {
-        return segment.size();
+    long capacity() {
+        return arrow.capacity();
     }
 
     void putBit(int index, boolean value) {
@@ -95,15 +153,19 @@ final class Buffer {
             arrow = allocator.getEmpty();
             bytes = NO_BYTES;
             segment = NO_SEGMENT;
+            address = 0;
+            capacity = 0;
         }
     }
 
     private void grow(long needed) {
-        ArrowBuf larger = allocator.buffer(Math.max(needed, 64 + segment.size() * 3L / 2));
+        ArrowBuf larger = allocator.buffer(Math.max(needed, 64 + capacity * 3L / 2) + SLACK);
         larger.setBytes(0, arrow, 0, size);
         arrow.close();
         arrow = larger;
-        bytes = larger.nioBuffer(0, (int) larger.capacity()).order(ByteOrder.LITTLE_ENDIAN);
+        address = larger.memoryAddress();
+        capacity = Math.toIntExact(larger.capacity() - SLACK);
+        bytes = larger.nioBuffer(0, capacity).order(ByteOrder.LITTLE_ENDIAN);
         segment = MemorySegmentFactory.wrapOffHeapMemory(bytes);
     }
 }

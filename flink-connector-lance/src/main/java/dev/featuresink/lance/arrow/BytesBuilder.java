@@ -2,6 +2,7 @@ package dev.featuresink.lance.arrow;
 
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -26,10 +27,7 @@ final class BytesBuilder extends ColumnBuilder {
     @Override
     void setValue(int index, Cells cells, int at) {
         if (text) {
-            BinaryRowData row = cells.asWholeBinaryRow();
-            if (row == null || !setShortAscii(index, row, at)) {
-                setString(index, (BinaryStringData) cells.getString(at));
-            }
+            setString(index, (BinaryStringData) cells.getString(at));
             return;
         }
         int length;
@@ -49,6 +47,15 @@ final class BytesBuilder extends ColumnBuilder {
         }
     }
 
+    @Override
+    void setValue(int index, RowData row, int at) {
+        if (!text) {
+            super.setValue(index, row, at);
+        } else if (!(row instanceof BinaryRowData binary && setShortAscii(index, binary, at))) {
+            setString(index, (BinaryStringData) row.getString(at));
+        }
+    }
+
     /** Returns the value's length. */
     private int copy(int index, BinaryStringData value) {
         int length = value.getSizeInBytes();
@@ -58,9 +65,12 @@ final class BytesBuilder extends ColumnBuilder {
     }
 
     private void setString(int index, BinaryStringData value) {
-        if (value.getBinarySection() == null && setAscii(index, value.getJavaObject())) {
-            return;
+        if (value.getBinarySection() != null || !setAscii(index, value.getJavaObject())) {
+            setEncoded(index, value);
         }
+    }
+
+    private void setEncoded(int index, BinaryStringData value) {
         int length = copy(index, value);
         int start = offsets.start(index);
         int bad = Utf8.firstInvalid(values.bytes(), start, start + length);
@@ -78,16 +88,12 @@ final class BytesBuilder extends ColumnBuilder {
     private boolean setShortAscii(int index, BinaryRowData row, int at) {
         long field = row.getLong(at);
         int length = field < 0 ? (int) (field >>> 56) & 0x7f : (int) field;
-        if (length > SHORT_BYTES) {
+        if (length > SHORT_BYTES || row.getSegments().length > 1) {
             return false;
         }
         int start = offsets.setLength(index, length);
-        MemorySegment target = values.upTo((long) start + length);
-        if (target.size() - start < length + Long.BYTES) {
-            return false;
-        }
         if (field < 0) {
-            target.putLong(start, field);
+            values.putWord(start, field, length);
             return (field << 8 & Utf8.HIGH_BITS) == 0;
         }
         MemorySegment source = row.getSegments()[0];
@@ -95,7 +101,7 @@ final class BytesBuilder extends ColumnBuilder {
         long all = 0;
         for (int done = 0; done < length; done += Long.BYTES) {
             long word = source.getLong(from + done);
-            target.putLong(start + done, word);
+            values.putWord(start + done, word, Math.min(Long.BYTES, length - done));
             all |= word;
         }
         return (all & Utf8.HIGH_BITS) == 0;
@@ -103,16 +109,7 @@ final class BytesBuilder extends ColumnBuilder {
 
     /** Spares the usual Java string the copies that Flink makes to encode it. */
     private boolean setAscii(int index, String value) {
-        int start = offsets.setLength(index, value.length());
-        MemorySegment target = values.upTo((long) start + value.length());
-        for (int i = 0; i < value.length(); i++) {
-            char letter = value.charAt(i);
-            if (letter >= 0x80) {
-                return false;
-            }
-            target.put(start + i, (byte) letter);
-        }
-        return true;
+        return values.putAscii(offsets.setLength(index, value.length()), value);
     }
 
     @Override

@@ -7,7 +7,6 @@ import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinarySection;
 import org.jspecify.annotations.Nullable;
 
@@ -32,17 +31,6 @@ final class Cells {
     /** Whether the cells lie in Flink's memory segments. */
     boolean isBinaryForm() {
         return (row != null ? row : array) instanceof BinarySection;
-    }
-
-    /** The row, if it is a binary one that lies in one segment. */
-    @Nullable BinaryRowData asWholeBinaryRow() {
-        return row instanceof BinaryRowData binary && binary.getSegments().length == 1
-                ? binary
-                : null;
-    }
-
-    boolean isNull(int at) {
-        return row != null ? row.isNullAt(at) : array.isNullAt(at);
     }
 
     boolean getBoolean(int at) {

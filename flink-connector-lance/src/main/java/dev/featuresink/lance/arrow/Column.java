@@ -4,9 +4,11 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.log.FileFormat;
 import java.util.List;
 import java.util.Map;
+import org.apache.arrow.vector.types.DateUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
 /** A column at any depth: Flink's type, the table's field, and the names that errors use. */
@@ -46,7 +48,26 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
             case FixedSizeList -> new VectorBuilder(this, memory);
             case Map -> new MapBuilder(this, memory);
             case Struct -> new StructBuilder(this, memory);
-            default -> new FixedWidthBuilder(this, memory);
+            case Timestamp -> new TimestampBuilder(this, memory);
+            default ->
+                    plainWidth() > 0
+                            ? new NumberBuilder(this, memory, plainWidth())
+                            : new EncodedBuilder(this, memory, ValueEncoding.of(this));
         };
+    }
+
+    /** The bytes of a number that is stored as Flink holds it, or else 0. */
+    private int plainWidth() {
+        ArrowType stored = field.getType();
+        if (stored instanceof ArrowType.Int integer) {
+            return integer.getBitWidth() / Byte.SIZE;
+        }
+        if (stored instanceof ArrowType.Date date) {
+            return date.getUnit() == DateUnit.DAY ? Integer.BYTES : 0;
+        }
+        if (stored instanceof ArrowType.FloatingPoint && !stored.equals(DefaultFields.HALF)) {
+            return type.is(LogicalTypeRoot.FLOAT) ? Float.BYTES : Double.BYTES;
+        }
+        return 0;
     }
 }

@@ -4,6 +4,7 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 abstract class ColumnBuilder {
     final Column column;
     private final @Nullable String nullProblem;
-    private final Cells elements = new Cells();
+    private final Cells cells = new Cells();
 
     /** Empty until the batch's first null. */
     private final Buffer validity;
@@ -27,6 +28,14 @@ abstract class ColumnBuilder {
     /** Writes a cell that is not null. */
     abstract void setValue(int index, Cells cells, int at);
 
+    /**
+     * Writes a field that is not null. The usual types read it from the row itself: to keep a young
+     * row in the long-lived {@link Cells} costs a fence of the garbage collector.
+     */
+    void setValue(int index, RowData row, int at) {
+        setValue(index, cells.of(row), at);
+    }
+
     /** Fills the slot beneath a null. */
     abstract void setBlank(int index);
 
@@ -38,15 +47,11 @@ abstract class ColumnBuilder {
         return false;
     }
 
-    final void set(int index, Cells cells, int at) {
-        if (!cells.isNull(at)) {
-            markValid(index);
-            setValue(index, cells, at);
-        } else if (nullProblem == null) {
-            setAbsent(index);
-        } else {
+    final void setNull(int index) {
+        if (nullProblem != null) {
             throw column.refuse(nullProblem);
         }
+        setAbsent(index);
     }
 
     final void setAll(int start, ArrayData array) {
@@ -55,9 +60,14 @@ abstract class ColumnBuilder {
             markValid(start, size);
             return;
         }
-        elements.of(array);
+        cells.of(array);
         for (int i = 0; i < size; i++) {
-            set(start + i, elements, i);
+            if (array.isNullAt(i)) {
+                setNull(start + i);
+            } else {
+                markValid(start + i);
+                setValue(start + i, cells, i);
+            }
         }
     }
 
@@ -80,7 +90,7 @@ abstract class ColumnBuilder {
         }
     }
 
-    private void markValid(int index) {
+    final void markValid(int index) {
         if (validity.size() > 0) {
             validity.putBit(index, true);
         }

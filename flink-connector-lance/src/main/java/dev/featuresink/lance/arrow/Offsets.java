@@ -1,7 +1,6 @@
 package dev.featuresink.lance.arrow;
 
 import org.apache.arrow.memory.ArrowBuf;
-import org.apache.flink.core.memory.MemorySegment;
 
 /** Where each value of a string, binary, list or map column starts. */
 final class Offsets {
@@ -18,7 +17,7 @@ final class Offsets {
     }
 
     int start(int index) {
-        return index == 0 ? 0 : buffer.bytes().getInt(index * width);
+        return index == 0 ? 0 : buffer.getInt(index * width);
     }
 
     /** Gives a slot its length, and returns its start. */
@@ -28,11 +27,10 @@ final class Offsets {
         if (end > Integer.MAX_VALUE) {
             throw new BatchMemory.FullException();
         }
-        MemorySegment target = buffer.upTo((index + 2L) * width);
-        if (width == 8) {
-            target.putLong((index + 1) * 8, end);
+        if (width == Long.BYTES) {
+            buffer.putLong(index + 1, end);
         } else {
-            target.putInt((index + 1) * 4, (int) end);
+            buffer.putInt(index + 1, (int) end);
         }
         return start;
     }

@@ -10,7 +10,6 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 final class StructBuilder extends ColumnBuilder {
     private final ColumnBuilder[] children;
     private final int[] positions;
-    private final Cells fields = new Cells();
 
     StructBuilder(Column column, BatchMemory memory) {
         super(column, memory);
@@ -39,17 +38,31 @@ final class StructBuilder extends ColumnBuilder {
                     "expects %d fields, but a row has %d."
                             .formatted(children.length, row.getArity()));
         }
-        fields.of(row);
+
         int i = 0;
         try {
             for (; i < children.length; i++) {
-                children[i].set(index, fields, positions[i]);
+                setField(children[i], index, row, positions[i]);
             }
         } catch (ClassCastException e) {
             Column child = children[i].column;
             throw child.refuse(
                     "is %s, but a row has a value of another type: %s"
                             .formatted(child.type().asSummaryString(), e.getMessage()));
+        }
+    }
+
+    private static void setField(ColumnBuilder child, int index, RowData row, int at) {
+        if (row.isNullAt(at)) {
+            child.setNull(index);
+            return;
+        }
+        child.markValid(index);
+        // The test spares the commonest columns a virtual call.
+        if (child instanceof NumberBuilder numbers) {
+            numbers.setValue(index, row, at);
+        } else {
+            child.setValue(index, row, at);
         }
     }
 

@@ -4,21 +4,17 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.Date;
 import org.apache.arrow.memory.util.Float16;
-import org.apache.arrow.vector.types.DateUnit;
-import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
-/** How a fixed-width value is laid out in Arrow: its size in bytes, and the way to write it. */
+/** How Arrow holds a value that Flink has in another form: its size, and the way to write it. */
 record ValueEncoding(int width, Writer writer) {
     private static final long MILLIS_PER_DAY = 86_400_000;
-    private static final long NANOS_PER_SECOND = 1_000_000_000;
 
     /** Writes the cell {@code at} to the given offset. */
     interface Writer {
@@ -28,51 +24,24 @@ record ValueEncoding(int width, Writer writer) {
     static ValueEncoding of(Column column) {
         ArrowType type = column.field().getType();
         return switch (type.getTypeID()) {
-            case Int -> integer(((ArrowType.Int) type).getBitWidth());
-            case FloatingPoint -> floating(column, ((ArrowType.FloatingPoint) type).getPrecision());
+            case FloatingPoint ->
+                    new ValueEncoding(
+                            2,
+                            (to, offset, cells, at) ->
+                                    to.putShort(offset, half(column, cells.getFloat(at))));
             case Decimal -> decimal(column);
             case Date ->
-                    ((ArrowType.Date) type).getUnit() == DateUnit.DAY
-                            ? integer(32)
-                            : new ValueEncoding(
-                                    8,
-                                    (to, offset, cells, at) ->
-                                            to.putLong(offset, cells.getInt(at) * MILLIS_PER_DAY));
+                    new ValueEncoding(
+                            8,
+                            (to, offset, cells, at) ->
+                                    to.putLong(offset, cells.getInt(at) * MILLIS_PER_DAY));
             case Time -> time(column, (ArrowType.Time) type);
-            case Timestamp -> timestamp(column, ((ArrowType.Timestamp) type).getUnit());
+
             case Duration -> duration(column, ((ArrowType.Duration) type).getUnit());
             case FixedSizeBinary ->
                     binary(column, ((ArrowType.FixedSizeBinary) type).getByteWidth());
             default ->
                     throw column.refuse("has the type " + type + ", which the sink can't write.");
-        };
-    }
-
-    private static ValueEncoding integer(int bits) {
-        return new ValueEncoding(
-                bits / 8,
-                switch (bits) {
-                    case 8 -> (to, offset, cells, at) -> to.put(offset, cells.getByte(at));
-                    case 16 -> (to, offset, cells, at) -> to.putShort(offset, cells.getShort(at));
-                    case 32 -> (to, offset, cells, at) -> to.putInt(offset, cells.getInt(at));
-                    default -> (to, offset, cells, at) -> to.putLong(offset, cells.getLong(at));
-                });
-    }
-
-    private static ValueEncoding floating(Column column, FloatingPointPrecision precision) {
-        return switch (precision) {
-            case HALF ->
-                    new ValueEncoding(
-                            2,
-                            (to, offset, cells, at) ->
-                                    to.putShort(offset, half(column, cells.getFloat(at))));
-            case SINGLE ->
-                    new ValueEncoding(
-                            4, (to, offset, cells, at) -> to.putFloat(offset, cells.getFloat(at)));
-            case DOUBLE ->
-                    new ValueEncoding(
-                            8,
-                            (to, offset, cells, at) -> to.putDouble(offset, cells.getDouble(at)));
         };
     }
 
@@ -133,54 +102,6 @@ record ValueEncoding(int width, Writer writer) {
                         to.putLong(offset, millis * ticksPerMilli);
                     }
                 });
-    }
-
-    private static ValueEncoding timestamp(Column column, TimeUnit unit) {
-        int precision = LogicalTypeChecks.getPrecision(column.type());
-        long ticksPerSecond = FlinkTypes.ticksPerSecond(unit);
-        return new ValueEncoding(
-                8,
-                (to, offset, cells, at) -> {
-                    TimestampData value = cells.getTimestamp(at, precision);
-                    try {
-                        to.putLong(
-                                offset,
-                                switch (unit) {
-                                    case SECOND -> Math.floorDiv(value.getMillisecond(), 1000);
-                                    case MILLISECOND -> value.getMillisecond();
-                                    case MICROSECOND ->
-                                            ticks(
-                                                    value.getMillisecond(),
-                                                    1000,
-                                                    value.getNanoOfMillisecond() / 1000);
-                                    case NANOSECOND ->
-                                            ticks(
-                                                    value.getMillisecond(),
-                                                    1_000_000,
-                                                    value.getNanoOfMillisecond());
-                                });
-                    } catch (ArithmeticException overflow) {
-                        throw column.refuse(
-                                "holds timestamps from %s to %s, but a row has %s. Filter such rows out, or use a lower precision."
-                                        .formatted(
-                                                instant(Long.MIN_VALUE, ticksPerSecond),
-                                                instant(Long.MAX_VALUE, ticksPerSecond),
-                                                value.toInstant()));
-                    }
-                });
-    }
-
-    private static long ticks(long millis, long ticksPerMilli, long rest) {
-        // Before 1970 the product alone can overflow although the sum fits.
-        return millis < 0
-                ? Math.addExact(Math.multiplyExact(millis + 1, ticksPerMilli), rest - ticksPerMilli)
-                : Math.addExact(Math.multiplyExact(millis, ticksPerMilli), rest);
-    }
-
-    private static Instant instant(long ticks, long ticksPerSecond) {
-        return Instant.ofEpochSecond(
-                ticks / ticksPerSecond,
-                ticks % ticksPerSecond * (NANOS_PER_SECOND / ticksPerSecond));
     }
 
     private static ValueEncoding duration(Column column, TimeUnit unit) {

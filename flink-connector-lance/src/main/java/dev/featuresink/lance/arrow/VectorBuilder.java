@@ -2,6 +2,7 @@ package dev.featuresink.lance.arrow;
 
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 
 /** Builds a column of arrays of one fixed length. */
@@ -19,7 +20,15 @@ final class VectorBuilder extends ColumnBuilder {
 
     @Override
     void setValue(int index, Cells cells, int at) {
-        ArrayData array = cells.getArray(at);
+        setVector(index, cells.getArray(at));
+    }
+
+    @Override
+    void setValue(int index, RowData row, int at) {
+        setVector(index, row.getArray(at));
+    }
+
+    private void setVector(int index, ArrayData array) {
         if (array.size() != dimension) {
             String unit =
                     switch (items.column.type().getTypeRoot()) {

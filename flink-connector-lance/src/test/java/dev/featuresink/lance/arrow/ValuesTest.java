@@ -19,7 +19,9 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -31,8 +33,10 @@ import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -178,6 +182,41 @@ class ValuesTest {
                 .containsEntry("tags", Arrays.asList(null, ""));
         assertThat(roundTrip(AllTypes.MAP_ROW_TYPE, Map.of(), AllTypes.mapRows()).get(0))
                 .containsEntry("bag", List.of(Map.of("key", "x", "value", 2)));
+    }
+
+    /** Short ASCII is copied by the word, or by the letter, and all else by the plain way. */
+    @Test
+    void textOfEveryLengthReadsBackTheSameFromEveryForm() throws Exception {
+        RowType type = rowType("a STRING");
+        RowDataSerializer serializer = new RowDataSerializer(type);
+        List<RowData> rows = new ArrayList<>();
+        List<String> expected = new ArrayList<>();
+        for (int length = 0; length <= 70; length++) {
+            for (int odd = -1; odd < length; odd++) {
+                StringBuilder letters = new StringBuilder();
+                for (int i = 0; i < length; i++) {
+                    // The low byte of U+0141 alone would pass for ASCII.
+                    letters.append(i == odd ? "é\u0141".charAt(length % 2) : (char) ('0' + i));
+                }
+                String value = letters.toString();
+                rows.add(row(StringData.fromString(value)));
+                rows.add(row(StringData.fromBytes(value.getBytes(StandardCharsets.UTF_8))));
+                rows.add(serializer.toBinaryRow(row(StringData.fromString(value))).copy());
+                expected.addAll(Collections.nCopies(3, value));
+            }
+        }
+        assertThat(roundTrip(type, Map.of(), rows))
+                .extracting(row -> row.get("a"))
+                .isEqualTo(expected);
+    }
+
+    @Test
+    void arraysOfDatesAreCopiedWhole() throws Exception {
+        RowType type = rowType("a ARRAY<DATE>");
+        RowData days = row(new GenericArrayData(new int[] {-1, 0, 20_000}));
+        RowData binary = new RowDataSerializer(type).toBinaryRow(days);
+        assertThat(roundTrip(type, Map.of(), List.of(days, binary)))
+                .isEqualTo(Collections.nCopies(2, Map.of("a", List.of(-1L, 0L, 20_000L))));
     }
 
     private List<Map<String, Object>> roundTrip(
