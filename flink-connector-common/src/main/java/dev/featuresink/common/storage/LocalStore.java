@@ -30,6 +30,9 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** A directory of a local or mounted file system. */
 final class LocalStore implements ObjectStore {
+    /** The JDK reads and writes through a native buffer that is as large as the call's bytes. */
+    private static final int STEP_BYTES = 1 << 18;
+
     private final Path root;
 
     LocalStore(Path root) {
@@ -95,8 +98,7 @@ final class LocalStore implements ObjectStore {
             throws IOException {
         byte[] bytes = new byte[length];
         for (int done = 0; done < length; ) {
-            // The JDK reads through a direct buffer of the same size, which the thread then keeps.
-            int step = Math.min(length - done, 1 << 18);
+            int step = Math.min(length - done, STEP_BYTES);
             int read = file.read(ByteBuffer.wrap(bytes, done, step), offset + done);
             if (read < 0) {
                 throw new IOException(
@@ -162,12 +164,14 @@ final class LocalStore implements ObjectStore {
     }
 
     @Override
-    public void stage(String key, byte[] content) throws IOException {
+    public void stage(String key, byte[] content, int length) throws IOException {
         Path target = root.resolve(key);
         makeDirectoryOf(target);
         // Files.write would make a system call for every 8 KB.
         try (OutputStream file = new FileOutputStream(target.toFile())) {
-            file.write(content);
+            for (int done = 0; done < length; done += STEP_BYTES) {
+                file.write(content, done, Math.min(STEP_BYTES, length - done));
+            }
         }
     }
 

@@ -3,6 +3,7 @@ package dev.featuresink.common.storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +48,13 @@ public interface ObjectStore extends Closeable {
 
     /** Creates a file that nobody reads before this returns, so a crash may leave a part of it. */
     default void stage(String key, byte[] content) throws IOException {
-        put(key, content);
+        stage(key, content, content.length);
+    }
+
+    /** The same with an array's first bytes. The caller may use the array again afterwards. */
+    default void stage(String key, byte[] content, int length) throws IOException {
+        // Always a copy: a request that has timed out may still be reading it.
+        put(key, Arrays.copyOf(content, length));
     }
 
     /**

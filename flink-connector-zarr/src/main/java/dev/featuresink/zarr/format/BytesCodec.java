@@ -14,6 +14,11 @@ interface BytesCodec {
         throw CodecChain.readOnly();
     }
 
+    /** The same bytes, which may lie in {@code reused}. */
+    default ByteBuffer encode(byte[] decoded, ChunkBuffer reused) {
+        return ByteBuffer.wrap(encode(decoded));
+    }
+
     /** Whether {@link #encode} works. */
     default boolean encodes() {
         return false;

@@ -109,7 +109,7 @@ public final class CfValues {
 
     /** A chunk as {@link #type()}, without a copy. */
     public Elements retype(Elements stored) {
-        return stored.type().equals(type) ? stored : Elements.wrap(type, stored.bytes());
+        return stored.type().kind() == type.kind() ? stored : Elements.wrap(type, stored.bytes());
     }
 
     /** The stored values that mean "missing", if any: {@code _FillValue} first. */

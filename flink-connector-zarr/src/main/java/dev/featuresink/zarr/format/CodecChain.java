@@ -1,6 +1,7 @@
 package dev.featuresink.zarr.format;
 
 import dev.featuresink.common.UnrecoverableException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -90,8 +91,8 @@ public final class CodecChain {
         return elements.encodes() && bytes.stream().allMatch(BytesCodec::encodes);
     }
 
-    /** Encodes a full chunk. The result may share its bytes. */
-    public byte[] encode(Elements chunk) {
+    /** Encodes a full chunk. The result may share its bytes, or those of {@code reused}. */
+    public ByteBuffer encode(Elements chunk, ChunkBuffer reused) {
         if (!canEncode()) {
             throw array.error("its codecs %s can only be read".formatted(array.codecNames()));
         }
@@ -103,10 +104,13 @@ public final class CodecChain {
         return array.parse(
                 () -> {
                     byte[] encoded = elements.encode(chunk);
-                    for (BytesCodec codec : bytes) {
+                    if (bytes.isEmpty()) {
+                        return ByteBuffer.wrap(encoded);
+                    }
+                    for (BytesCodec codec : bytes.subList(0, bytes.size() - 1)) {
                         encoded = codec.encode(encoded);
                     }
-                    return encoded;
+                    return bytes.get(bytes.size() - 1).encode(encoded, reused);
                 });
     }
 }

@@ -73,7 +73,11 @@ public final class Elements {
 
     /** The bytes of all values together. */
     public long sizeInBytes() {
-        return bytes.length + Arrays.stream(texts).mapToLong(text -> text.length).sum();
+        long sum = bytes.length;
+        for (byte[] text : texts) {
+            sum += text.length;
+        }
+        return sum;
     }
 
     public void copyTo(int from, Elements target, int to, int count) {

@@ -2,6 +2,7 @@ package dev.featuresink.zarr.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdException;
 import com.github.luben.zstd.ZstdInputStream;
 import dev.zarr.zarrjava.ZarrException;
@@ -10,7 +11,10 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** zarr-java's zstd codec, which trusts a frame's size and can't do without it. */
+/**
+ * zarr-java's zstd codec, which trusts a frame's size and can't do without it. It has no way to
+ * write into memory that is used again, so that goes straight to the library beneath it.
+ */
 record ZstdBytes(ZstdCodec codec) implements BytesCodec {
     static ZstdBytes of(JsonNode configuration) {
         try {
@@ -44,6 +48,17 @@ record ZstdBytes(ZstdCodec codec) implements BytesCodec {
         try {
             return codec.encode(ByteBuffer.wrap(decoded)).array();
         } catch (ZarrException e) {
+            throw new FormatException("zstd failed", e);
+        }
+    }
+
+    @Override
+    public ByteBuffer encode(byte[] decoded, ChunkBuffer reused) {
+        byte[] target = reused.atLeast(Math.toIntExact(Zstd.compressBound(decoded.length)));
+        try (ZstdCompressCtx zstd = new ZstdCompressCtx()) {
+            zstd.setLevel(codec.configuration.level).setChecksum(codec.configuration.checksum);
+            return ByteBuffer.wrap(target, 0, zstd.compress(target, decoded));
+        } catch (ZstdException e) {
             throw new FormatException("zstd failed", e);
         }
     }

@@ -144,8 +144,7 @@ final class Draft {
         if (!contents.exists()) {
             for (Layout.Coordinate coordinate : layout.coordinates()) {
                 StoredArray array = coordinate.array(contents.location());
-                replacements.add(
-                        stage(array.chunkKey(0, 0), array.encode(coordinate.elements(array), 0)));
+                replacements.add(stageChunk(array, 0, coordinate.elements(array), 0));
                 changed.put(array.name(), array.json());
             }
         }
@@ -173,6 +172,13 @@ final class Draft {
         String name = newName();
         staging.write(name, content);
         return new Move(name, key, content.length);
+    }
+
+    private Move stageChunk(StoredArray array, long index, Elements slab, int chunk)
+            throws IOException {
+        String name = newName();
+        return new Move(
+                name, array.chunkKey(index, chunk), staging.writeChunk(name, array, slab, chunk));
     }
 
     /** The chunks at the end of one array, while rows are added to them. */
@@ -214,7 +220,7 @@ final class Draft {
         void flush(boolean full) throws IOException {
             for (int chunk = 0; slab != null && chunk < array.chunksPerSlab(); chunk++) {
                 (full && !existed ? chunks : replacements)
-                        .add(stage(array.chunkKey(index, chunk), array.encode(slab, chunk)));
+                        .add(stageChunk(array, index, slab, chunk));
             }
             slab = null;
         }

@@ -5,7 +5,10 @@ import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.ChunkBuffer;
+import dev.featuresink.zarr.format.Elements;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,6 +35,7 @@ public final class Staging {
 
     private final TableLocation location;
     private final ObjectStore store;
+    private final ChunkBuffer encoded = new ChunkBuffer();
 
     public Staging(TableLocation location, ObjectStore store) {
         this.location = location;
@@ -66,6 +70,13 @@ public final class Staging {
 
     void write(String name, byte[] content) throws IOException {
         store.stage(key(name), content);
+    }
+
+    /** Stages one chunk of a slab, and returns its size. For one thread at a time. */
+    int writeChunk(String name, StoredArray array, Elements slab, int chunk) throws IOException {
+        ByteBuffer content = array.encode(slab, chunk, encoded);
+        store.stage(key(name), content.array(), content.remaining());
+        return content.remaining();
     }
 
     byte[] read(String name) throws IOException {

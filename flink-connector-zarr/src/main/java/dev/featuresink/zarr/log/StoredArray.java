@@ -7,11 +7,13 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.CfTime;
 import dev.featuresink.zarr.format.CfValues;
+import dev.featuresink.zarr.format.ChunkBuffer;
 import dev.featuresink.zarr.format.CodecChain;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.Shapes;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Optional;
@@ -192,7 +194,7 @@ public final class StoredArray {
                                 : Float.toString((float) number));
     }
 
-    byte[] encode(Elements slab, int chunk) {
+    ByteBuffer encode(Elements slab, int chunk, ChunkBuffer reused) {
         if (slab.sizeInBytes() > ArrayMetadata.MAX_CHUNK_BYTES - 4L * slab.count()
                 && !slab.type().hasFixedSize()) {
             throw metadata.error(
@@ -200,11 +202,11 @@ public final class StoredArray {
                             .formatted(ArrayMetadata.MAX_CHUNK_BYTES));
         }
         if (Arrays.equals(chunkShape, slabShape)) {
-            return codecs.encode(slab);
+            return codecs.encode(slab, reused);
         }
         Elements part = metadata.fillValue().repeat(codecs.count());
         forEachLine(chunk, (inSlab, inChunk, count) -> slab.copyTo(inSlab, part, inChunk, count));
-        return codecs.encode(part);
+        return codecs.encode(part, reused);
     }
 
     void decode(byte[] encoded, String key, Elements slab, int chunk) {

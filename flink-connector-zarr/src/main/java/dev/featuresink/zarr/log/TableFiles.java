@@ -47,9 +47,8 @@ public final class TableFiles {
         int part = 0;
         for (int i = 0; i < arrays.size(); i++) {
             for (int chunk = 0; chunk < arrays.get(i).chunksPerSlab(); chunk++) {
-                byte[] encoded = arrays.get(i).encode(slabs.get(i), chunk);
-                staging.write(name + "." + part++, encoded);
-                bytes += encoded.length;
+                bytes +=
+                        staging.writeChunk(name + "." + part++, arrays.get(i), slabs.get(i), chunk);
             }
         }
         return new PendingFile(name, rows, bytes);

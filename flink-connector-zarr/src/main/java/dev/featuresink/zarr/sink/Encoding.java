@@ -19,6 +19,7 @@ import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,7 @@ final class Encoding {
                                 i ->
                                         type.kind() != Kind.FLOAT
                                                 || !Double.isNaN(markers.getDouble(i)));
+
         if (!fits()) {
             throw array.error(
                     "it holds %s%s, which can't take the %s values of column '%s' unchanged. Cast the column"
@@ -177,15 +179,23 @@ final class Encoding {
     }
 
     private void putText(Elements out, int at, StringData value) {
+        byte[] text = utf8Of(value);
+        if (!out.setBytes(at, text)
+                || (type.hasFixedSize() && !Arrays.equals(out.getBytes(at), text))) {
+            throw refusal("a string of %d bytes".formatted(text.length), "its type is " + type);
+        }
+    }
+
+    private byte[] utf8Of(StringData value) {
+        if (value instanceof BinaryStringData lazy && lazy.getBinarySection() == null) {
+            return lazy.getJavaObject().getBytes(StandardCharsets.UTF_8);
+        }
         // The bytes may be the row's own, which Flink reuses.
         byte[] text = value.toBytes().clone();
         if (!isUtf8(text)) {
             throw refusal("a string", "it is not valid UTF-8");
         }
-        if (!out.setBytes(at, text)
-                || (type.hasFixedSize() && !Arrays.equals(out.getBytes(at), text))) {
-            throw refusal("a string of %d bytes".formatted(text.length), "its type is " + type);
-        }
+        return text;
     }
 
     private static boolean isUtf8(byte[] text) {

@@ -7,7 +7,9 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.source.Stores;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -65,7 +67,11 @@ class ChunksTest {
             ArrayMetadata array = GroupMetadata.readArray(files, store, name).orElseThrow();
             CodecChain codecs = array.codecs();
             Elements chunk = codecs.decode(files.read(array.chunkKey(0, 0)).orElseThrow(), "first");
-            assertThat(codecs.decode(codecs.encode(chunk), "again"))
+            // What a longer chunk has left in the buffer must not show.
+            ChunkBuffer used = new ChunkBuffer();
+            Arrays.fill(used.atLeast(1 << 16), (byte) -1);
+            ByteBuffer encoded = codecs.encode(chunk, used);
+            assertThat(codecs.decode(Arrays.copyOf(encoded.array(), encoded.remaining()), "again"))
                     .usingRecursiveComparison()
                     .isEqualTo(chunk);
         }

@@ -25,6 +25,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
@@ -78,10 +79,12 @@ public final class DirectJob implements AutoCloseable {
 
     /** Gives a row to each writer in turn. */
     public DirectJob write(Object... fields) throws IOException {
-        List.copyOf(writers.values())
-                .get(rows++ % writers.size())
-                .write(converter.toRowData(Row.of(fields)));
+        writeRow(converter.toRowData(Row.of(fields)));
         return this;
+    }
+
+    public void writeRow(RowData row) throws IOException {
+        List.copyOf(writers.values()).get(rows++ % writers.size()).write(row);
     }
 
     public DirectJob watermark(long time) {
