@@ -394,6 +394,10 @@
                     <resource>NOTICE</resource>
                     <file>${maven.multiModuleProjectDirectory}/NOTICE</file>
                   </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                    <resource>LICENSES-BUNDLED</resource>
+                    <file>${maven.multiModuleProjectDirectory}/LICENSES-BUNDLED</file>
+                  </transformer>
                 </transformers>
               </configuration>
             </execution>

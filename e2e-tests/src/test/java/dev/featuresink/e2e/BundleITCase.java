@@ -20,6 +20,8 @@ import java.util.zip.ZipFile;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BundleITCase {
     private static final Path BUNDLE = Path.of(System.getProperty("lance.bundle", "bundle.jar"));
@@ -45,7 +47,11 @@ class BundleITCase {
     }
 
     private static String text(String name) throws IOException {
-        try (ZipFile jar = new ZipFile(BUNDLE.toFile())) {
+        return text(BUNDLE, name);
+    }
+
+    private static String text(Path bundle, String name) throws IOException {
+        try (ZipFile jar = new ZipFile(bundle.toFile())) {
             return new String(
                     jar.getInputStream(jar.getEntry(name)).readAllBytes(), StandardCharsets.UTF_8);
         }
@@ -85,6 +91,13 @@ class BundleITCase {
         assertThat(text("NOTICE")).contains("Lance");
         assertThat(text("META-INF/NOTICE")).contains("Arrow", "opendal", "Jackson", "HttpClient");
         assertThat(text("META-INF/NOTICE.txt")).contains("Commons Codec", "Commons Lang");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"lance.bundle, Protocol Buffers: Copyright", "zarr.bundle, zstd-jni: Copyright"})
+    void eachBundleHasTheTermsOfItsOtherLicences(String bundle, String notice) throws IOException {
+        assertThat(text(Path.of(System.getProperty(bundle)), "LICENSES-BUNDLED"))
+                .contains(notice, "Redistribution and use", "Permission is hereby granted");
     }
 
     @Test
