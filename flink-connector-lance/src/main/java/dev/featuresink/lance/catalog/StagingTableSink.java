@@ -1,7 +1,6 @@
 package dev.featuresink.lance.catalog;
 
 import dev.featuresink.common.protocol.Tokens;
-import dev.featuresink.common.table.FormatTableSink;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.table.LanceTableSink;
 import java.io.IOException;
@@ -24,7 +23,7 @@ final class StagingTableSink extends LanceTableSink implements SupportsStaging {
     }
 
     @Override
-    protected FormatTableSink duplicate() {
+    protected LanceTableSink blankCopy() {
         return new StagingTableSink(table, declared, directory);
     }
 

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.table;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.SinkBuilder;
@@ -31,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public class LanceTableSink extends FormatTableSink
         implements SupportsDeletePushDown, SupportsRowLevelDelete, SupportsTruncate {
-    private String deletion = "true";
+    /** A DELETE's condition in Lance's SQL, once all of it has been taken over. */
+    private @Nullable String deletion;
 
     public LanceTableSink(SqlTable table) {
         super(table, LanceOptions.ALL);
@@ -46,7 +49,13 @@ public class LanceTableSink extends FormatTableSink
     }
 
     @Override
-    protected FormatTableSink duplicate() {
+    protected final FormatTableSink duplicate() {
+        LanceTableSink copy = blankCopy();
+        copy.deletion = deletion;
+        return copy;
+    }
+
+    protected LanceTableSink blankCopy() {
         return new LanceTableSink(table);
     }
 
@@ -56,13 +65,16 @@ public class LanceTableSink extends FormatTableSink
                 new Filters(table.columns(), withLatest("delete from", OpenTable::schema), false);
         List<String> conditions =
                 filters.stream().flatMap(filter -> translator.translate(filter).stream()).toList();
+        if (conditions.size() < filters.size()) {
+            return false;
+        }
         deletion = conditions.isEmpty() ? "true" : Operand.join("AND", conditions);
-        return conditions.size() == filters.size();
+        return true;
     }
 
     @Override
     public Optional<Long> executeDeletion() {
-        delete(deletion);
+        delete(requireNonNull(deletion, "No DELETE was pushed down."));
         return Optional.empty();
     }
 

@@ -2,11 +2,20 @@ package dev.featuresink.lance.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.Sql;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.expressions.FieldReferenceExpression;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -69,6 +78,35 @@ class ChangesITCase {
         sql.run("INSERT INTO keyed VALUES (1, 'a', 1)")
                 .run("INSERT OVERWRITE keyed VALUES (2, 'a', 1), (2, 'a', 1)");
         assertThat(rows()).containsExactly("[2, a, 1.0]");
+    }
+
+    /** Flink's planner may copy a sink at any step. */
+    @Test
+    void aCopyOfTheSinkDeletesOnlyTheRowsOfTheCondition() throws Exception {
+        Sql.batch().declare("t", "flag BOOLEAN", table).run("INSERT INTO t VALUES (TRUE), (FALSE)");
+        ResolvedSchema schema = ResolvedSchema.of(Column.physical("flag", DataTypes.BOOLEAN()));
+        CatalogTable declared =
+                CatalogTable.newBuilder()
+                        .schema(Schema.newBuilder().fromResolvedSchema(schema).build())
+                        .options(Map.of("path", table.toString()))
+                        .build();
+        LanceTableSink sink =
+                new LanceTableSink(
+                        new SqlTable(
+                                "lance",
+                                "t",
+                                new ResolvedCatalogTable(declared, schema),
+                                LanceTableFactory.OPTIONS));
+
+        assertThat(
+                        sink.applyDeleteFilters(
+                                List.of(
+                                        new FieldReferenceExpression(
+                                                "flag", DataTypes.BOOLEAN(), 0, 0))))
+                .isTrue();
+        ((LanceTableSink) sink.copy()).executeDeletion();
+
+        assertThat(rows()).containsExactly("[false]");
     }
 
     @Test
