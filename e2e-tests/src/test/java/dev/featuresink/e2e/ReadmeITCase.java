@@ -2,6 +2,7 @@ package dev.featuresink.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.testing.Manual;
 import dev.featuresink.lance.LanceSink;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,8 +24,7 @@ class ReadmeITCase {
     public record User(long id, String name, float[] embedding) {}
 
     private static String sample(String language) throws IOException {
-        String readme = Files.readString(Project.file("README.md"));
-        return readme.split("```" + language + "\n")[1].split("```")[0];
+        return Manual.snippets("../README.md", language).get(0);
     }
 
     private static void runJavaSample(String path) throws Exception {

@@ -8,8 +8,8 @@ import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.StoredTypes;
 import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.log.Versions;
 import dev.featuresink.lance.source.Probing;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.SearchOptions;
@@ -175,14 +175,8 @@ public final class LanceSourceOptions {
                 ClientView.of(
                         location,
                         store -> {
-                            // Fails at once, where Lance would retry for minutes.
-                            store.list("_versions", "latest");
-                            try (OpenTable table =
-                                    new OpenTable(
-                                            location,
-                                            new Timeline(location, store)
-                                                    .find(scan.version())
-                                                    .version())) {
+                            new Versions(location, store).checkReachable();
+                            try (OpenTable table = OpenTable.of(location, scan.version())) {
                                 return Optional.of(table.schema());
                             }
                         });

@@ -1,6 +1,6 @@
 package dev.featuresink.lance;
 
-import static dev.featuresink.lance.testing.Manual.snippets;
+import static dev.featuresink.common.testing.Manual.snippets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 

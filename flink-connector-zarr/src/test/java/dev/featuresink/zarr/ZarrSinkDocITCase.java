@@ -3,13 +3,11 @@ package dev.featuresink.zarr;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.options.Option;
+import dev.featuresink.common.testing.Manual;
 import dev.featuresink.zarr.testing.Place;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
@@ -28,17 +26,14 @@ class ZarrSinkDocITCase {
                             .build());
 
     private static String page() throws IOException {
-        return Files.readString(Path.of(System.getProperty("project.root"), "docs/zarr-sink.md"));
+        return Manual.page("zarr-sink.md");
     }
 
     @Test
     void statementsWriteWhatTheyShow(@TempDir Path directory) throws Exception {
         TableEnvironment tables = TableEnvironment.create(EnvironmentSettings.inStreamingMode());
-        Matcher blocks =
-                Pattern.compile("(?s)```sql\n(.*?)```")
-                        .matcher(page().replace("/data/", directory + "/"));
-        while (blocks.find()) {
-            for (String statement : blocks.group(1).split(";\n")) {
+        for (String block : Manual.snippets("zarr-sink.md", "sql")) {
+            for (String statement : block.replace("/data/", directory + "/").split(";\n")) {
                 tables.executeSql(statement).await();
             }
         }

@@ -2,7 +2,6 @@ package dev.featuresink.common.rows;
 
 import java.lang.reflect.Type;
 import java.util.Map;
-import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.types.logical.LogicalType;
 
@@ -26,7 +25,7 @@ final class MapConverter extends ValueConverter {
         if (!(given instanceof Map<?, ?> map)) {
             throw wrongClass(given.getClass());
         }
-        return new Entries(keys.convert(map.keySet()), values.convert(map.values()));
+        return new MapEntries(keys.convert(map.keySet()), values.convert(map.values()));
     }
 
     @Override
@@ -41,12 +40,5 @@ final class MapConverter extends ValueConverter {
     @Override
     String expected() {
         return "a Map";
-    }
-
-    private record Entries(ArrayData keyArray, ArrayData valueArray) implements MapData {
-        @Override
-        public int size() {
-            return keyArray.size();
-        }
     }
 }

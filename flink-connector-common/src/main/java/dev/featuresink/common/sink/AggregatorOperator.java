@@ -14,6 +14,7 @@ import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
@@ -66,7 +67,7 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
                         SimpleVersionedSerialization.readVersionAndDeSerialize(
                                 JsonSerializer.CHAIN, bytes);
             } catch (UnrecoverableException e) {
-                throw Failures.withoutRestart(e);
+                throw new SuppressRestartsException(e);
             }
         }
         lastCheckpoint = context.getRestoredCheckpointId().orElse(0);

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.Collection;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -71,7 +72,7 @@ final class GlobalCommitter implements Committer<CommitTask> {
         try {
             return new CommitDriver(target, policy).commit(committable);
         } catch (UnrecoverableException e) {
-            throw Failures.withoutRestart(e);
+            throw new SuppressRestartsException(e);
         }
     }
 

@@ -3,12 +3,15 @@ package dev.featuresink.common.sink;
 import dev.featuresink.common.protocol.ChainState;
 import dev.featuresink.common.protocol.VersionedJson;
 import dev.featuresink.common.protocol.WriterReport;
+import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Stores a record in Flink's state, and sends it between operators, as versioned JSON. */
 @Internal
-public final class JsonSerializer<T> implements SimpleVersionedSerializer<T> {
+public final class JsonSerializer<T> implements SimpleVersionedSerializer<T>, Serializable {
+    private static final long serialVersionUID = 1L;
+
     static final JsonSerializer<WriterReport> REPORT =
             new JsonSerializer<>("writer-report", WriterReport.class);
     static final JsonSerializer<ChainState> CHAIN =

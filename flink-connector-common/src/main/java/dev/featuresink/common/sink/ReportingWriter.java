@@ -19,6 +19,7 @@ import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
@@ -62,7 +63,7 @@ final class ReportingWriter<T>
         try {
             this.files = format.openWriter(this::nextStem);
         } catch (UnrecoverableException e) {
-            throw Failures.withoutRestart(e);
+            throw new SuppressRestartsException(e);
         }
         metrics.setCurrentSendTimeGauge(() -> flushMillis);
     }
@@ -77,7 +78,7 @@ final class ReportingWriter<T>
             files.write(toRow(element));
         } catch (UnrecoverableException e) {
             metrics.getNumRecordsSendErrorsCounter().inc();
-            throw Failures.withoutRestart(e);
+            throw new SuppressRestartsException(e);
         }
         rowsSent.inc();
     }
@@ -113,7 +114,7 @@ final class ReportingWriter<T>
         try {
             finished = files.finishFiles();
         } catch (UnrecoverableException e) {
-            throw Failures.withoutRestart(e);
+            throw new SuppressRestartsException(e);
         }
         flushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         metrics.getNumBytesSendCounter().inc(finished.stream().mapToLong(PendingFile::bytes).sum());

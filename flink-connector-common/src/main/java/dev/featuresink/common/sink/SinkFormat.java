@@ -2,6 +2,7 @@ package dev.featuresink.common.sink;
 
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -24,8 +25,12 @@ public interface SinkFormat extends Serializable {
         return false;
     }
 
+    TableLocation location();
+
     /** Opens the table's storage. */
-    ObjectStore openStore() throws IOException;
+    default ObjectStore openStore() throws IOException {
+        return location().openStore();
+    }
 
     /** Opens a writer, which takes the next stem for the name of each file as it starts it. */
     FormatWriter openWriter(Supplier<String> fileStems) throws IOException;
@@ -37,5 +42,7 @@ public interface SinkFormat extends Serializable {
     boolean isKnownToExist();
 
     /** The table's path. */
-    String path();
+    default String path() {
+        return location().toString();
+    }
 }

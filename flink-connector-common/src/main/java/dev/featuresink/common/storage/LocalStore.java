@@ -164,13 +164,13 @@ final class LocalStore implements ObjectStore {
     }
 
     @Override
-    public void stage(String key, byte[] content, int length) throws IOException {
+    public void stage(String key, byte[] content, int offset, int length) throws IOException {
         Path target = root.resolve(key);
         makeDirectoryOf(target);
         // Files.write would make a system call for every 8 KB.
         try (OutputStream file = new FileOutputStream(target.toFile())) {
             for (int done = 0; done < length; done += STEP_BYTES) {
-                file.write(content, done, Math.min(STEP_BYTES, length - done));
+                file.write(content, offset + done, Math.min(STEP_BYTES, length - done));
             }
         }
     }

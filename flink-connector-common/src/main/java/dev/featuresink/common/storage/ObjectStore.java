@@ -48,13 +48,13 @@ public interface ObjectStore extends Closeable {
 
     /** Creates a file that nobody reads before this returns, so a crash may leave a part of it. */
     default void stage(String key, byte[] content) throws IOException {
-        stage(key, content, content.length);
+        stage(key, content, 0, content.length);
     }
 
-    /** The same with an array's first bytes. The caller may use the array again afterwards. */
-    default void stage(String key, byte[] content, int length) throws IOException {
+    /** The same with a part of an array. The caller may use the array again afterwards. */
+    default void stage(String key, byte[] content, int offset, int length) throws IOException {
         // Always a copy: a request that has timed out may still be reading it.
-        put(key, Arrays.copyOf(content, length));
+        put(key, Arrays.copyOfRange(content, offset, offset + length));
     }
 
     /**

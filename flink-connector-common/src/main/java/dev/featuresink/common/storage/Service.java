@@ -194,16 +194,6 @@ enum Service {
         };
     }
 
-    /** Lance parses a path as a URL, and keeps the URL's percent-encoding in its objects' keys. */
-    private static String storedPrefix(String prefix) {
-        StringBuilder stored = new StringBuilder();
-        for (byte unit : prefix.getBytes(StandardCharsets.UTF_8)) {
-            boolean encoded = unit < 0 || " \"<>`{}".indexOf(unit) >= 0;
-            stored.append(encoded ? "%%%02X".formatted(unit) : Character.toString(unit));
-        }
-        return stored.toString();
-    }
-
     Map<String, String> openDalConfig(TableLocation location, Map<String, String> options) {
         Map<String, String> config = new HashMap<>();
         openDalNames.forEach(
@@ -216,7 +206,9 @@ enum Service {
         String[] bucketAndRoot = location.toString().substring(scheme.length() + 3).split("/", 2);
         config.put(this == AZURE ? "container" : "bucket", bucketAndRoot[0]);
         String prefix = bucketAndRoot.length == 1 ? "" : bucketAndRoot[1];
-        config.put("root", "/" + (location.encodesPrefix() ? storedPrefix(prefix) : prefix));
+        config.put(
+                "root",
+                "/" + (location.encodesPrefix() ? PercentEncoding.asLanceStores(prefix) : prefix));
         if (this == S3 && hasCredentials(options)) {
             config.put("disable_config_load", "true");
             config.put("disable_ec2_metadata", "true");

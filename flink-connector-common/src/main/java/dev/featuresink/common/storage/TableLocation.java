@@ -3,13 +3,8 @@ package dev.featuresink.common.storage;
 import java.io.IOException;
 import java.io.Serializable;
 import java.net.URL;
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -27,8 +22,6 @@ public final class TableLocation implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final Pattern URL =
             Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*)://(.*)", Pattern.DOTALL);
-    private static final Pattern SIGNATURE =
-            Pattern.compile("(?i)((?:sig|signature|credential|security-token)=)[^&\\s\"',)]+");
 
     private final String root;
     private final @Nullable Service service;
@@ -92,9 +85,7 @@ public final class TableLocation implements Serializable {
                     "Option 'path' is a file URL without an absolute path. Write"
                             + " file:///directory/table, or a plain path.");
         }
-        return URLDecoder.decode(
-                path.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"),
-                StandardCharsets.UTF_8);
+        return PercentEncoding.decode(path);
     }
 
     private static TableLocation local(String path, Map<String, String> options) {
@@ -214,27 +205,10 @@ public final class TableLocation implements Serializable {
     public IOException failure(String action, Throwable cause) {
         String reason = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
         IOException error =
-                new IOException("Can't %s %s: %s".formatted(action, root, redact(reason)));
+                new IOException(
+                        "Can't %s %s: %s".formatted(action, root, Redaction.of(reason, options)));
         error.setStackTrace(cause.getStackTrace());
         return error;
-    }
-
-    private String redact(String text) {
-        List<String> secrets = new ArrayList<>();
-        for (String name : Service.CREDENTIALS) {
-            try {
-                secrets.add(SecretReferences.resolve(name, options.getOrDefault(name, "")));
-            } catch (UnreachableException e) {
-                return "(the reason is withheld, as it may hold a secret) " + e.getMessage();
-            }
-        }
-        // The longest first, or the rest of a secret that contains another would show.
-        secrets.sort(Comparator.comparingInt(String::length).reversed());
-        String redacted = SIGNATURE.matcher(text).replaceAll("$1***");
-        for (String secret : secrets) {
-            redacted = secret.isEmpty() ? redacted : redacted.replace(secret, "***");
-        }
-        return redacted;
     }
 
     @Override

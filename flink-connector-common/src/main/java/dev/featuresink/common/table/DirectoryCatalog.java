@@ -1,8 +1,6 @@
 package dev.featuresink.common.table;
 
-import dev.featuresink.common.UnrecoverableException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
@@ -45,15 +43,12 @@ public abstract class DirectoryCatalog extends AbstractCatalog {
 
     /** Runs a step, and gives its failure as the catalog's. */
     protected final <T> T worded(SupplierWithException<T, IOException> step) {
-        try {
-            return step.get();
-        } catch (IOException
-                | IllegalArgumentException
-                | UnrecoverableException
-                | UncheckedIOException e) {
-            throw new CatalogException(
-                    "Can't use the catalog '%s'. %s".formatted(getName(), e.getMessage()), e);
-        }
+        return Steps.worded(
+                step,
+                (message, cause) ->
+                        new CatalogException(
+                                "Can't use the catalog '%s'. %s".formatted(getName(), message),
+                                cause));
     }
 
     @Override

@@ -1,10 +1,8 @@
 package dev.featuresink.common.table;
 
-import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.ValidationException;
@@ -40,17 +38,13 @@ public record SqlTable(
 
     /** Runs a step of planning, and gives its failure as Flink's. {@code verb} follows "Can't". */
     public <T> T planning(String verb, SupplierWithException<T, IOException> step) {
-        try {
-            return step.get();
-        } catch (IOException
-                | IllegalArgumentException
-                | UnrecoverableException
-                | UncheckedIOException e) {
-            throw new ValidationException(
-                    "Can't %s the %s table '%s'. %s"
-                            .formatted(verb, connector, name, e.getMessage()),
-                    e);
-        }
+        return Steps.worded(
+                step,
+                (message, cause) ->
+                        new ValidationException(
+                                "Can't %s the %s table '%s'. %s"
+                                        .formatted(verb, connector, name, message),
+                                cause));
     }
 
     /** Without the options, some of which are secret. */

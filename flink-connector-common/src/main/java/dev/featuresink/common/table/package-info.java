@@ -1,4 +1,4 @@
-/** Offers a format's sink to Flink SQL. */
+/** Offers a format's sink, source and catalog to Flink SQL. */
 @NullMarked
 package dev.featuresink.common.table;
 

@@ -4,6 +4,7 @@ import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
@@ -49,7 +50,7 @@ public class ForwardingFormat implements SinkFormat {
     }
 
     @Override
-    public String path() {
-        return real.path();
+    public TableLocation location() {
+        return real.location();
     }
 }

@@ -118,8 +118,7 @@ public abstract class SharedTableSuite extends ClusterFaultSuite<SharedTable> {
         table.restore(matching);
         resume(savepoint).write(ids(10, 20)).checkpoint();
 
-        // The check reads every version, so it also shows that the sweep spared the old ones'
-        // files.
+        // The check reads every version, so it also shows that the sweep spared their files.
         scene.assertRowsAfter(ids(OTHER, OTHER + 5), ids(0, 20));
     }
 

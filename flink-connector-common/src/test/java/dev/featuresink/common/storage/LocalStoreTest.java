@@ -7,8 +7,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
@@ -47,6 +49,15 @@ class LocalStoreTest {
         assertThat(store.putIfAbsent("log/a", ONE)).isFalse();
         assertThat(store.read("log/a")).contains(TWO);
         assertThat(store.list("log", "")).as("no draft is left").containsExactly("a");
+    }
+
+    @Test
+    void stagesJustThePartOfAnArrayThatIsGiven() throws IOException {
+        byte[] content = new byte[700_000];
+        new Random(1).nextBytes(content);
+        store.stage("a", content, 3, 600_000);
+
+        assertThat(store.read("a")).contains(Arrays.copyOfRange(content, 3, 600_003));
     }
 
     @Test

@@ -1,6 +1,8 @@
 package dev.featuresink.lance.arrow;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.rows.MapEntries;
+import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.lance.arrow.ArrowColumn.References;
 import dev.featuresink.lance.arrow.ArrowColumn.Wholes;
 import java.util.ArrayList;
@@ -24,7 +26,6 @@ import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.binary.BinaryArrayData;
 import org.apache.flink.table.data.columnar.ColumnarRowData;
 import org.apache.flink.table.data.columnar.vector.ColumnVector;
@@ -242,19 +243,12 @@ public final class ArrowRows implements AutoCloseable {
         List<FieldVector> entries = vector.getChildrenFromFields().get(0).getChildrenFromFields();
         ArrowColumn keys = bind(path + ".key", types.get(0), entries.get(0), i -> true);
         ArrowColumn values = bind(path + ".value", types.get(1), entries.get(1), i -> true);
-        // Flink's generated code takes its binary form or a Java map, which would drop repeated
-        // keys.
+        // Flink's generated code takes its binary form, or a Java map that would drop repeats.
         MapDataSerializer binary = new MapDataSerializer(types.get(0), types.get(1));
         return i ->
-                binary.toBinaryMap(new Entries(slice(keys, offsets, i), slice(values, offsets, i)))
+                binary.toBinaryMap(
+                                new MapEntries(slice(keys, offsets, i), slice(values, offsets, i)))
                         .copy();
-    }
-
-    private record Entries(ArrayData keyArray, ArrayData valueArray) implements MapData {
-        @Override
-        public int size() {
-            return keyArray.size();
-        }
     }
 
     private References struct(

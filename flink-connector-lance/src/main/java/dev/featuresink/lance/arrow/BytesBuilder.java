@@ -1,5 +1,7 @@
 package dev.featuresink.lance.arrow;
 
+import dev.featuresink.common.rows.Utf8;
+import dev.featuresink.lance.log.FileLayout;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.RowData;
@@ -21,7 +23,7 @@ final class BytesBuilder extends ColumnBuilder {
         offsets = new Offsets(column, memory);
         values = memory.newBuffer();
         text = column.type().isAnyOf(LogicalTypeRoot.CHAR, LogicalTypeRoot.VARCHAR);
-        blob = LanceRules.isBlob(column.field());
+        blob = FileLayout.isBlob(column.field());
     }
 
     @Override

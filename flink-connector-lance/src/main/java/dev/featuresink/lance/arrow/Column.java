@@ -1,7 +1,9 @@
 package dev.featuresink.lance.arrow;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.log.FileLayout;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.types.DateUnit;
@@ -32,7 +34,7 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
             return "is NOT NULL, but a row has null. Filter such rows out, or give them a value.";
         }
         if (format == FileFormat.V2_0
-                && (field.getType() instanceof ArrowType.Struct || LanceRules.isBlob(field))) {
+                && (field.getType() instanceof ArrowType.Struct || FileLayout.isBlob(field))) {
             return "can't hold a null in file format 2.0, which would read it back as a value, but"
                     + " a row has null. Give such rows a value, or write to a table of format"
                     + " 2.1.";

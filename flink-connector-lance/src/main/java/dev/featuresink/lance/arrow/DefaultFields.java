@@ -1,6 +1,7 @@
 package dev.featuresink.lance.arrow;
 
 import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.log.FileLayout;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -78,7 +79,7 @@ final class DefaultFields {
         }
         if (options.blob()) {
             arrowType = ArrowType.LargeBinary.INSTANCE;
-            metadata = Map.of(LanceRules.BLOB, "true");
+            metadata = Map.of(FileLayout.BLOB, "true");
         } else if (options.float16()) {
             arrowType = HALF;
         }

@@ -15,7 +15,7 @@ import org.apache.arrow.vector.types.pojo.Field;
  * the JVM, so no schema reaches it without passing here.
  */
 final class LanceRules {
-    static final String BLOB = "lance-encoding:blob";
+
     static final String COMPRESSION = "lance-encoding:compression";
 
     private static final Set<String> RESERVED =
@@ -29,7 +29,7 @@ final class LanceRules {
     /** The encoding settings that the sink is tested with, and a pattern for the values of each. */
     private static final Map<String, String> SETTINGS =
             Map.of(
-                    BLOB,
+                    FileLayout.BLOB,
                     "true",
                     COMPRESSION,
                     "none|lz4|zstd",
@@ -59,10 +59,6 @@ final class LanceRules {
             rules.check(name, column, 0);
         }
         return rules.problems;
-    }
-
-    static boolean isBlob(Field field) {
-        return field.getMetadata().containsKey(BLOB);
     }
 
     static boolean holdsMap(Field field) {
@@ -112,14 +108,14 @@ final class LanceRules {
         if (field.getDictionary() != null) {
             add(path, "is dictionary-encoded, which the sink can't write");
         }
-        if (isBlob(field) && format == FileFormat.V2_2) {
+        if (FileLayout.isBlob(field) && format == FileFormat.V2_2) {
             add(
                     path,
                     "is a blob, which the sink can write only in file formats 2.0 and 2.1, but the"
                         + " format is 2.2 (which every table with a MAP or MULTISET has). Store it"
                         + " as plain BYTES, or use format 2.1");
         }
-        if (isBlob(field) && (depth > 0 || !(type instanceof ArrowType.LargeBinary))) {
+        if (FileLayout.isBlob(field) && (depth > 0 || !(type instanceof ArrowType.LargeBinary))) {
             add(path, "is marked as a blob, but the sink writes only top-level large_binary blobs");
         }
         field.getMetadata().forEach((key, value) -> checkMetadata(path, key, value));

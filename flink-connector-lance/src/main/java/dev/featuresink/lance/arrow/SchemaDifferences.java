@@ -54,7 +54,7 @@ final class SchemaDifferences {
             } else {
                 unmatched.add(field.getName());
                 boolean structOrBlob =
-                        field.getType() instanceof ArrowType.Struct || LanceRules.isBlob(field);
+                        field.getType() instanceof ArrowType.Struct || FileLayout.isBlob(field);
                 if (!prefix.isEmpty() || !takesNulls(field.isNullable(), structOrBlob)) {
                     found.add(
                             "Column '%s%s' (%s) is in the table, but not in the job%s."
@@ -159,7 +159,7 @@ final class SchemaDifferences {
         if (options.float16() && !element.getType().equals(DefaultFields.HALF)) {
             addOption(column, "float16", true, "is " + describe(column));
         }
-        if (options.blob() && !LanceRules.isBlob(column)) {
+        if (options.blob() && !FileLayout.isBlob(column)) {
             addOption(column, "blob", true, "is not a blob");
         }
         String compression = options.compression();

@@ -1,6 +1,8 @@
 package dev.featuresink.lance.arrow;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.rows.Utf8;
+import dev.featuresink.lance.log.FileLayout;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Date;
@@ -70,7 +72,7 @@ public final class StoredTypes {
     }
 
     public static boolean isBlob(Field field) {
-        return LanceRules.isBlob(field)
+        return FileLayout.isBlob(field)
                 || "lance.blob.v2".equals(field.getMetadata().get("ARROW:extension:name"));
     }
 

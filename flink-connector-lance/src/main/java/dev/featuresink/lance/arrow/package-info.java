@@ -1,4 +1,4 @@
-/** Maps Flink's types onto the Arrow types that Lance holds, and Flink's rows into batches. */
+/** Converts between Flink's types and rows, and the Arrow types and batches that Lance holds. */
 @NullMarked
 package dev.featuresink.lance.arrow;
 

@@ -61,6 +61,10 @@ public final class Procedures {
         return new Row[] {Row.of(fields)};
     }
 
+    private interface Work {
+        Row[] on(TableLocation location, ObjectStore store) throws IOException;
+    }
+
     /** A procedure whose first argument is {@code 'table'} or {@code 'database.table'}. */
     @Internal
     public abstract static class OnTable implements Procedure {
@@ -72,6 +76,23 @@ public final class Procedures {
 
         final TableDirectory find(String table) throws IOException {
             return warehouse.existingTable(table);
+        }
+
+        final Row[] withStore(String table, Work work) throws IOException {
+            TableLocation location = find(table).location();
+            try (ObjectStore store = location.openStore()) {
+                return work.on(location, store);
+            }
+        }
+
+        /** Makes a change from a version, and answers with the version that is open afterwards. */
+        final Row[] change(
+                String table, VersionChoice version, String action, OpenTable.Change change)
+                throws IOException {
+            try (OpenTable open = OpenTable.of(find(table).location(), version)) {
+                open.change(action, change);
+                return one(open.version());
+            }
         }
     }
 
@@ -91,17 +112,18 @@ public final class Procedures {
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
                 throws IOException {
-            TableDirectory directory = find(table);
             CompactionRules rules =
                     UpkeepOptions.compaction(
                             OptionValues.ofTable(
-                                    LanceTableFactory.OPTIONS, directory.definition().options()));
-            try (ObjectStore store = directory.location().openStore()) {
-                Compactor.Result result =
-                        new Compactor(directory.location(), store, rules).compactAll();
-                new Indexer(directory.location(), store).update(List.of(), 1);
-                return one(result.removed(), result.added());
-            }
+                                    LanceTableFactory.OPTIONS, find(table).definition().options()));
+            return withStore(
+                    table,
+                    (location, store) -> {
+                        Compactor.Result result =
+                                new Compactor(location, store, rules).compactAll();
+                        new Indexer(location, store).update(List.of(), 1);
+                        return one(result.removed(), result.added());
+                    });
         }
     }
 
@@ -128,15 +150,16 @@ public final class Procedures {
                             metric == null
                                     ? null
                                     : UpkeepOptions.METRIC.type().parse("metric", metric));
-            TableLocation location = find(table).location();
-            try (ObjectStore store = location.openStore()) {
-                if (!new Indexer(location, store).build(index, 1)) {
-                    throw new IllegalArgumentException(
-                            "Column '%s' of %s has too few values: an index needs one, and %d for vectors. Write more rows first."
-                                    .formatted(column, location, IndexSpec.FEWEST_VECTORS));
-                }
-            }
-            return one(index.name());
+            return withStore(
+                    table,
+                    (location, store) -> {
+                        if (!new Indexer(location, store).build(index, 1)) {
+                            throw new IllegalArgumentException(
+                                    "Column '%s' of %s has too few values: an index needs one, and %d for vectors. Write more rows first."
+                                            .formatted(column, location, IndexSpec.FEWEST_VECTORS));
+                        }
+                        return one(index.name());
+                    });
         }
     }
 
@@ -152,11 +175,13 @@ public final class Procedures {
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
                 throws IOException {
-            TableLocation location = find(table).location();
-            try (ObjectStore store = location.openStore()) {
-                return new Indexer(location, store)
-                        .update(List.of(), 1).stream().map(Row::of).toArray(Row[]::new);
-            }
+            return withStore(
+                    table,
+                    (location, store) ->
+                            new Indexer(location, store)
+                                    .update(List.of(), 1).stream()
+                                            .map(Row::of)
+                                            .toArray(Row[]::new));
         }
     }
 
@@ -190,10 +215,8 @@ public final class Procedures {
                                             new IllegalArgumentException(
                                                     "Say which versions are to go, with older_than,"
                                                             + " retain_last or both."));
-            TableLocation location = find(table).location();
-            try (ObjectStore store = location.openStore()) {
-                return one(new Expiry(location, store).expire(retention));
-            }
+            return withStore(
+                    table, (location, store) -> one(new Expiry(location, store).expire(retention)));
         }
     }
 
@@ -243,13 +266,11 @@ public final class Procedures {
                 @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
                         @Nullable Long version)
                 throws IOException {
-            try (OpenTable open =
-                    OpenTable.of(find(table).location(), new VersionChoice(version, null, null))) {
-                open.change(
-                        "tag a version of",
-                        dataset -> dataset.tags().create(tag, dataset.version()));
-                return one(open.version());
-            }
+            return change(
+                    table,
+                    new VersionChoice(version, null, null),
+                    "tag a version of",
+                    dataset -> dataset.tags().create(tag, dataset.version()));
         }
     }
 
@@ -273,11 +294,8 @@ public final class Procedures {
                 throw new IllegalArgumentException(
                         "Say which version to go back to, with version or tag.");
             }
-            try (OpenTable open =
-                    OpenTable.of(find(table).location(), new VersionChoice(version, tag, null))) {
-                open.change("roll back", Dataset::restore);
-                return one(open.version());
-            }
+            return change(
+                    table, new VersionChoice(version, tag, null), "roll back", Dataset::restore);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.featuresink.lance.catalog;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.Directory;
 import dev.featuresink.lance.log.FileLayout;
 import dev.featuresink.lance.log.LanceTable;
 import dev.featuresink.lance.log.Versions;
@@ -20,10 +21,10 @@ import org.apache.flink.util.FileUtils;
 
 /** A table's directory, with the two files that the catalog adds to Lance's. */
 record TableDirectory(TableLocation location) implements Serializable {
-    private static final String DEFINITION = "_flink/definition.json";
+    private static final String DEFINITION = Directory.FLINK.key("definition.json");
 
     /** Hides a table from the catalog while an atomic CREATE TABLE AS fills it. */
-    private static final String UNFINISHED = "_flink/unfinished";
+    private static final String UNFINISHED = Directory.FLINK.key("unfinished");
 
     boolean exists() throws IOException {
         try (ObjectStore store = location.openStore()) {
@@ -127,7 +128,7 @@ record TableDirectory(TableLocation location) implements Serializable {
             if (!all.isEmpty()) {
                 versions.delete(all.headSet(all.last()));
             }
-            store.deleteTree("_versions");
+            store.deleteTree(Directory.VERSIONS.path());
             for (String directory : store.listDirectories("")) {
                 store.deleteTree(directory);
             }

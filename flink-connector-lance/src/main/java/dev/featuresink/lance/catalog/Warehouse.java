@@ -5,12 +5,11 @@ import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.PercentEncoding;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.NotFoundException;
 import java.io.IOException;
 import java.io.Serializable;
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -151,11 +150,7 @@ final class Warehouse implements Serializable {
                             name ->
                                     root.localPath().isPresent()
                                             ? name
-                                            : URLDecoder.decode(
-                                                    name.replace("+", "%2B")
-                                                            .replaceAll(
-                                                                    "%(?!\\p{XDigit}{2})", "%25"),
-                                                    StandardCharsets.UTF_8));
+                                            : PercentEncoding.decode(name));
         }
     }
 

@@ -47,22 +47,17 @@ public final class Audit {
         this.versions = new Versions(location, store);
     }
 
-    /** Whether the table has branches, whose versions may refer to its files. */
-    public boolean hasBranches() throws IOException {
-        return !store.list("_refs/branches", "").isEmpty();
-    }
-
     /** Includes the files of running jobs and savepoints that are yet to be committed. */
     public List<Orphan> orphans() throws IOException {
         // Files are listed before versions, so that one that is committed meanwhile is no orphan.
         Set<String> files = new TreeSet<>();
-        for (String directory : List.of("data", "_deletions")) {
-            store.list(directory, "").forEach(name -> files.add(directory + "/" + name));
+        for (Directory directory : List.of(Directory.DATA, Directory.DELETIONS)) {
+            store.list(directory.path(), "").forEach(name -> files.add(directory.key(name)));
         }
         Set<String> directories = new TreeSet<>();
-        for (String directory : List.of("_indices", "_flink/staging")) {
-            store.listDirectories(directory)
-                    .forEach(name -> directories.add(directory + "/" + name));
+        for (Directory directory : List.of(Directory.INDEXES, Directory.STAGING)) {
+            store.listDirectories(directory.path())
+                    .forEach(name -> directories.add(directory.key(name)));
         }
         long read = 0;
         // A version that is cleaned up before it is read has handed its files on to later ones.

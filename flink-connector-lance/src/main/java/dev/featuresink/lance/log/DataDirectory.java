@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class DataDirectory {
-    private static final String DATA = "data";
+    private static final String DATA = Directory.DATA.path();
 
     private final TableLocation location;
     private final ObjectStore store;
@@ -36,7 +36,9 @@ public final class DataDirectory {
         this.location = location;
         this.store = store;
         this.staging =
-                location.localPath().map(root -> root.resolve("_flink/staging")).orElse(null);
+                location.localPath()
+                        .map(root -> root.resolve(Directory.STAGING.path()))
+                        .orElse(null);
     }
 
     /** Returns the URI at which Lance is to write a new file. */
@@ -110,6 +112,6 @@ public final class DataDirectory {
     }
 
     private static String key(String name) {
-        return DATA + "/" + name;
+        return Directory.DATA.key(name);
     }
 }

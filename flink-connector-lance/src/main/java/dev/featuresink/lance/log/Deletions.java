@@ -34,8 +34,7 @@ public final class Deletions {
                                                             location.resolve(file.key())))));
             return deleted;
         }
-        // Lance's other kind is a compressed Arrow file, so Lance is asked for the rows that are
-        // left.
+        // The other kind is a compressed Arrow file, so Lance is asked which rows are left.
         deleted.add(0L, fragment.rows());
         ScanOptions addresses =
                 new ScanOptions.Builder()

@@ -21,7 +21,6 @@ import org.lance.fragment.DataFile;
  */
 final class FileBinder {
     private static final int NO_PARENT = -1;
-    private static final String BLOB = "lance-encoding:blob";
 
     private final TableLocation location;
     private final FileLayout table;
@@ -135,7 +134,7 @@ final class FileBinder {
         List<Field> parts = column.getChildren();
         if (!column.getType().equals(written.getType())
                 || (written.isNullable() && !column.isNullable())
-                || column.getMetadata().containsKey(BLOB) != written.getMetadata().containsKey(BLOB)
+                || FileLayout.isBlob(column) != FileLayout.isBlob(written)
                 || parts.size() != written.getChildren().size()) {
             return false;
         }

@@ -3,6 +3,7 @@ package dev.featuresink.lance.log;
 import dev.featuresink.common.protocol.VersionedJson;
 import java.nio.ByteBuffer;
 import java.util.Base64;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
 
@@ -12,8 +13,15 @@ public record FileLayout(Schema schema, FileFormat format) {
     private static final VersionedJson<Stored> JSON =
             new VersionedJson<>("lance-layout", 1, Stored.class);
 
+    /** The key of a field's metadata that makes it a blob. */
+    public static final String BLOB = "lance-encoding:blob";
+
     /** The schema is an Arrow IPC message in Base64. */
     record Stored(String fileFormat, String arrowSchema) {}
+
+    public static boolean isBlob(Field field) {
+        return field.getMetadata().containsKey(BLOB);
+    }
 
     public String encode() {
         String message = Base64.getEncoder().encodeToString(schema.serializeAsMessage());

@@ -271,7 +271,7 @@ public final class LanceTable {
         }
     }
 
-    private static Instant timeOf(Dataset dataset) {
+    static Instant timeOf(Dataset dataset) {
         return dataset.getVersion().getDataTime().toInstant();
     }
 
@@ -285,8 +285,7 @@ public final class LanceTable {
                 String.valueOf(cause.getMessage())
                         .replace(location.toString().replaceFirst("^(\\w+://[^/]*)?/", ""), "");
         if (VERSION_TAKEN.matcher(reason).find()) {
-            // An object store's client repeats a request whose reply was lost, and then meets its
-            // own file.
+            // An object store's client meets its own file if it repeats after a lost reply.
             return location.localPath().isPresent()
                     ? new RefusedException(failure)
                     : new CommitConflictException(failure);

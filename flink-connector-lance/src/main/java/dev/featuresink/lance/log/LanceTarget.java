@@ -235,8 +235,7 @@ public final class LanceTarget implements CommitTarget {
                                     location, store, latest == null ? null : latest.manifest()));
                 }
             } catch (IOException | UnrecoverableException e) {
-                // A rival that has made this commit deletes its key files, and a clean-up a
-                // version's.
+                // Files may be gone because a rival has made this commit, or after a clean-up.
                 if (markers.haveChanged()
                         || (e instanceof IOException
                                 && latest != null

@@ -169,7 +169,7 @@ public final class Manifest {
     public Optional<String> transactionFile() {
         return Optional.of(message.text(TRANSACTION_FILE))
                 .filter(name -> name.matches("[\\w-]+\\.txn"))
-                .map(name -> "_transactions/" + name);
+                .map(Directory.TRANSACTIONS::key);
     }
 
     public String fileFormat() throws IOException {
@@ -182,7 +182,13 @@ public final class Manifest {
         for (ProtoMessage fragment : message.messages(FRAGMENTS)) {
             List<FileInfo> data = new ArrayList<>();
             for (ProtoMessage dataFile : fragment.messages(2)) {
-                data.add(locate(dataFile, "data/", dataFile.text(1), dataFile.number(6), bases));
+                data.add(
+                        locate(
+                                dataFile,
+                                Directory.DATA,
+                                dataFile.text(1),
+                                dataFile.number(6),
+                                bases));
             }
             int id = (int) fragment.number(1);
             ProtoMessage deleted = fragment.message(3);
@@ -190,7 +196,7 @@ public final class Manifest {
                     fragment.has(3)
                             ? locate(
                                     deleted,
-                                    "_deletions/",
+                                    Directory.DELETIONS,
                                     deletionFileName(
                                             id,
                                             deleted.number(2),
@@ -216,13 +222,13 @@ public final class Manifest {
 
     private static FileInfo locate(
             ProtoMessage stored,
-            String directory,
+            Directory directory,
             String name,
             long bytes,
             List<ProtoMessage> bases)
             throws IOException {
         if (!stored.has(7)) {
-            return new FileInfo(directory + name, false, bytes);
+            return new FileInfo(directory.key(name), false, bytes);
         }
         ProtoMessage base =
                 bases.stream()
@@ -233,7 +239,9 @@ public final class Manifest {
                                         new IOException(
                                                 "The manifest lacks the base path of " + name));
         return new FileInfo(
-                base.text(4) + "/" + (base.number(3) == 0 ? "" : directory) + name, true, bytes);
+                base.text(4) + "/" + (base.number(3) == 0 ? name : directory.key(name)),
+                true,
+                bytes);
     }
 
     private List<ProtoMessage> indexSegments() throws IOException {
@@ -248,7 +256,8 @@ public final class Manifest {
         for (ProtoMessage segment : indexSegments()) {
             ByteBuffer uuid = segment.message(1).bytes(1).asReadOnlyByteBuffer();
             if (!segment.has(9)) {
-                directories.add("_indices/" + new UUID(uuid.getLong(), uuid.getLong()));
+                directories.add(
+                        Directory.INDEXES.key(new UUID(uuid.getLong(), uuid.getLong()).toString()));
             }
         }
         return directories;

@@ -44,7 +44,7 @@ final class Markers {
         this.location = location;
         this.store = store;
         this.sinkId = sinkId;
-        this.directory = "_flink/" + sinkId;
+        this.directory = Directory.FLINK.key(sinkId);
         for (String file : store.list(directory, "")) {
             Matcher name = NAME.matcher(file);
             if (name.matches() && name.group(1).equals("receipt")) {

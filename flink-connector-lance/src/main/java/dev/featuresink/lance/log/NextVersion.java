@@ -37,7 +37,7 @@ import org.roaringbitmap.RoaringBitmap;
  */
 @Internal
 public final class NextVersion {
-    private static final String HINT = "_versions/latest_version_hint.json";
+    private static final String HINT = Directory.VERSIONS.key("latest_version_hint.json");
 
     private final TableLocation location;
     private final ObjectStore store;
@@ -104,7 +104,8 @@ public final class NextVersion {
         plain.serialize(content);
         long readVersion = base == null ? 0 : base.version();
         long id = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
-        String key = "_deletions/" + Manifest.deletionFileName(fragment, readVersion, id, true);
+        String key =
+                Directory.DELETIONS.key(Manifest.deletionFileName(fragment, readVersion, id, true));
         stage(key, content.array());
         return new DeletionFile(
                 id, readVersion, dead.getLongCardinality(), DeletionFileType.BITMAP, null);
@@ -216,8 +217,7 @@ public final class NextVersion {
             throw new LanceTable.RefusedException(moved);
         }
         if (!store.putIfAbsent(key, next.content())) {
-            // An object store's client repeats a request whose reply was lost, and meets its own
-            // file.
+            // A client that repeats a request after a lost reply meets its own file.
             byte[] there = store.read(key).orElseThrow(() -> new CommitConflictException(moved));
             if (!Arrays.equals(there, next.content())) {
                 throw new LanceTable.RefusedException(moved);

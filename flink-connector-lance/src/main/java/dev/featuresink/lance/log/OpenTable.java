@@ -108,7 +108,7 @@ public final class OpenTable implements Closeable {
     }
 
     public Instant time() {
-        return dataset.getVersion().getDataTime().toInstant();
+        return LanceTable.timeOf(dataset);
     }
 
     /** {@code action} completes "Can't ... the table". */

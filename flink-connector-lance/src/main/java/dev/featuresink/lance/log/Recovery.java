@@ -25,7 +25,7 @@ public final class Recovery {
     }
 
     private List<String> sinkIds() throws IOException {
-        return store.listDirectories("_flink").stream()
+        return store.listDirectories(Directory.FLINK.path()).stream()
                 .filter(name -> name.matches("\\p{XDigit}{16}"))
                 .toList();
     }
@@ -41,7 +41,8 @@ public final class Recovery {
                             seen ->
                                     open.add(
                                             new OpenCommit(
-                                                    location.resolve("_flink/" + sinkId), seen)));
+                                                    location.resolve(Directory.FLINK.key(sinkId)),
+                                                    seen)));
         }
         return open.stream().min(Comparator.comparingLong(OpenCommit::version));
     }

@@ -25,7 +25,7 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class Versions {
-    private static final String DIRECTORY = "_versions";
+
     private static final Pattern NAME = Pattern.compile("(\\d{1,20})\\.manifest");
     private static final int INVERTED_DIGITS = 20;
 
@@ -37,10 +37,20 @@ public final class Versions {
         this.store = store;
     }
 
+    /** Fails at once for storage that is out of reach, where Lance would retry for minutes. */
+    public void checkReachable() throws IOException {
+        store.list(Directory.VERSIONS.path(), "latest");
+    }
+
+    /** Whether the table has branches, whose versions may refer to its files. */
+    public boolean hasBranches() throws IOException {
+        return !store.list(Directory.BRANCHES.path(), "").isEmpty();
+    }
+
     /** Lists them all, which takes time in a long history. */
     public NavigableSet<Long> list() throws IOException {
         NavigableSet<Long> versions = new TreeSet<>();
-        for (String file : store.list(DIRECTORY, "")) {
+        for (String file : store.list(Directory.VERSIONS.path(), "")) {
             Matcher name = NAME.matcher(file);
             if (name.matches()) {
                 long number = Long.parseUnsignedLong(name.group(1));
@@ -54,7 +64,7 @@ public final class Versions {
     static List<String> keysOf(long version) {
         // Newer tables invert the number, so that the latest version is listed first.
         return Stream.of(Long.toUnsignedString(~version), Long.toString(version))
-                .map(number -> DIRECTORY + "/" + number + ".manifest")
+                .map(number -> Directory.VERSIONS.key(number + ".manifest"))
                 .toList();
     }
 
@@ -81,7 +91,7 @@ public final class Versions {
      * Whether the next version is missing, and no tag can have kept this one through a clean-up.
      */
     boolean isLastOfItsRun(long version) throws IOException {
-        return manifest(version + 1).isEmpty() && store.list("_refs/tags", "").isEmpty();
+        return manifest(version + 1).isEmpty() && store.list(Directory.TAGS.path(), "").isEmpty();
     }
 
     /** The transaction that made a version, unless a clean-up has erased it. */
@@ -97,15 +107,17 @@ public final class Versions {
     /** The version of each tag, by name. Tags of branches are left out. */
     public NavigableMap<String, Long> tags() throws IOException {
         NavigableMap<String, Long> tags = new TreeMap<>();
-        for (String file : store.list("_refs/tags", "")) {
+        for (String file : store.list(Directory.TAGS.path(), "")) {
             Optional<byte[]> content =
-                    file.endsWith(".json") ? store.read("_refs/tags/" + file) : Optional.empty();
+                    file.endsWith(".json")
+                            ? store.read(Directory.TAGS.key(file))
+                            : Optional.empty();
             if (content.isPresent()) {
                 JsonNode tag = new ObjectMapper().readTree(content.get());
                 if (!tag.path("version").isIntegralNumber()) {
                     throw new IOException(
                             "The tag file %s names no version."
-                                    .formatted(location.resolve("_refs/tags/" + file)));
+                                    .formatted(location.resolve(Directory.TAGS.key(file))));
                 }
                 if (!tag.hasNonNull("branch")) {
                     tags.put(

@@ -4,6 +4,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.Deletions;
+import dev.featuresink.lance.log.Directory;
 import dev.featuresink.lance.log.FileFormat;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.Manifest.FragmentInfo;
@@ -208,7 +209,7 @@ public final class Compactor {
                         .flatMap(rewrite -> rewrite.copies().stream())
                         .filter(copy -> !except.contains(copy))
                         .flatMap(copy -> copy.getFiles().stream())
-                        .map(file -> "data/" + file.getPath())
+                        .map(file -> Directory.DATA.key(file.getPath()))
                         .toList());
     }
 }

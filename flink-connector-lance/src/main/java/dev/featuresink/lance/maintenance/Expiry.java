@@ -6,7 +6,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Audit;
+import dev.featuresink.lance.log.Directory;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.Recovery;
 import dev.featuresink.lance.log.Versions;
@@ -58,7 +58,7 @@ public final class Expiry {
 
     /** Returns how many versions it has deleted. */
     public long expire(Retention retention) throws IOException {
-        if (new Audit(location, store).hasBranches()) {
+        if (versions.hasBranches()) {
             throw new UnrecoverableException(
                     "Table %s has branches, which may need the files of its old versions. Expire them with Lance's own libraries."
                             .formatted(location));
@@ -191,9 +191,9 @@ public final class Expiry {
                                                 && !pinned.contains(file.getKey()))
                         .map(Map.Entry::getKey)
                         .toList();
-        store.delete(unused.stream().filter(key -> !key.startsWith("_indices/")).toList());
+        store.delete(unused.stream().filter(key -> !Directory.INDEXES.holds(key)).toList());
         for (String key : unused) {
-            if (key.startsWith("_indices/")) {
+            if (Directory.INDEXES.holds(key)) {
                 store.deleteTree(key);
             }
             lastUse.remove(key);

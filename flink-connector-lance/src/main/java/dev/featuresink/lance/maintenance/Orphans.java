@@ -4,6 +4,8 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.Audit;
+import dev.featuresink.lance.log.Directory;
+import dev.featuresink.lance.log.Versions;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,19 +28,20 @@ public final class Orphans {
                             + " orphans.");
         }
         try (ObjectStore store = location.openStore()) {
-            Audit audit = new Audit(location, store);
-            if (audit.hasBranches()) {
+            if (new Versions(location, store).hasBranches()) {
                 throw new UnrecoverableException(
                         "Table %s has branches, whose files may look like orphans. Clean it up with Lance's own libraries."
                                 .formatted(location));
             }
             Instant before = Instant.now().minus(age);
             List<Audit.Orphan> old =
-                    audit.orphans().stream()
-                            .filter(orphan -> orphan.modified().isBefore(before))
-                            .toList();
+                    new Audit(location, store)
+                            .orphans().stream()
+                                    .filter(orphan -> orphan.modified().isBefore(before))
+                                    .toList();
             for (Audit.Orphan orphan : dryRun ? List.<Audit.Orphan>of() : old) {
-                if (orphan.path().startsWith("data/") || orphan.path().startsWith("_deletions/")) {
+                if (Directory.DATA.holds(orphan.path())
+                        || Directory.DELETIONS.holds(orphan.path())) {
                     store.delete(List.of(orphan.path()));
                 } else {
                     store.deleteTree(orphan.path());

@@ -10,6 +10,7 @@ import dev.featuresink.lance.arrow.LayoutRequest;
 import dev.featuresink.lance.log.FileLayout;
 import dev.featuresink.lance.log.LanceTable;
 import dev.featuresink.lance.log.LanceTarget;
+import dev.featuresink.lance.log.Versions;
 import dev.featuresink.lance.upsert.KeyResolver;
 import java.io.IOException;
 import java.util.Optional;
@@ -58,8 +59,7 @@ public final class LanceFormat implements SinkFormat {
         return ClientView.of(
                 location,
                 store -> {
-                    // Fails at once, where Lance would retry for minutes.
-                    store.list("_versions", "latest");
+                    new Versions(location, store).checkReachable();
                     return new LanceTable(location, store).layout();
                 });
     }
@@ -77,8 +77,8 @@ public final class LanceFormat implements SinkFormat {
     }
 
     @Override
-    public ObjectStore openStore() throws IOException {
-        return location.openStore();
+    public TableLocation location() {
+        return location;
     }
 
     @Override
@@ -97,10 +97,5 @@ public final class LanceFormat implements SinkFormat {
     @Override
     public String name() {
         return "lance";
-    }
-
-    @Override
-    public String path() {
-        return location.toString();
     }
 }

@@ -11,7 +11,7 @@ import org.lance.ipc.Query;
 @Internal
 public record SearchOptions(
         @Nullable DistanceType metric,
-        @Nullable Integer probes,
+        int probes,
         @Nullable Integer refineFactor,
         @Nullable Integer ef,
         boolean usesIndex)
@@ -21,7 +21,7 @@ public record SearchOptions(
         Query.Builder query =
                 new Query.Builder().setColumn(column).setKey(vector).setK(k).setUseIndex(usesIndex);
         Optional.ofNullable(metric).ifPresent(query::setDistanceType);
-        Optional.ofNullable(probes).ifPresent(query::setNprobes);
+        query.setNprobes(probes);
         Optional.ofNullable(refineFactor).ifPresent(query::setRefineFactor);
         Optional.ofNullable(ef).ifPresent(query::setEf);
         return query.build();

@@ -1,7 +1,7 @@
 package dev.featuresink.lance.table;
 
-import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.table.Aggregates;
+import dev.featuresink.common.table.FormatTableSource;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceSource;
 import dev.featuresink.lance.LanceSourceOptions;
@@ -13,17 +13,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.flink.runtime.topology.Result;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.connector.ChangelogMode;
-import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
-import org.apache.flink.table.connector.source.SourceProvider;
-import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
-import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
-import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
-import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.lookup.FullCachingLookupProvider;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
@@ -32,21 +24,13 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** A SQL table's scans and lookups. */
-class LanceTableSource
-        implements ScanTableSource,
-                LookupTableSource,
-                SupportsProjectionPushDown,
-                SupportsFilterPushDown,
-                SupportsLimitPushDown,
-                SupportsAggregatePushDown {
-    final SqlTable table;
-    private @Nullable Scan scan;
+class LanceTableSource extends FormatTableSource<Scan> implements LookupTableSource {
 
     /** Null if the client can't reach the table. No filter is pushed down then. */
     private @Nullable Schema stored;
 
     LanceTableSource(SqlTable table) {
-        this.table = table;
+        super(table);
     }
 
     /** With vector search, if this Flink has it. */
@@ -57,18 +41,11 @@ class LanceTableSource
                 : SearchableTableSource.create(table);
     }
 
-    final Scan scan() {
-        if (scan == null) {
-            Scan whole =
-                    table.planning(
-                            "read",
-                            () -> LanceSourceOptions.scan(table.options(), table.columns()));
-            stored =
-                    table.planning("read", () -> LanceSourceOptions.storedSchema(whole))
-                            .orElse(null);
-            scan = whole;
-        }
-        return scan;
+    @Override
+    protected final Scan wholeScan() {
+        Scan whole = LanceSourceOptions.scan(table.options(), table.columns());
+        stored = LanceSourceOptions.storedSchema(whole).orElse(null);
+        return whole;
     }
 
     final Optional<Schema> stored() {
@@ -77,17 +54,13 @@ class LanceTableSource
     }
 
     @Override
-    public ChangelogMode getChangelogMode() {
-        // The first call after the factory's, and before a planner rule would bury the message.
-        scan();
-        return ChangelogMode.insertOnly();
+    protected final boolean isWhole() {
+        return scan().isWhole();
     }
 
     @Override
-    public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-        return SourceProvider.of(
-                new LanceSource(scan()),
-                table.options().find(CommonOptions.SCAN_PARALLELISM).orElse(null));
+    protected final LanceSource source() {
+        return new LanceSource(scan());
     }
 
     @Override
@@ -125,71 +98,52 @@ class LanceTableSource
     }
 
     @Override
-    public boolean supportsNestedProjection() {
-        return false;
-    }
-
-    @Override
     public void applyProjection(int[][] fields, DataType producedType) {
-        scan = scan().project(columnsAt(fields));
+        narrowTo(scan().project(columnsAt(fields)));
     }
 
     @Override
-    public Result applyFilters(List<ResolvedExpression> filters) {
-        List<ResolvedExpression> accepted = new ArrayList<>();
-        List<ResolvedExpression> remaining = new ArrayList<>();
+    protected final List<ResolvedExpression> takeFilters(List<ResolvedExpression> filters) {
+        List<ResolvedExpression> taken = new ArrayList<>();
         List<String> conditions = new ArrayList<>();
         for (ResolvedExpression filter : filters) {
-            // A filter above a limit must not choose the limit's rows.
             Optional<String> condition =
-                    stored().filter(schema -> scan().isWhole())
-                            .flatMap(
+                    stored().flatMap(
                                     schema ->
                                             new Filters(table.columns(), schema, true)
                                                     .translate(filter));
-            condition.ifPresent(conditions::add);
-            (condition.isPresent() ? accepted : remaining).add(filter);
+            if (condition.isPresent()) {
+                conditions.add(condition.get());
+                taken.add(filter);
+            }
         }
         if (!conditions.isEmpty()) {
-            scan = scan().where(Operand.join("AND", conditions));
+            narrowTo(scan().where(Operand.join("AND", conditions)));
         }
-        return Result.of(accepted, remaining);
+        return taken;
     }
 
     @Override
     public void applyLimit(long limit) {
         if (!scan().counts() && scan().following() == null) {
-            scan = scan().limitTo(limit);
+            narrowTo(scan().limitTo(limit));
         }
     }
 
     @Override
-    public boolean applyAggregates(
-            List<int[]> groupings, List<AggregateExpression> calls, DataType producedType) {
+    protected final boolean takeAggregates(List<AggregateExpression> calls, RowType result) {
         boolean counts =
-                !calls.isEmpty()
-                        && calls.stream()
-                                .map(Aggregates::builtInName)
-                                .allMatch(Aggregates.COUNT_ALL::equals)
-                        && groupings.stream().allMatch(keys -> keys.length == 0)
-                        && scan().isWhole()
-                        && scan().following() == null;
+                calls.stream().map(Aggregates::builtInName).allMatch(Aggregates.COUNT_ALL::equals);
         if (counts) {
-            scan = scan().count((RowType) producedType.getLogicalType());
+            narrowTo(scan().count(result));
         }
         return counts;
     }
 
     @Override
-    public DynamicTableSource copy() {
+    protected final LanceTableSource duplicate() {
         LanceTableSource copy = of(table);
-        copy.scan = scan;
         copy.stored = stored;
         return copy;
-    }
-
-    @Override
-    public String asSummaryString() {
-        return "lance";
     }
 }

@@ -4,6 +4,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.Directory;
 import dev.featuresink.lance.log.KeyFiles;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.Upserts;
@@ -96,7 +97,7 @@ public final class KeyResolver implements Upserts {
             own.stream().filter(pending -> !KeyFiles.isOne(pending)).forEach(dataFiles::add);
             for (PendingFile pending : own) {
                 if (KeyFiles.isOne(pending)) {
-                    read(location.resolve("data/" + pending.name()));
+                    read(location.resolve(Directory.DATA.key(pending.name())));
                 }
             }
             if (file != dataFiles.size()) {

@@ -58,9 +58,8 @@ final class KeyRun implements Closeable {
                         StandardOpenOption.WRITE,
                         StandardOpenOption.DELETE_ON_CLOSE);
         try {
-            // Written, not mapped and filled: a full disk is then an exception. In steps, as the
-            // JDK
-            // keeps a native buffer of a write's size.
+            // Written, not mapped and filled: a full disk is then an exception.
+            // In steps, as the JDK keeps a native buffer of a write's size.
             for (int done = 0; done < data.capacity(); ) {
                 done +=
                         channel.write(

@@ -187,7 +187,7 @@ class LayoutRequestTest {
                         "lance-encoding:packed"),
                 arguments("INT", marked(INT, LanceRules.COMPRESSION, "gzip"), "gzip"),
                 arguments("INT", marked(INT, "lance-encoding:compression-level", "high"), "high"),
-                arguments("INT", marked(INT, LanceRules.BLOB, "true"), "marked as a blob"));
+                arguments("INT", marked(INT, FileLayout.BLOB, "true"), "marked as a blob"));
     }
 
     @ParameterizedTest

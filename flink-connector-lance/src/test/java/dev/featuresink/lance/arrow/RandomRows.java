@@ -1,5 +1,7 @@
 package dev.featuresink.lance.arrow;
 
+import dev.featuresink.common.rows.MapEntries;
+import dev.featuresink.lance.log.FileLayout;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -23,7 +25,6 @@ import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
@@ -37,13 +38,6 @@ final class RandomRows {
     record Sample(Object flink, Object stored) {
         static Sample same(Object value) {
             return new Sample(value, value);
-        }
-    }
-
-    private record Entries(ArrayData keyArray, ArrayData valueArray) implements MapData {
-        @Override
-        public int size() {
-            return keyArray.size();
         }
     }
 
@@ -115,7 +109,7 @@ final class RandomRows {
                             arrow instanceof ArrowType.FixedSizeBinary fixed
                                     ? fixed.getByteWidth()
                                     : length * length * length * 9
-                                            + (LanceRules.isBlob(field) ? 1 : 0));
+                                            + (FileLayout.isBlob(field) ? 1 : 0));
             default -> scalar(type, arrow, fewValues ? length : random.nextLong());
         };
     }
@@ -166,7 +160,7 @@ final class RandomRows {
             entries.add(entry);
         }
         return new Sample(
-                new Entries((ArrayData) keys.flink(), (ArrayData) values.flink()), entries);
+                new MapEntries((ArrayData) keys.flink(), (ArrayData) values.flink()), entries);
     }
 
     private Sample text(int length) {

@@ -16,17 +16,14 @@ import dev.featuresink.lance.log.FileFormat;
 import dev.featuresink.lance.log.FileLayout;
 import dev.featuresink.lance.testing.AllTypes;
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.util.Float16;
 import org.apache.arrow.vector.types.TimeUnit;
@@ -252,27 +249,5 @@ class ValuesTest {
         return exponent == 0
                 ? Math.scalb((float) half, -24)
                 : Math.scalb(1024f + (half & 1023), exponent - 25);
-    }
-
-    @Test
-    void textIsValidExactlyWhenTheJdkSaysSo() {
-        byte[] edges =
-                HexFormat.of().parseHex("41414141007f808f909fa0bfc0c1c2dfe0e1edeff0f1f4f5ff");
-        Random random = new Random(1);
-        for (int i = 0; i < 300_000; i++) {
-            byte[] bytes = "a".repeat(random.nextInt(1, 20)).getBytes(StandardCharsets.UTF_8);
-            int from = random.nextInt(bytes.length);
-            for (int at = from; at < Math.min(bytes.length, from + 4); at++) {
-                bytes[at] = edges[random.nextInt(edges.length)];
-            }
-            boolean valid =
-                    Arrays.equals(
-                            bytes,
-                            new String(bytes, StandardCharsets.UTF_8)
-                                    .getBytes(StandardCharsets.UTF_8));
-            if (valid != (Utf8.firstInvalid(ByteBuffer.wrap(bytes), 0, bytes.length) < 0)) {
-                throw new AssertionError(HexFormat.of().formatHex(bytes) + " is valid: " + valid);
-            }
-        }
     }
 }

@@ -5,6 +5,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.protocol.VersionedJson;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.Elements;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -43,7 +44,7 @@ public record Layout(
                     "_Unsigned",
                     "dtype",
                     "calendar",
-                    StoredArray.NULL_MASK);
+                    Conventions.NULL_MASK);
 
     /** A coordinate array, with its values in {@link Plain} form and Base64. */
     public record Coordinate(String name, JsonNode metadata, String values) {

@@ -75,7 +75,7 @@ public final class Staging {
     /** Stages one chunk of a slab, and returns its size. For one thread at a time. */
     int writeChunk(String name, StoredArray array, Elements slab, int chunk) throws IOException {
         ByteBuffer content = array.encode(slab, chunk, encoded);
-        store.stage(key(name), content.array(), content.remaining());
+        store.stage(key(name), content.array(), content.arrayOffset(), content.remaining());
         return content.remaining();
     }
 

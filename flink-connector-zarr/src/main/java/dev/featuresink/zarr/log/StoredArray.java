@@ -25,8 +25,6 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class StoredArray {
-    /** The attribute that names the boolean array which is true where this one has no value. */
-    public static final String NULL_MASK = "null_mask";
 
     private final ArrayMetadata metadata;
     private final CodecChain codecs;

@@ -1,6 +1,7 @@
 package dev.featuresink.zarr.model;
 
 import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.GroupMetadata;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +12,6 @@ import java.util.stream.Stream;
 
 /** Recognizes how the sink spreads null masks, vectors and structs over arrays. */
 final class SinkLayout {
-    private static final String NULL_MASK = "null_mask";
 
     private final Map<String, ArrayMetadata> arrays;
 
@@ -19,18 +19,15 @@ final class SinkLayout {
         this.arrays = group.arrays();
     }
 
-    static String fieldOf(String struct, String field) {
-        return struct + "." + field;
-    }
-
     /** The array that is true where this one is null. */
     Optional<String> maskOf(String name) {
         return Optional.ofNullable(arrays.get(name))
-                .map(array -> array.attributes().path(NULL_MASK).textValue());
+                .map(array -> array.attributes().path(Conventions.NULL_MASK).textValue());
     }
 
     static boolean isVector(String name, List<String> dimensions) {
-        return dimensions.size() > 1 && dimensions.get(dimensions.size() - 1).equals(name + "_dim");
+        return dimensions.size() > 1
+                && dimensions.get(dimensions.size() - 1).equals(Conventions.dimensionOf(name));
     }
 
     /** The arrays that are no masks. */
@@ -48,13 +45,15 @@ final class SinkLayout {
                 arrays.values().stream()
                         .allMatch(
                                 array ->
-                                        array.dimensionNames().orElse(List.of()).indexOf("row")
+                                        array.dimensionNames()
+                                                        .orElse(List.of())
+                                                        .indexOf(Conventions.ROW)
                                                 == 0);
         return values().map(name -> isTable ? head(name) : name).distinct().toList();
     }
 
     List<String> fieldNames(String struct) {
-        String prefix = fieldOf(struct, "");
+        String prefix = Conventions.fieldOf(struct, "");
         return values().filter(name -> name.startsWith(prefix))
                 .map(name -> head(name.substring(prefix.length())))
                 .distinct()

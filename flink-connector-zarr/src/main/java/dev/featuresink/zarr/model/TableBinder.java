@@ -4,6 +4,7 @@ import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.ChunkReader;
+import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.format.Shapes;
 import java.util.ArrayList;
@@ -70,7 +71,7 @@ public final class TableBinder {
         if (array == null) {
             Map<String, LogicalType> fields = new LinkedHashMap<>();
             for (String field : layout.fieldNames(name)) {
-                fields.put(field, naturalType(SinkLayout.fieldOf(name, field)));
+                fields.put(field, naturalType(Conventions.fieldOf(name, field)));
             }
             return rowOf(fields);
         }
@@ -148,7 +149,7 @@ public final class TableBinder {
                             .map(
                                     field ->
                                             column(
-                                                    SinkLayout.fieldOf(name, field.getName()),
+                                                    Conventions.fieldOf(name, field.getName()),
                                                     field.getType()))
                             .toList();
             return new Column.Struct(fields, type);

@@ -1,6 +1,7 @@
 package dev.featuresink.zarr.sink;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.zarr.format.Conventions;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,7 +60,7 @@ record Column(
                             .toList();
             boolean nullable = nullableAbove || field.getType().isNullable();
             if (field.getType() instanceof RowType struct) {
-                flatten(struct, name + ".", path, nullable, columns);
+                flatten(struct, Conventions.fieldOf(name, ""), path, nullable, columns);
                 continue;
             }
             boolean vector = field.getType() instanceof ArrayType;

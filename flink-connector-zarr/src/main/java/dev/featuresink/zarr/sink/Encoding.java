@@ -3,6 +3,7 @@ package dev.featuresink.zarr.sink;
 import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.CfTime;
 import dev.featuresink.zarr.format.CfValues;
@@ -11,7 +12,6 @@ import dev.featuresink.zarr.format.ElementType.Kind;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.log.StoredArray;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.Arrays;
@@ -192,26 +192,10 @@ final class Encoding {
         }
         // The bytes may be the row's own, which Flink reuses.
         byte[] text = value.toBytes().clone();
-        if (!isUtf8(text)) {
+        if (Utf8.firstInvalid(ByteBuffer.wrap(text), 0, text.length) >= 0) {
             throw refusal("a string", "it is not valid UTF-8");
         }
         return text;
-    }
-
-    private static boolean isUtf8(byte[] text) {
-        int bits = 0;
-        for (byte unit : text) {
-            bits |= unit;
-        }
-        try {
-            return bits >= 0
-                    || StandardCharsets.UTF_8
-                            .newDecoder()
-                            .decode(ByteBuffer.wrap(text))
-                            .hasRemaining();
-        } catch (CharacterCodingException malformed) {
-            return false;
-        }
     }
 
     private UnrecoverableException refusal(Object value, String reason) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.Shapes;
@@ -25,7 +26,7 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Chooses the arrays of a store that doesn't exist yet. */
 final class NewStore {
-    private static final String ROW = "row";
+
     private static final long TABLE_SLAB_BYTES = 8 << 20;
     private static final int TABLE_MAX_ROWS = 1 << 17;
 
@@ -56,11 +57,11 @@ final class NewStore {
                     (long) (size == 0 ? ASSUMED_STRING_BYTES : size)
                             * (column.vector() ? vectorSize(column) : 1);
         }
-        Dimension row = growing(ROW, TABLE_SLAB_BYTES / rowBytes, TABLE_MAX_ROWS);
+        Dimension row = growing(Conventions.ROW, TABLE_SLAB_BYTES / rowBytes, TABLE_MAX_ROWS);
         for (Column column : columns) {
             List<Dimension> dimensions = new ArrayList<>(List.of(row));
             if (column.vector()) {
-                String name = claim(column.name() + "_dim");
+                String name = claim(Conventions.dimensionOf(column.name()));
                 dimensions.add(
                         new Dimension(
                                 name,
@@ -69,7 +70,7 @@ final class NewStore {
             }
             add(column, dimensions, column.nullable());
         }
-        return new Layout(false, ROW, arrays, List.of(), options.rootAttributes());
+        return new Layout(false, Conventions.ROW, arrays, List.of(), options.rootAttributes());
     }
 
     private int vectorSize(Column column) {
@@ -153,7 +154,7 @@ final class NewStore {
                 && column.sort() != Column.Sort.FLOAT
                 && column.sort() != Column.Sort.TIME) {
             String mask = claim(column.name() + "_is_null");
-            json.withObjectProperty("attributes").put(StoredArray.NULL_MASK, mask);
+            json.withObjectProperty("attributes").put(Conventions.NULL_MASK, mask);
             arrays.put(
                     mask, metadata("bool", dimensions, ZarrJson.object()).put("fill_value", true));
         }

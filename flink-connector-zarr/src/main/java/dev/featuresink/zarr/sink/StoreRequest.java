@@ -7,6 +7,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.log.Contents;
 import dev.featuresink.zarr.log.Layout;
@@ -168,7 +169,7 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
             ArrayMetadata array = arrays.get(target).metadata();
             checkDimensions(column, array, axes);
             options.checkAttributes(column, array);
-            int mask = names.indexOf(array.attributes().path(StoredArray.NULL_MASK).asText());
+            int mask = names.indexOf(array.attributes().path(Conventions.NULL_MASK).asText());
             if (mask >= 0
                     && !(unfilled.remove(names.get(mask))
                             && isMaskOf(arrays.get(mask).metadata(), array))) {

@@ -66,11 +66,6 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
     }
 
     @Override
-    public ObjectStore openStore() throws IOException {
-        return location.openStore();
-    }
-
-    @Override
     public CommitTarget openTarget(ObjectStore store) {
         return new ZarrTarget(location, store, rules);
     }
@@ -83,10 +78,5 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
     @Override
     public String name() {
         return "zarr";
-    }
-
-    @Override
-    public String path() {
-        return location.toString();
     }
 }

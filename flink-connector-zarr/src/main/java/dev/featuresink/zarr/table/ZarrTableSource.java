@@ -1,7 +1,7 @@
 package dev.featuresink.zarr.table;
 
-import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.table.Aggregates;
+import dev.featuresink.common.table.FormatTableSource;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.zarr.ZarrSource;
 import dev.featuresink.zarr.ZarrSourceOptions;
@@ -13,103 +13,65 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import org.apache.flink.runtime.topology.Result;
-import org.apache.flink.table.connector.ChangelogMode;
-import org.apache.flink.table.connector.source.DynamicTableSource;
-import org.apache.flink.table.connector.source.ScanTableSource;
-import org.apache.flink.table.connector.source.SourceProvider;
-import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
-import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
-import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
-import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.table.types.logical.RowType;
 
 /** A SQL table's scan, which takes over what coordinates and shapes alone can answer. */
-final class ZarrTableSource
-        implements ScanTableSource,
-                SupportsProjectionPushDown,
-                SupportsFilterPushDown,
-                SupportsLimitPushDown,
-                SupportsAggregatePushDown {
-    private final SqlTable table;
-    private @Nullable Scan scan;
-
+final class ZarrTableSource extends FormatTableSource<Scan> {
     ZarrTableSource(SqlTable table) {
-        this.table = table;
-    }
-
-    private Scan scan() {
-        if (scan == null) {
-            scan =
-                    table.planning(
-                            "read", () -> ZarrSourceOptions.scan(table.options(), table.columns()));
-        }
-        return scan;
+        super(table);
     }
 
     @Override
-    public ChangelogMode getChangelogMode() {
-        // The first call after the factory's, and before a planner rule would bury the message.
-        scan();
-        return ChangelogMode.insertOnly();
+    protected Scan wholeScan() {
+        return ZarrSourceOptions.scan(table.options(), table.columns());
     }
 
     @Override
-    public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-        return SourceProvider.of(
-                new ZarrSource(scan()),
-                table.options().find(CommonOptions.SCAN_PARALLELISM).orElse(null));
+    protected boolean isWhole() {
+        return scan().isWhole();
     }
 
     @Override
-    public boolean supportsNestedProjection() {
-        return false;
+    protected ZarrSource source() {
+        return new ZarrSource(scan());
     }
 
     @Override
     public void applyProjection(int[][] fields, DataType producedType) {
-        scan = scan().project(Arrays.stream(fields).mapToInt(path -> path[0]).toArray());
+        narrowTo(scan().project(Arrays.stream(fields).mapToInt(path -> path[0]).toArray()));
     }
 
     @Override
-    public Result applyFilters(List<ResolvedExpression> filters) {
-        List<ResolvedExpression> accepted = new ArrayList<>();
-        List<ResolvedExpression> remaining = new ArrayList<>();
+    protected List<ResolvedExpression> takeFilters(List<ResolvedExpression> filters) {
+        List<ResolvedExpression> taken = new ArrayList<>();
         for (ResolvedExpression expression : filters) {
-            // A filter above a limit must not choose the limit's rows.
-            Optional<Filter> filter =
-                    scan().isWhole()
-                            ? Filters.translate(expression, scan().table())
-                            : Optional.empty();
-            filter.ifPresent(found -> scan = scan().filter(found));
-            (filter.isPresent() ? accepted : remaining).add(expression);
+            Optional<Filter> filter = Filters.translate(expression, scan().table());
+            if (filter.isPresent()) {
+                narrowTo(scan().filter(filter.get()));
+                taken.add(expression);
+            }
         }
-        return Result.of(accepted, remaining);
+        return taken;
     }
 
     @Override
     public void applyLimit(long limit) {
         if (scan().aggregates().isEmpty()) {
-            scan = scan().limitTo(limit);
+            narrowTo(scan().limitTo(limit));
         }
     }
 
     @Override
-    public boolean applyAggregates(
-            List<int[]> groupings, List<AggregateExpression> calls, DataType producedType) {
+    protected boolean takeAggregates(List<AggregateExpression> calls, RowType result) {
         List<Aggregate> aggregates =
                 calls.stream().flatMap(call -> aggregate(call).stream()).toList();
-        if (aggregates.isEmpty()
-                || aggregates.size() < calls.size()
-                || groupings.stream().anyMatch(keys -> keys.length > 0)
-                || !scan().isWhole()
-                || scan().following() != null) {
+        if (aggregates.size() < calls.size()) {
             return false;
         }
-        scan = scan().aggregate(aggregates);
+        narrowTo(scan().aggregate(aggregates));
         return true;
     }
 
@@ -128,14 +90,7 @@ final class ZarrTableSource
     }
 
     @Override
-    public DynamicTableSource copy() {
-        ZarrTableSource copy = new ZarrTableSource(table);
-        copy.scan = scan;
-        return copy;
-    }
-
-    @Override
-    public String asSummaryString() {
-        return "zarr";
+    protected ZarrTableSource duplicate() {
+        return new ZarrTableSource(table);
     }
 }

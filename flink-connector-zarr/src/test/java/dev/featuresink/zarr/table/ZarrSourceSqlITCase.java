@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.featuresink.common.testing.Manual;
 import dev.featuresink.zarr.ZarrSource;
 import dev.featuresink.zarr.ZarrSourceOptions;
 import dev.featuresink.zarr.source.Stores;
@@ -18,8 +19,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -107,8 +106,7 @@ class ZarrSourceSqlITCase {
     }
 
     private static String page() throws IOException {
-        return Files.readString(
-                Path.of(System.getProperty("project.root"), "docs", "zarr-source.md"));
+        return Manual.page("zarr-source.md");
     }
 
     private String plan(String query) {
@@ -317,10 +315,9 @@ class ZarrSourceSqlITCase {
     void theManualsSamplesRun() throws Exception {
         tables.useCatalog("default_catalog");
         List<List<String>> results = new ArrayList<>();
-        for (Matcher sample = Pattern.compile("(?s)```sql\n(.*?);\n```").matcher(page());
-                sample.find(); ) {
+        for (String sample : Manual.snippets("zarr-source.md", "sql")) {
             for (String statement :
-                    sample.group(1).replace("/data/stores", stores.toString()).split(";")) {
+                    sample.strip().replace("/data/stores", stores.toString()).split(";")) {
                 results.add(Sql.texts(tables, statement));
             }
         }
@@ -340,7 +337,7 @@ class ZarrSourceSqlITCase {
 
         Path test = Path.of("src/test/java", getClass().getName().replace('.', '/') + ".java");
         assertThat(Files.readString(test))
-                .containsIgnoringWhitespaces(page().split("```java\n")[1].split("```")[0]);
+                .containsIgnoringWhitespaces(Manual.snippets("zarr-source.md", "java").get(0));
     }
 
     @Test

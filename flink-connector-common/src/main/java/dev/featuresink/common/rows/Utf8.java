@@ -1,16 +1,18 @@
-package dev.featuresink.lance.arrow;
+package dev.featuresink.common.rows;
 
 import java.nio.ByteBuffer;
+import org.apache.flink.annotation.Internal;
 
-/** Checks text in place. Flink's strings may hold any bytes, but Lance trusts them to be UTF-8. */
-final class Utf8 {
+/** Checks text in place. Flink's strings may hold any bytes, but readers trust them to be UTF-8. */
+@Internal
+public final class Utf8 {
     /** None of these is set in eight bytes of ASCII. */
-    static final long HIGH_BITS = 0x8080808080808080L;
+    public static final long HIGH_BITS = 0x8080808080808080L;
 
     private Utf8() {}
 
     /** The position of the first sequence that is not well-formed, or -1. */
-    static int firstInvalid(ByteBuffer bytes, int start, int end) {
+    public static int firstInvalid(ByteBuffer bytes, int start, int end) {
         int at = start;
         while (at < end) {
             if (end - at >= 8 && (bytes.getLong(at) & HIGH_BITS) == 0) {
