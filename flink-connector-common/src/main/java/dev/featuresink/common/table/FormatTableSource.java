@@ -89,7 +89,6 @@ public abstract class FormatTableSource<S>
     public final Result applyFilters(List<ResolvedExpression> filters) {
         // A filter above a limit must not choose the limit's rows.
         List<ResolvedExpression> accepted = isWhole() ? takeFilters(filters) : List.of();
-
         List<ResolvedExpression> remaining = new ArrayList<>(filters);
         remaining.removeAll(accepted);
         return Result.of(accepted, remaining);

@@ -70,7 +70,7 @@ final class Buffer {
         MemoryUtil.putLong(address + at, value);
     }
 
-    /** Writes a word's first bytes, 1 to 8 of them, and may spoil those after them. */
+    /** Writes a word's first bytes, at most 8 of them, and may spoil those after them. */
     void putWord(int offset, long word, int length) {
         long at = Integer.toUnsignedLong(offset);
         reserve(at + Math.max(1, length));
