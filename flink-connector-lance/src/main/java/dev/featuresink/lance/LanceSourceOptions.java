@@ -8,6 +8,7 @@ import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.StoredTypes;
 import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.VersionChoice;
 import dev.featuresink.lance.log.Versions;
 import dev.featuresink.lance.source.Probing;
@@ -176,7 +177,9 @@ public final class LanceSourceOptions {
                         location,
                         store -> {
                             new Versions(location, store).checkReachable();
-                            try (OpenTable table = OpenTable.of(location, scan.version())) {
+                            long version =
+                                    new Timeline(location, store).find(scan.version()).version();
+                            try (OpenTable table = new OpenTable(location, version)) {
                                 return Optional.of(table.schema());
                             }
                         });

@@ -164,6 +164,11 @@ final class LocalStore implements ObjectStore {
     }
 
     @Override
+    public void stage(String key, byte[] content) throws IOException {
+        stage(key, content, 0, content.length);
+    }
+
+    @Override
     public void stage(String key, byte[] content, int offset, int length) throws IOException {
         Path target = root.resolve(key);
         makeDirectoryOf(target);

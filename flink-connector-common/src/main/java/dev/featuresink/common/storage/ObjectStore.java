@@ -48,7 +48,7 @@ public interface ObjectStore extends Closeable {
 
     /** Creates a file that nobody reads before this returns, so a crash may leave a part of it. */
     default void stage(String key, byte[] content) throws IOException {
-        stage(key, content, 0, content.length);
+        put(key, content);
     }
 
     /** The same with a part of an array. The caller may use the array again afterwards. */

@@ -26,7 +26,6 @@ final class Buffer {
     private ByteBuffer bytes = NO_BYTES;
     private MemorySegment segment = NO_SEGMENT;
     private long address;
-    private int capacity;
     private int size;
 
     Buffer(BatchMemory memory, BufferAllocator allocator) {
@@ -50,7 +49,7 @@ final class Buffer {
 
     private void extendTo(long end) {
         memory.take(end - size);
-        if (end > capacity) {
+        if (end > segment.size()) {
             grow(end);
         }
         size = (int) end;
@@ -154,17 +153,16 @@ final class Buffer {
             bytes = NO_BYTES;
             segment = NO_SEGMENT;
             address = 0;
-            capacity = 0;
         }
     }
 
     private void grow(long needed) {
-        ArrowBuf larger = allocator.buffer(Math.max(needed, 64 + capacity * 3L / 2) + SLACK);
+        ArrowBuf larger = allocator.buffer(Math.max(needed, 64 + segment.size() * 3L / 2) + SLACK);
         larger.setBytes(0, arrow, 0, size);
         arrow.close();
         arrow = larger;
         address = larger.memoryAddress();
-        capacity = Math.toIntExact(larger.capacity() - SLACK);
+        int capacity = Math.toIntExact(larger.capacity() - SLACK);
         bytes = larger.nioBuffer(0, capacity).order(ByteOrder.LITTLE_ENDIAN);
         segment = MemorySegmentFactory.wrapOffHeapMemory(bytes);
     }

@@ -78,8 +78,8 @@ public final class Procedures {
             return warehouse.existingTable(table);
         }
 
-        final Row[] withStore(String table, Work work) throws IOException {
-            TableLocation location = find(table).location();
+        static Row[] withStore(TableDirectory table, Work work) throws IOException {
+            TableLocation location = table.location();
             try (ObjectStore store = location.openStore()) {
                 return work.on(location, store);
             }
@@ -112,12 +112,13 @@ public final class Procedures {
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
                 throws IOException {
+            TableDirectory directory = find(table);
             CompactionRules rules =
                     UpkeepOptions.compaction(
                             OptionValues.ofTable(
-                                    LanceTableFactory.OPTIONS, find(table).definition().options()));
+                                    LanceTableFactory.OPTIONS, directory.definition().options()));
             return withStore(
-                    table,
+                    directory,
                     (location, store) -> {
                         Compactor.Result result =
                                 new Compactor(location, store, rules).compactAll();
@@ -151,7 +152,7 @@ public final class Procedures {
                                     ? null
                                     : UpkeepOptions.METRIC.type().parse("metric", metric));
             return withStore(
-                    table,
+                    find(table),
                     (location, store) -> {
                         if (!new Indexer(location, store).build(index, 1)) {
                             throw new IllegalArgumentException(
@@ -176,7 +177,7 @@ public final class Procedures {
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
                 throws IOException {
             return withStore(
-                    table,
+                    find(table),
                     (location, store) ->
                             new Indexer(location, store)
                                     .update(List.of(), 1).stream()
@@ -216,7 +217,8 @@ public final class Procedures {
                                                     "Say which versions are to go, with older_than,"
                                                             + " retain_last or both."));
             return withStore(
-                    table, (location, store) -> one(new Expiry(location, store).expire(retention)));
+                    find(table),
+                    (location, store) -> one(new Expiry(location, store).expire(retention)));
         }
     }
 
