@@ -41,8 +41,11 @@ class LogServerITCase {
 
     @AfterEach
     void stop() throws InterruptedException {
-        server.destroy();
-        server.waitFor();
+        // A test that was skipped has started none.
+        if (server != null) {
+            server.destroy();
+            server.waitFor();
+        }
     }
 
     private String ask(String method, String path) throws Exception {

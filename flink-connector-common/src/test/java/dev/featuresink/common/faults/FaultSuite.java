@@ -40,7 +40,10 @@ public abstract class FaultSuite<T extends TestTable> {
 
     @AfterEach
     final void closeAll() throws Exception {
-        faults.letWritersTidyUp();
+        // A set-up that was skipped has made no scene.
+        if (faults != null) {
+            faults.letWritersTidyUp();
+        }
         Collections.reverse(open);
         IOUtils.closeAll(open);
     }

@@ -3,8 +3,6 @@ package dev.featuresink.common.testing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Assumptions;
-
 /** Finds what {@code .ci/install-tools} installed. Without it a test skips, or fails in CI. */
 public final class OutsidePrograms {
     private OutsidePrograms() {}
@@ -45,9 +43,7 @@ public final class OutsidePrograms {
         if (Boolean.parseBoolean(System.getenv("CI"))) {
             throw new AssertionError(reason);
         }
-        // Surefire counts skipped tests, but doesn't print why.
-        System.err.println("Skipping a test: " + reason);
-        return Assumptions.abort(reason);
+        throw KeepSkips.skip(reason);
     }
 
     /** Runs a process to its end and returns what it printed. Any exit code but 0 fails. */
