@@ -69,7 +69,7 @@ final class RowScanner implements Closeable {
                         Math.max(1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / Math.max(1, rowBytes))))
                 .batchReadahead(BATCHES_AHEAD);
         if (scan.filter() != null) {
-            options.filter(scan.filter());
+            options.filter(NestedColumns.readWhole(scan.filter(), fields));
         }
         batches = table.scan(options.build());
     }

@@ -7,6 +7,8 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
@@ -50,12 +52,25 @@ public final class SourceRun {
 
     List<RowData> read() throws Exception {
         List<RowData> rows = new ArrayList<>();
+        read(row -> rows.add(serializer.copy(row)));
+        return rows;
+    }
+
+    /** Like {@link #readAll}, but keeps no row. A row is valid only during its call. */
+    public void forEach(Consumer<RowData> action) throws Exception {
+        look().read(action);
+    }
+
+    private void read(Consumer<RowData> action) throws Exception {
+        AtomicLong rows = new AtomicLong();
         @SuppressWarnings("unchecked")
         ReaderOutput<RowData> output =
                 fake(
                         ReaderOutput.class,
-                        (proxy, method, arguments) ->
-                                rows.add(serializer.copy((RowData) arguments[0])));
+                        (proxy, method, arguments) -> {
+                            action.accept((RowData) arguments[0]);
+                            return rows.incrementAndGet();
+                        });
         SourceReaderContext context =
                 fake(
                         SourceReaderContext.class,
@@ -67,12 +82,12 @@ public final class SourceRun {
                 reader.notifyNoMoreSplits();
                 splits.clear();
                 for (int polls = 0; polls < pollsPerLife; ) {
-                    int before = rows.size();
+                    long before = rows.get();
                     reader.isAvailable().get();
                     if (reader.pollNext(output) == InputStatus.END_OF_INPUT) {
                         break;
                     }
-                    polls += rows.size() > before ? 1 : 0;
+                    polls += rows.get() > before ? 1 : 0;
                 }
                 for (LanceSplit split : reader.snapshotState(1)) {
                     splits.add(
@@ -80,6 +95,5 @@ public final class SourceRun {
                 }
             }
         }
-        return rows;
     }
 }
