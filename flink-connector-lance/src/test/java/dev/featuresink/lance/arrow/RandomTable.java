@@ -26,7 +26,7 @@ import org.apache.flink.table.types.logical.RowType;
 /**
  * A random row type, with a layout that is the default or that somebody else's table might have.
  */
-record RandomTable(RowType rowType, FileLayout layout) {
+public record RandomTable(RowType rowType, FileLayout layout) {
     private static final List<String> NUMBERS =
             List.of("TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE");
     private static final List<String> OTHERS =
@@ -79,7 +79,8 @@ record RandomTable(RowType rowType, FileLayout layout) {
                 .collect(Collectors.joining(", "));
     }
 
-    private static String type(Random random, FileFormat format, int depth) {
+    /** A type as SQL spells it, nested at most so deep. */
+    public static String type(Random random, FileFormat format, int depth) {
         String type =
                 switch (random.nextInt(depth == 0 ? 4 : format == FileFormat.V2_2 ? 10 : 8)) {
                     case 0 -> pick(random, NUMBERS);
@@ -99,7 +100,7 @@ record RandomTable(RowType rowType, FileLayout layout) {
         return random.nextInt(4) == 0 ? type + " NOT NULL" : type;
     }
 
-    private static ColumnOptions options(Random random, LogicalType type, FileFormat format) {
+    public static ColumnOptions options(Random random, LogicalType type, FileFormat format) {
         LogicalType element = type instanceof ArrayType array ? array.getElementType() : type;
         boolean vector =
                 type instanceof ArrayType
@@ -166,7 +167,7 @@ record RandomTable(RowType rowType, FileLayout layout) {
         };
     }
 
-    static <T> T pick(Random random, List<T> choices) {
+    public static <T> T pick(Random random, List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
 }
