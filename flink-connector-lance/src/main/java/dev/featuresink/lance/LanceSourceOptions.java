@@ -7,7 +7,9 @@ import dev.featuresink.common.options.ValueType;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.TableRules;
 import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.VersionChoice;
 import dev.featuresink.lance.log.Versions;
@@ -177,8 +179,8 @@ public final class LanceSourceOptions {
                         location,
                         store -> {
                             new Versions(location, store).checkReachable();
-                            long version =
-                                    new Timeline(location, store).find(scan.version()).version();
+                            Manifest version = new Timeline(location, store).find(scan.version());
+                            TableRules.checkReadable(location, version);
                             try (OpenTable table = new OpenTable(location, version)) {
                                 return Optional.of(table.schema());
                             }

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
@@ -37,7 +38,11 @@ public final class Manifest {
     private static final int READER_FLAGS = 9;
     private static final int MAX_FRAGMENT_ID = 11;
     private static final int TRANSACTION_FILE = 12;
+    private static final int NEXT_ROW_ID = 14;
     private static final int TRANSACTION_SECTION = 21;
+
+    /** Stands in a data file's list of fields for one whose values are now in another file. */
+    private static final long REPLACED_FIELD = -2;
 
     /** The message's position, two version numbers and the magic. */
     private static final int FOOTER_BYTES = 16;
@@ -153,6 +158,11 @@ public final class Manifest {
         return (message.number(READER_FLAGS) & 2) != 0;
     }
 
+    /** With stable row ids, the id of the next new row. */
+    public long nextRowId() {
+        return message.number(NEXT_ROW_ID);
+    }
+
     /** An id that no fragment has had. It is never 0, which tells Lance to choose one. */
     int nextFragmentId() throws IOException {
         return 1
@@ -174,6 +184,43 @@ public final class Manifest {
 
     public String fileFormat() throws IOException {
         return message.message(DATA_FORMAT).text(2);
+    }
+
+    /** The formats that its data files say they have. */
+    Set<String> dataFileFormats() throws IOException {
+        Set<String> formats = new TreeSet<>();
+        for (ProtoMessage fragment : message.messages(FRAGMENTS)) {
+            for (ProtoMessage dataFile : fragment.messages(2)) {
+                String format = dataFile.number(4) + "." + dataFile.number(5);
+                // Early writers numbered the first two formats in other ways.
+                formats.add(
+                        switch (format) {
+                            case "0.0", "0.2" -> "0.1";
+                            case "0.3" -> "2.0";
+                            default -> format;
+                        });
+            }
+        }
+        return formats;
+    }
+
+    /**
+     * The fragments in which one of these fields may have been rewritten in place: some field was,
+     * and one of these is in a later data file.
+     */
+    public RoaringBitmap fragmentsRewrittenIn(List<Integer> fields) throws IOException {
+        RoaringBitmap rewritten = new RoaringBitmap();
+        for (ProtoMessage fragment : message.messages(FRAGMENTS)) {
+            boolean replaced = false;
+            for (ProtoMessage dataFile : fragment.messages(2)) {
+                List<Long> held = dataFile.numbers(2);
+                if (replaced && held.stream().anyMatch(id -> fields.contains(id.intValue()))) {
+                    rewritten.add((int) fragment.number(1));
+                }
+                replaced |= held.contains(REPLACED_FIELD);
+            }
+        }
+        return rewritten;
     }
 
     public List<FragmentInfo> fragments() throws IOException {
@@ -244,7 +291,7 @@ public final class Manifest {
                 bytes);
     }
 
-    private List<ProtoMessage> indexSegments() throws IOException {
+    private List<ProtoMessage> indexMessages() throws IOException {
         return message.has(INDEX_SECTION)
                 ? section(message.number(INDEX_SECTION)).messages(1)
                 : List.of();
@@ -253,7 +300,7 @@ public final class Manifest {
     /** The directories of the table's own indexes. */
     public List<String> indexDirectories() throws IOException {
         List<String> directories = new ArrayList<>();
-        for (ProtoMessage segment : indexSegments()) {
+        for (ProtoMessage segment : indexMessages()) {
             ByteBuffer uuid = segment.message(1).bytes(1).asReadOnlyByteBuffer();
             if (!segment.has(9)) {
                 directories.add(
@@ -263,17 +310,31 @@ public final class Manifest {
         return directories;
     }
 
-    /** For each index by name, the fragments that each of its segments covers, or once did. */
-    public Map<String, List<RoaringBitmap>> indexes() throws IOException {
-        Map<String, List<RoaringBitmap>> indexes = new TreeMap<>();
-        for (ProtoMessage segment : indexSegments()) {
+    public List<IndexSegment> indexSegments() throws IOException {
+        List<IndexSegment> segments = new ArrayList<>();
+        for (ProtoMessage segment : indexMessages()) {
             RoaringBitmap fragments = new RoaringBitmap();
             if (!segment.bytes(5).isEmpty()) {
                 fragments.deserialize(segment.bytes(5).asReadOnlyByteBuffer());
             }
-            // Lance keeps some bookkeeping as indexes.
-            if (!segment.text(3).startsWith("__")) {
-                indexes.computeIfAbsent(segment.text(3), name -> new ArrayList<>()).add(fragments);
+            segments.add(
+                    new IndexSegment(
+                            segment.text(3),
+                            IndexSegment.Kind.of(segment.message(6).text(1)),
+                            segment.numbers(2).stream().map(Long::intValue).toList(),
+                            fragments,
+                            segment.number(4)));
+        }
+        return segments;
+    }
+
+    /** For each index by name, the fragments that each of its segments covers, or once did. */
+    public Map<String, List<RoaringBitmap>> indexes() throws IOException {
+        Map<String, List<RoaringBitmap>> indexes = new TreeMap<>();
+        for (IndexSegment segment : indexSegments()) {
+            if (!segment.isBookkeeping()) {
+                indexes.computeIfAbsent(segment.name(), name -> new ArrayList<>())
+                        .add(segment.fragments());
             }
         }
         return indexes;

@@ -36,6 +36,8 @@ public final class OpenTable implements Closeable {
     private final TableLocation location;
     private final BufferAllocator allocator = new RootAllocator();
     private final Dataset dataset;
+    private final Queries queries = new Queries(this);
+    private @Nullable Manifest manifest;
 
     /** Something that uses the SDK. */
     @Internal
@@ -71,27 +73,40 @@ public final class OpenTable implements Closeable {
         }
     }
 
+    /** Spares reading the manifest again. */
+    public OpenTable(TableLocation location, Manifest version) throws IOException {
+        this(location, version.version());
+        manifest = version;
+    }
+
     /** Throws {@link NotFoundException} if there is no such table or version. */
     public static OpenTable of(TableLocation location, VersionChoice choice) throws IOException {
         try (ObjectStore store = location.openStore()) {
-            return new OpenTable(location, new Timeline(location, store).find(choice).version());
+            return new OpenTable(location, new Timeline(location, store).find(choice));
         }
+    }
+
+    /** The manifest of the version that is open now. */
+    public Manifest manifest() throws IOException {
+        if (manifest == null || manifest.version() != version()) {
+            try (ObjectStore store = location.openStore()) {
+                manifest =
+                        new Versions(location, store)
+                                .manifest(version())
+                                .orElseThrow(
+                                        () ->
+                                                new NoSuchFileException(
+                                                        location.toString(),
+                                                        null,
+                                                        "its open version is gone"));
+            }
+        }
+        return manifest;
     }
 
     /** The columns, dictionaries included. */
     public Schema schema() throws IOException {
-        try (ObjectStore store = location.openStore()) {
-            Manifest manifest =
-                    new Versions(location, store)
-                            .manifest(version())
-                            .orElseThrow(
-                                    () ->
-                                            new NoSuchFileException(
-                                                    location.toString(),
-                                                    null,
-                                                    "its open version is gone"));
-            return Dictionaries.markIn(call("read", Dataset::getSchema), manifest);
-        }
+        return Dictionaries.markIn(call("read", Dataset::getSchema), manifest());
     }
 
     /** A column's name for a filter or a projection. */
@@ -129,12 +144,22 @@ public final class OpenTable implements Closeable {
                 });
     }
 
-    public Batches scan(ScanOptions options) throws IOException {
-        return call("scan", open -> new Batches(open.newScan(options)));
+    /** Counts, deletes and the choice of indexes. */
+    public Queries queries() {
+        return queries;
     }
 
-    /** Runs a scan that has rows' addresses alone: a fragment's id, and then a position in it. */
-    void forEachAddress(ScanOptions options, LongConsumer action) throws IOException {
+    /** Scans with the safeguards of {@link Queries}. */
+    public Batches scan(ScanOptions options) throws IOException {
+        ScanOptions safe = queries.prepare(options);
+        return call("scan", open -> new Batches(open.newScan(safe), safe));
+    }
+
+    /**
+     * Runs a scan that has rows' ids or addresses alone. An address is a fragment's id, and then a
+     * position in it.
+     */
+    public void forEachAddress(ScanOptions options, LongConsumer action) throws IOException {
         try (Batches batches = scan(options)) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
                 UInt8Vector addresses = (UInt8Vector) batch.getVector(0);
@@ -150,8 +175,10 @@ public final class OpenTable implements Closeable {
     public final class Batches implements Closeable {
         private final LanceScanner scanner;
         private final ArrowReader reader;
+        private final ScanOptions options;
 
-        private Batches(LanceScanner scanner) throws Exception {
+        private Batches(LanceScanner scanner, ScanOptions options) throws Exception {
+            this.options = options;
             this.scanner = scanner;
             try {
                 reader = scanner.scanBatches();
@@ -163,9 +190,13 @@ public final class OpenTable implements Closeable {
 
         /** The next batch, which is good until the next call, or null at the end. */
         public @Nullable VectorSchemaRoot next() throws IOException {
-            return call("scan", open -> reader.loadNextBatch())
-                    ? reader.getVectorSchemaRoot()
-                    : null;
+            try {
+                return call("scan", open -> reader.loadNextBatch())
+                        ? reader.getVectorSchemaRoot()
+                        : null;
+            } catch (IOException e) {
+                throw FileProbe.naming(queries.fragmentsOf(options), e);
+            }
         }
 
         public DictionaryProvider dictionaries() {

@@ -38,6 +38,7 @@ final class Pruning {
                         .columns(List.of())
                         .withRowAddress(true)
                         .filter("(" + filter + ")")
+                        .useScalarIndex(false)
                         .build();
         Set<Integer> fragments = new HashSet<>();
         try (OpenTable table = new OpenTable(location, snapshot.version())) {

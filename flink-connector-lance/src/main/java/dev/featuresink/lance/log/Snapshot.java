@@ -16,6 +16,7 @@ record Snapshot(TableLocation location, Manifest manifest, Schema schema, String
     }
 
     FileLayout layout() {
+        TableRules.checkNoMemWal(location, manifest);
         return new FileLayout(schema, FileFormat.named(format).orElseThrow(this::unknownFormat));
     }
 

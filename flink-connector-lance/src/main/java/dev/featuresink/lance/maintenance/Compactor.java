@@ -10,6 +10,7 @@ import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.Manifest.FragmentInfo;
 import dev.featuresink.lance.log.NextVersion;
 import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.TableRules;
 import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.VersionChoice;
 import dev.featuresink.lance.log.Versions;
@@ -124,6 +125,7 @@ public final class Compactor {
     private Result compact(
             Manifest version, List<List<FragmentInfo>> groups, BooleanSupplier cancelled)
             throws IOException {
+        TableRules.checkReadable(location, version);
         if (version.hasStableRowIds()) {
             throw new UnrecoverableException(
                     "Table %s has stable row ids, which this connector's compaction doesn't keep. Compact it with Lance's own libraries."
@@ -138,6 +140,7 @@ public final class Compactor {
             check(table.schema().getFields(), version.fileFormat(), location);
             long since = System.nanoTime();
             for (int i = 0; i < groups.size() && !cancelled.getAsBoolean(); i++) {
+                table.queries().checkFilesOf(groups.get(i));
                 ready.add(Rewrite.of(table, store, groups.get(i), rules));
                 if (!cancelled.getAsBoolean()
                         && (i == groups.size() - 1

@@ -1,11 +1,15 @@
 package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.common.Suggestions;
+import dev.featuresink.lance.log.IndexSegment;
+import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.OpenTable;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.Date;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -70,9 +74,18 @@ public record IndexSpec(String column, Kind kind, @Nullable DistanceType metric)
                             .formatted(column, Suggestions.forName(column, names)));
         }
         Field field = schema.findField(column);
+        if (!suits(field)) {
+            throw new IllegalArgumentException(
+                    "Column <%s> can't have an index of the type %s. ivf_pq and hnsw are for vectors of floats with a dimension, full_text for strings, and btree and bitmap for integers, floats, strings, booleans, dates and timestamps."
+                            .formatted(field, kind.name().toLowerCase(Locale.ROOT)));
+        }
+        return field;
+    }
+
+    private boolean suits(Field field) {
         ArrowType type = field.getType();
-        boolean suits =
-                switch (kind) {
+        return field.getDictionary() == null
+                && switch (kind) {
                     case IVF_PQ, HNSW ->
                             type instanceof ArrowType.FixedSizeList
                                     && field.getChildren().get(0).getType()
@@ -85,15 +98,23 @@ public record IndexSpec(String column, Kind kind, @Nullable DistanceType metric)
                                 default -> false;
                             };
                 };
-        if (!suits || field.getDictionary() != null) {
-            throw new IllegalArgumentException(
-                    "Column <%s> can't have an index of the type %s. ivf_pq and hnsw are for vectors of floats with a dimension, full_text for strings, and btree and bitmap for integers, floats, strings, booleans, dates and timestamps."
-                            .formatted(field, kind.name().toLowerCase(Locale.ROOT)));
-        }
-        return field;
     }
 
-    IndexOptions options(Field field, long rows) {
+    /** How to build someone else's index anew, if it has no settings that decide its answers. */
+    static Optional<IndexSpec> toRebuild(IndexSegment index, Manifest version, Schema schema)
+            throws IOException {
+        if (index.kind() != IndexSegment.Kind.BTREE && index.kind() != IndexSegment.Kind.BITMAP) {
+            return Optional.empty();
+        }
+        Kind kind = index.kind() == IndexSegment.Kind.BTREE ? Kind.BTREE : Kind.BITMAP;
+        return version.fieldIds().stream()
+                .filter(field -> field.parent() < 0 && index.fields().equals(List.of(field.id())))
+                .map(field -> new IndexSpec(field.name(), kind, null))
+                .filter(spec -> spec.suits(schema.findField(spec.column())))
+                .findFirst();
+    }
+
+    IndexOptions options(String name, Field field, long rows) {
         IndexParams.Builder parameters = IndexParams.builder();
         DistanceType distance = metric == null ? DistanceType.L2 : metric;
         IndexType type =
@@ -135,7 +156,7 @@ public record IndexSpec(String column, Kind kind, @Nullable DistanceType metric)
                     }
                 };
         return IndexOptions.builder(List.of(OpenTable.quote(column)), type, parameters.build())
-                .withIndexName(name())
+                .withIndexName(name)
                 .replace(true)
                 .build();
     }

@@ -2,20 +2,24 @@ package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.log.IndexSegment;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.TableRules;
 import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.log.Versions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
-import org.lance.Dataset;
 import org.lance.index.OptimizeOptions;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -35,6 +39,9 @@ public final class Indexer {
     /** For each index, the rows that it has taken in since it was built, or first seen. */
     private final Map<String, Growth> growth = new HashMap<>();
 
+    /** The indexes that the log has warned of. */
+    private final Set<String> leftAlone = new HashSet<>();
+
     private record Growth(long first, long all) {
         /** Lance keeps the entries of rows that are gone, and the partitions that it began with. */
         boolean callsForRebuild(long live) {
@@ -52,9 +59,13 @@ public final class Indexer {
      * values.
      */
     public boolean build(IndexSpec index, long fewestValues) throws IOException {
+        return build(index.name(), index, fewestValues);
+    }
+
+    private boolean build(String name, IndexSpec index, long fewestValues) throws IOException {
         try (OpenTable table = OpenTable.of(location, VersionChoice.LATEST)) {
             Field field = index.fieldIn(table.schema());
-            long rows = table.call("count the rows of", Dataset::countRows);
+            long rows = table.queries().count(null);
             long needed =
                     index.kind().isForVectors()
                             ? Math.max(fewestValues, IndexSpec.FEWEST_VECTORS)
@@ -62,20 +73,20 @@ public final class Indexer {
             long values =
                     rows < needed || !field.isNullable()
                             ? rows
-                            : table.call(
-                                    "count the rows of",
-                                    dataset ->
-                                            dataset.countRows(
-                                                    OpenTable.quote(index.column())
-                                                            + " IS NOT NULL"));
+                            : table.queries()
+                                    .count(
+                                            "(NOT ("
+                                                    + OpenTable.quote(index.column())
+                                                    + " IS NULL))");
             if (values < needed) {
                 return false;
             }
+            table.queries().checkFilesOf(index.column());
             table.change(
-                    "build the index " + index.name() + " of",
-                    dataset -> dataset.createIndex(index.options(field, values)));
-            growth.put(index.name(), new Growth(rows, rows));
-            LOG.info("Built the index {} of {} from {} rows", index.name(), location, values);
+                    "build the index " + name + " of",
+                    dataset -> dataset.createIndex(index.options(name, field, values)));
+            growth.put(name, new Growth(rows, rows));
+            LOG.info("Built the index {} of {} from {} rows", name, location, values);
             return true;
         }
     }
@@ -86,12 +97,14 @@ public final class Indexer {
      */
     public List<String> update(List<IndexSpec> wanted, long fewestValues) throws IOException {
         Manifest version = new Timeline(location, store).find(VersionChoice.LATEST);
+        TableRules.checkReadable(location, version);
         Map<String, List<RoaringBitmap>> segments = version.indexes();
         List<String> changed = new ArrayList<>();
         for (Map.Entry<String, List<RoaringBitmap>> index : segments.entrySet()) {
             Optional<IndexSpec> own =
                     wanted.stream().filter(spec -> spec.name().equals(index.getKey())).findFirst();
-            if (refresh(index.getKey(), index.getValue(), version.fragments(), own.orElse(null))) {
+            if (!uncovered(version, index.getValue()).isEmpty()
+                    && refresh(index.getKey(), own.orElse(null))) {
                 changed.add(index.getKey());
             }
         }
@@ -110,39 +123,74 @@ public final class Indexer {
         return changed;
     }
 
-    private boolean refresh(
-            String name,
-            List<RoaringBitmap> segments,
-            List<Manifest.FragmentInfo> fragments,
-            @Nullable IndexSpec own)
-            throws IOException {
+    private static List<Manifest.FragmentInfo> uncovered(
+            Manifest version, List<RoaringBitmap> segments) throws IOException {
         RoaringBitmap covered = RoaringBitmap.or(segments.iterator());
-        long live = fragments.stream().mapToLong(Manifest.FragmentInfo::liveRows).sum();
-        long fresh =
-                fragments.stream()
-                        .filter(fragment -> !covered.contains(fragment.id()))
-                        .mapToLong(Manifest.FragmentInfo::liveRows)
-                        .sum();
-        if (fresh == 0) {
-            return false;
-        }
-        Growth before = growth.getOrDefault(name, new Growth(live, live - fresh));
-        Growth after = new Growth(before.first(), before.all() + fresh);
-        // Someone else's index has settings that a rebuild would lose.
-        if (own != null && after.callsForRebuild(live) && build(own, 1)) {
-            return true;
-        }
-        OptimizeOptions options =
-                OptimizeOptions.builder()
-                        .indexNames(List.of(name))
-                        .numIndicesToMerge(segments.size() >= MOST_SEGMENTS ? segments.size() : 0)
-                        .build();
+        return version.fragments().stream()
+                .filter(fragment -> !covered.contains(fragment.id()) && fragment.liveRows() > 0)
+                .toList();
+    }
+
+    private static long liveRows(List<Manifest.FragmentInfo> fragments) {
+        return fragments.stream().mapToLong(Manifest.FragmentInfo::liveRows).sum();
+    }
+
+    /** Decides and acts on one version, so that no rewrite can slip in between the two. */
+    private boolean refresh(String name, @Nullable IndexSpec own) throws IOException {
         try (OpenTable table = OpenTable.of(location, VersionChoice.LATEST)) {
+            Manifest version = table.manifest();
+            List<IndexSegment> segments =
+                    version.indexSegments().stream()
+                            .filter(segment -> segment.name().equals(name))
+                            .toList();
+            List<Manifest.FragmentInfo> fresh =
+                    uncovered(version, segments.stream().map(IndexSegment::fragments).toList());
+            if (segments.isEmpty() || fresh.isEmpty()) {
+                return false;
+            }
+            List<Integer> ids = fresh.stream().map(Manifest.FragmentInfo::id).sorted().toList();
+            if (StaleEntries.mayReturn(table, new Versions(location, store), segments, ids)) {
+                return rebuildOrLeave(segments.get(0), table, own);
+            }
+            long live = liveRows(version.fragments());
+            Growth before = growth.getOrDefault(name, new Growth(live, live - liveRows(fresh)));
+            Growth after = new Growth(before.first(), before.all() + liveRows(fresh));
+            // Someone else's index has settings that a rebuild would lose.
+            if (own != null && after.callsForRebuild(live) && build(own, 1)) {
+                return true;
+            }
+            OptimizeOptions options =
+                    OptimizeOptions.builder()
+                            .indexNames(List.of(name))
+                            .numIndicesToMerge(
+                                    segments.size() >= MOST_SEGMENTS ? segments.size() : 0)
+                            .build();
             table.change(
                     "update the index " + name + " of",
                     dataset -> dataset.optimizeIndices(options));
+            growth.put(name, after);
+            return true;
         }
-        growth.put(name, after);
-        return true;
+    }
+
+    /** An index that is left as it is stays right, as Lance scans the rows that it lacks. */
+    private boolean rebuildOrLeave(IndexSegment index, OpenTable table, @Nullable IndexSpec own)
+            throws IOException {
+        Optional<IndexSpec> spec =
+                own == null
+                        ? IndexSpec.toRebuild(index, table.manifest(), table.schema())
+                        : Optional.of(own);
+        if (spec.isPresent() && build(index.name(), spec.get(), 1)) {
+            return true;
+        }
+        if (leftAlone.add(index.name())) {
+            LOG.warn(
+                    "The index {} of {} is not updated, as Lance could bring back its entries for"
+                            + " values that have changed. Queries scan the rows that it lacks."
+                            + " Build it anew, with sys.create_index or the library that made it.",
+                    index.name(),
+                    location);
+        }
+        return false;
     }
 }

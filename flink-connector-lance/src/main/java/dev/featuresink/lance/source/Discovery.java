@@ -8,6 +8,7 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.NotFoundException;
+import dev.featuresink.lance.log.TableRules;
 import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.TransactionInfo;
 import dev.featuresink.lance.log.VersionChoice;
@@ -53,6 +54,7 @@ final class Discovery {
     }
 
     private Progress first(Manifest version) throws IOException {
+        TableRules.checkReadable(location, version);
         String madeAt = version.time().toString();
         if (scan.counts()) {
             return new Progress(
@@ -82,6 +84,9 @@ final class Discovery {
         if (latest.version() < known.version()
                 || (last.isPresent() && !last.get().time().toString().equals(known.madeAt()))) {
             throw recreated(location);
+        }
+        if (latest.version() > known.version()) {
+            TableRules.checkReadable(location, latest);
         }
         List<LanceSplit> splits = new ArrayList<>();
         long version = known.version();

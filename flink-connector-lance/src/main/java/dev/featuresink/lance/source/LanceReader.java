@@ -59,7 +59,9 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
         fragmentsRead.inc(fragments.size());
         ScanOptions.Builder options =
                 new ScanOptions.Builder().fragmentIds(fragments).withRowAddress(true);
-        if (scan.limit() < Long.MAX_VALUE) {
+        // Lance applies a limit before the part of a filter that no index covers (report 6937 in
+        // lance-format/lance). With a filter, load() stops the scan instead.
+        if (scan.limit() < Long.MAX_VALUE && scan.filter() == null) {
             options.limit(scan.limit());
         }
         scanner = new RowScanner(version, schema, scan, options, split.fileBytesPerRow());
@@ -94,12 +96,7 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
     }
 
     private Rows count(OpenTable version) throws IOException {
-        String filter = scan.filter();
-        long count =
-                version.call(
-                        "count the rows of",
-                        dataset ->
-                                filter == null ? dataset.countRows() : dataset.countRows(filter));
+        long count = version.queries().count(scan.filter());
         return Rows.of(
                 GenericRowData.of(
                         Collections.nCopies(scan.columns().getFieldCount(), count).toArray()));
@@ -107,7 +104,8 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
 
     @Override
     protected Optional<Rows> load() throws IOException {
-        Optional<RowScanner.Batch> batch = scanner == null ? Optional.empty() : scanner.next();
+        Optional<RowScanner.Batch> batch =
+                scanner == null || rowsLoaded >= scan.limit() ? Optional.empty() : scanner.next();
         if (batch.isEmpty()) {
             closeScanner();
             return Optional.empty();

@@ -63,7 +63,9 @@ public final class NearestSearch extends VectorSearchFunction {
                             floatsOf(query.getArray(0), dimensionOf(column.getName(), schema));
                     ScanOptions.Builder nearest =
                             new ScanOptions.Builder()
-                                    .nearest(options.query(column.getName(), vector, topK))
+                                    .nearest(
+                                            options.query(
+                                                    open.queries(), column.getName(), vector, topK))
                                     .prefilter(true);
                     try (RowScanner rows = new RowScanner(open, schema, scan, nearest, 0)) {
                         return rows.copyAll();

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.source;
 
+import dev.featuresink.lance.log.Queries;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
@@ -17,12 +19,16 @@ public record SearchOptions(
         boolean usesIndex)
         implements Serializable {
 
-    Query query(String column, float[] vector, int k) {
+    Query query(Queries table, String column, float[] vector, int k) throws IOException {
+        boolean indexed = usesIndex && table.trustsIndexOn(column);
         Query.Builder query =
-                new Query.Builder().setColumn(column).setKey(vector).setK(k).setUseIndex(usesIndex);
-        Optional.ofNullable(metric).ifPresent(query::setDistanceType);
+                new Query.Builder().setColumn(column).setKey(vector).setK(k).setUseIndex(indexed);
+        // Without the index, Lance would fall back to l2 whatever the index's metric is.
+        (metric == null && !indexed ? table.metricOfIndexOn(column) : Optional.ofNullable(metric))
+                .ifPresent(query::setDistanceType);
         query.setNprobes(probes);
-        Optional.ofNullable(refineFactor).ifPresent(query::setRefineFactor);
+        // Unrefined, a quantized index gives twice the cosine distance (lancedb's report 3530).
+        query.setRefineFactor(refineFactor == null ? 1 : refineFactor);
         Optional.ofNullable(ef).ifPresent(query::setEf);
         return query.build();
     }

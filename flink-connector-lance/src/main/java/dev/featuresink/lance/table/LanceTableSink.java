@@ -87,7 +87,7 @@ public class LanceTableSink extends FormatTableSink
         withLatest(
                 "delete from",
                 open -> {
-                    open.change("delete rows of", dataset -> dataset.delete(condition));
+                    open.queries().delete(condition);
                     return open;
                 });
     }

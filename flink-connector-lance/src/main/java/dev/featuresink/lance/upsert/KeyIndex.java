@@ -126,7 +126,7 @@ final class KeyIndex implements Closeable {
                         .build();
         RunBuilder builder = newBuilder();
         Key value = new Key();
-        try (OpenTable table = new OpenTable(location, version.version());
+        try (OpenTable table = new OpenTable(location, version);
                 OpenTable.Batches batches = table.scan(options)) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
                 FieldVector[] parts =

@@ -217,7 +217,7 @@ class ReadingITCase {
                                 table.create_index("v", "IVF_PQ", metric="cosine", num_partitions=4, num_sub_vectors=1)
                                 table.delete("id % 5 = 0")
                                 for more in [{}, {"use_index": False, "metric": "cosine"}, {"use_index": False, "metric": "l2"}]:
-                                    found = table.to_table(nearest={"column": "v", "q": [0.5, 0.25, 1, 0], "k": 5, "nprobes": 4, **more})
+                                    found = table.to_table(nearest={"column": "v", "q": [0.5, 0.25, 1, 0], "k": 5, "nprobes": 4, "refine_factor": 1, **more})
                                     print(sorted(round(distance * 1e5) for distance in found["_distance"].to_pylist()) if not more else found["id"].to_pylist())
                                 """,
                                 table.toString())
@@ -233,7 +233,7 @@ class ReadingITCase {
                 "SELECT %s FROM q, LATERAL TABLE(VECTOR_SEARCH(TABLE t, DESCRIPTOR(v), q.%s, 5,"
                         + " MAP[%s]))";
 
-        // The index's distances are rough, so they show that it was used.
+        // The index chooses the rows, as it does for pylance, and their distances are exact.
         assertThat(
                         streaming.rows(
                                 search,

@@ -1,0 +1,62 @@
+package dev.featuresink.lance.maintenance;
+
+import dev.featuresink.lance.log.IndexSegment;
+import dev.featuresink.lance.log.Manifest;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.Versions;
+import java.io.IOException;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Optional;
+import org.lance.ipc.ScanOptions;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Tells whether adding fragments to an index could bring old entries back to life.
+ *
+ * <p>An index keeps the entries of a row that has changed, and Lance hides them because the index
+ * doesn't cover the row's fragment. Once it does, the row is found under both values (reports 3812,
+ * 7359, 7370 and 8342 in {@code lance-format/lance}). That takes a row that keeps its id as it
+ * changes: its column was rewritten in place, or the table has stable row ids.
+ */
+final class StaleEntries {
+    private StaleEntries() {}
+
+    /** {@code fresh} has the ids of the fragments that the index doesn't cover. */
+    static boolean mayReturn(
+            OpenTable table, Versions versions, List<IndexSegment> index, List<Integer> fresh)
+            throws IOException {
+        Manifest now = table.manifest();
+        long builtFrom = index.stream().mapToLong(IndexSegment::builtFrom).max().orElseThrow();
+        // Extending an index that awaits its remapping loses entries instead (report 9270).
+        if (now.indexSegments().stream()
+                .anyMatch(other -> other.isDeferredRemap() && other.builtFrom() >= builtFrom)) {
+            return true;
+        }
+        Optional<Manifest> then = versions.manifest(builtFrom);
+        if (then.isEmpty()) {
+            RoaringBitmap rewritten = now.fragmentsRewrittenIn(index.get(0).fields());
+            return now.hasStableRowIds()
+                    || fresh.stream().anyMatch(rewritten::contains)
+                    || index.stream()
+                            .anyMatch(segment -> segment.fragments().nextValue(fresh.get(0)) >= 0);
+        }
+        // The index covered every fragment of that version, until a rewrite took one from it.
+        if (then.get().fragments().stream().anyMatch(old -> fresh.contains(old.id()))) {
+            return true;
+        }
+        return now.hasStableRowIds() && lowestRowId(table, fresh) < then.get().nextRowId();
+    }
+
+    private static long lowestRowId(OpenTable table, List<Integer> fragments) throws IOException {
+        LongSummaryStatistics ids = new LongSummaryStatistics();
+        table.forEachAddress(
+                new ScanOptions.Builder()
+                        .fragmentIds(fragments)
+                        .columns(List.of())
+                        .withRowId(true)
+                        .build(),
+                ids);
+        return ids.getMin();
+    }
+}
