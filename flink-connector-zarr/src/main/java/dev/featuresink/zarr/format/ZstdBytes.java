@@ -3,6 +3,7 @@ package dev.featuresink.zarr.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
+import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import com.github.luben.zstd.ZstdInputStream;
 import dev.zarr.zarrjava.ZarrException;
@@ -10,10 +11,14 @@ import dev.zarr.zarrjava.v3.codec.core.ZstdCodec;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * zarr-java's zstd codec, which trusts a frame's size and can't do without it. It has no way to
  * write into memory that is used again, so that goes straight to the library beneath it.
+ *
+ * <p>That library, zstd-jni, can't be relocated, so another jar's copy may be the one that loads.
+ * Use only what its release 1.5.5 has, which Paimon carries.
  */
 record ZstdBytes(ZstdCodec codec) implements BytesCodec {
     static ZstdBytes of(JsonNode configuration) {
@@ -32,14 +37,28 @@ record ZstdBytes(ZstdCodec codec) implements BytesCodec {
     public byte[] decode(byte[] encoded, int limit) {
         try {
             long size = encoded.length == 0 ? 0 : Zstd.getFrameContentSize(encoded);
-            if (size <= 0 || Zstd.findFrameCompressedSize(encoded) != encoded.length) {
-                return BytesCodec.readAll(
-                        new ZstdInputStream(new ByteArrayInputStream(encoded)), limit);
-            }
-            BytesCodec.checkSize(size, limit);
-            return codec.decode(ByteBuffer.wrap(encoded)).array();
-        } catch (IOException | ZarrException | ZstdException e) {
+            byte[] decoded =
+                    size > 0 ? decodeOneFrame(encoded, BytesCodec.checkSize(size, limit)) : null;
+            return decoded != null
+                    ? decoded
+                    : BytesCodec.readAll(
+                            new ZstdInputStream(new ByteArrayInputStream(encoded)), limit);
+        } catch (IOException | ZstdException e) {
             throw new FormatException("it is not valid zstd", e);
+        }
+    }
+
+    /** Null if more frames follow the first, which has this size. */
+    private static byte @Nullable [] decodeOneFrame(byte[] encoded, int size) {
+        byte[] decoded = new byte[size];
+        try (ZstdDecompressCtx zstd = new ZstdDecompressCtx()) {
+            zstd.decompress(decoded, encoded);
+            return decoded;
+        } catch (ZstdException e) {
+            if (e.getErrorCode() == Zstd.errDstSizeTooSmall()) {
+                return null;
+            }
+            throw e;
         }
     }
 
