@@ -6,13 +6,13 @@ import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.StoredTypes;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.OpenTable;
 import dev.featuresink.lance.log.TableRules;
 import dev.featuresink.lance.log.Timeline;
 import dev.featuresink.lance.log.VersionChoice;
 import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.source.LaterColumns;
 import dev.featuresink.lance.source.Probing;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.SearchOptions;
@@ -185,7 +185,7 @@ public final class LanceSourceOptions {
                                 return Optional.of(table.schema());
                             }
                         });
-        stored.ifPresent(schema -> StoredTypes.check(scan.columns(), schema, location));
+        stored.ifPresent(schema -> LaterColumns.checkDeclared(scan, schema));
         return stored;
     }
 

@@ -154,13 +154,19 @@ public final class StoredTypes {
      * Throws {@link UnrecoverableException} unless the table has the columns, in types that fit.
      */
     public static void check(RowType declared, Schema schema, Object table) {
-        List<String> problems = new ArrayList<>();
-        compareFields("", declared, schema.getFields(), problems);
+        List<String> problems = problems(declared, schema);
         if (!problems.isEmpty()) {
             throw new UnrecoverableException(
                     "The declared columns don't fit the table %s:\n  %s"
                             .formatted(table, String.join("\n  ", problems)));
         }
+    }
+
+    /** What keeps the table's columns from being read as the declared ones. */
+    public static List<String> problems(RowType declared, Schema schema) {
+        List<String> problems = new ArrayList<>();
+        compareFields("", declared, schema.getFields(), problems);
+        return problems;
     }
 
     public static Optional<Field> find(List<Field> fields, String name) {

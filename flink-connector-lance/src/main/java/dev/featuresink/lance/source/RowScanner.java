@@ -31,6 +31,7 @@ final class RowScanner implements Closeable {
 
     private final OpenTable table;
     private final RowType columns;
+    private final List<String> stored;
     private final OpenTable.Batches batches;
 
     /**
@@ -52,13 +53,13 @@ final class RowScanner implements Closeable {
             throws IOException {
         this.table = table;
         this.columns = scan.columns();
+        this.stored = LaterColumns.storedOf(columns, schema);
         List<Field> fields =
-                columns.getFieldNames().stream()
+                stored.stream()
                         .map(name -> StoredTypes.find(schema.getFields(), name).orElseThrow())
                         .toList();
         long rowBytes = fields.stream().mapToLong(field -> bytesOf(field, fileBytesPerRow)).sum();
-        List<String> names =
-                new ArrayList<>(columns.getFieldNames().stream().map(OpenTable::quote).toList());
+        List<String> names = new ArrayList<>(stored.stream().map(OpenTable::quote).toList());
         if (options.build().getNearest().isPresent()) {
             names.add("_distance");
         }
@@ -88,10 +89,7 @@ final class RowScanner implements Closeable {
     /** The schema of an open version, which must have the scan's columns. */
     static Schema checkedSchema(OpenTable table, Scan scan) throws IOException {
         Schema schema = table.schema();
-        StoredTypes.check(
-                scan.columns(),
-                schema,
-                "%s at version %d".formatted(scan.location(), table.version()));
+        LaterColumns.check(scan, table.version(), schema);
         return schema;
     }
 
@@ -110,7 +108,7 @@ final class RowScanner implements Closeable {
         ArrowRows rows =
                 new ArrowRows(
                         columns,
-                        batch,
+                        LaterColumns.fill(columns, stored, batch),
                         batches.dictionaries(),
                         (column, row) -> blob(column, ids[row]),
                         table.location().toString());

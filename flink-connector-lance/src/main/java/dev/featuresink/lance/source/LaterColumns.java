@@ -1,0 +1,135 @@
+package dev.featuresink.lance.source;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.log.Manifest;
+import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.log.Timeline;
+import dev.featuresink.lance.log.VersionChoice;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.NullVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * Lets a scan of an old version have today's columns, which is all that a catalog can give a query
+ * that a hint pins. A column that was added since reads as null. One that may have had another name
+ * or type is refused, but only if the query uses it.
+ */
+@Internal
+public final class LaterColumns {
+    private LaterColumns() {}
+
+    /**
+     * The check before the planner has said which columns a query uses. A column that fits the
+     * latest version passes, and {@link #check} decides on it when the job reads it.
+     */
+    public static void checkDeclared(Scan scan, Schema read) {
+        RowType declared = scan.columns();
+        List<RowType.RowField> toCheck = new ArrayList<>(declared.getFields());
+        toCheck.removeIf(column -> fits(column, read));
+        if (!toCheck.isEmpty() && !scan.version().equals(VersionChoice.LATEST)) {
+            try (OpenTable latest = OpenTable.of(scan.location(), VersionChoice.LATEST)) {
+                Schema today = latest.schema();
+                toCheck.removeIf(column -> fits(column, today));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e.getMessage(), e);
+            }
+        }
+        StoredTypes.check(new RowType(toCheck), read, scan.location());
+    }
+
+    private static boolean fits(RowType.RowField column, Schema schema) {
+        return StoredTypes.problems(new RowType(List.of(column)), schema).isEmpty();
+    }
+
+    /** Throws {@link UnrecoverableException} unless each column fits, or was added since. */
+    static void check(Scan scan, long version, Schema read) throws IOException {
+        String table = "%s at version %d".formatted(scan.location(), version);
+        List<RowType.RowField> toCheck = new ArrayList<>(scan.columns().getFields());
+        toCheck.removeIf(column -> fits(column, read));
+        if (!toCheck.isEmpty() && !scan.version().equals(VersionChoice.LATEST)) {
+            Set<String> added = addedSince(scan, version);
+            toCheck.removeIf(
+                    column -> column.getType().isNullable() && added.contains(column.getName()));
+            if (!toCheck.isEmpty()) {
+                throw new UnrecoverableException(
+                        "The query's columns don't fit the table %s:\n  %s\nSelect only columns that this version has. In a catalog, FOR SYSTEM_TIME AS OF gives their names of that time."
+                                .formatted(
+                                        table,
+                                        String.join(
+                                                "\n  ",
+                                                StoredTypes.problems(new RowType(toCheck), read))));
+            }
+        }
+        StoredTypes.check(new RowType(toCheck), read, table);
+    }
+
+    /**
+     * The columns that surely are new. A rename keeps a field's id, but a wider type or an
+     * overwrite changes it. So once an old name is gone, any new name may stand for the old values.
+     */
+    private static Set<String> addedSince(Scan scan, long version) throws IOException {
+        try (ObjectStore store = scan.location().openStore()) {
+            Timeline timeline = new Timeline(scan.location(), store);
+            List<Manifest.FieldId> then = columnsOf(timeline.find(VersionChoice.of(version)));
+            List<Manifest.FieldId> now = columnsOf(timeline.find(VersionChoice.LATEST));
+            if (!namesOf(now).containsAll(namesOf(then))) {
+                return Set.of();
+            }
+            return namesOf(
+                    now.stream()
+                            .filter(
+                                    column ->
+                                            then.stream()
+                                                    .noneMatch(
+                                                            old ->
+                                                                    old.id() == column.id()
+                                                                            || old.name()
+                                                                                    .equals(
+                                                                                            column
+                                                                                                    .name())))
+                            .toList());
+        }
+    }
+
+    private static List<Manifest.FieldId> columnsOf(Manifest version) throws IOException {
+        return version.fieldIds().stream().filter(field -> field.parent() < 0).toList();
+    }
+
+    private static Set<String> namesOf(List<Manifest.FieldId> columns) {
+        return columns.stream().map(Manifest.FieldId::name).collect(Collectors.toSet());
+    }
+
+    /** Those of the checked columns that Lance can be asked for. */
+    static List<String> storedOf(RowType columns, Schema read) {
+        return columns.getFieldNames().stream()
+                .filter(name -> StoredTypes.find(read.getFields(), name).isPresent())
+                .toList();
+    }
+
+    /** A view of a batch of the {@code stored} columns, with nulls in the places of the others. */
+    static VectorSchemaRoot fill(RowType columns, List<String> stored, VectorSchemaRoot batch) {
+        if (stored.size() == columns.getFieldCount()) {
+            return batch;
+        }
+        List<FieldVector> vectors = new ArrayList<>();
+        for (String name : columns.getFieldNames()) {
+            int position = stored.indexOf(name);
+            vectors.add(
+                    position < 0
+                            ? new NullVector(name, batch.getRowCount())
+                            : batch.getVector(position));
+        }
+        return new VectorSchemaRoot(vectors);
+    }
+}
