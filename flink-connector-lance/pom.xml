@@ -103,6 +103,16 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-files</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-csv</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.featuresink</groupId>
       <artifactId>flink-connector-common</artifactId>
       <type>test-jar</type>

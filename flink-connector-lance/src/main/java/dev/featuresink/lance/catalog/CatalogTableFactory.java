@@ -2,14 +2,22 @@ package dev.featuresink.lance.catalog;
 
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.table.LanceTableFactory;
+import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.FactoryUtil;
 
-/** Adds the catalog's path and credentials to a table, whose own options never show them. */
+/**
+ * Adds the catalog's path and credentials to a table, whose own options never show them.
+ *
+ * <p>When Flink plans a table anew, as for one that a query uses twice, it also asks this factory
+ * for temporary tables. Those are not the catalog's, and go to their own connector.
+ */
 final class CatalogTableFactory extends LanceTableFactory {
     private final Warehouse warehouse;
 
@@ -37,6 +45,16 @@ final class CatalogTableFactory extends LanceTableFactory {
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
+        if (context.isTemporary()) {
+            return FactoryUtil.createDynamicTableSource(
+                    null,
+                    context.getObjectIdentifier(),
+                    context.getCatalogTable(),
+                    context.getEnrichmentOptions(),
+                    context.getConfiguration(),
+                    context.getClassLoader(),
+                    true);
+        }
         return HistoryTable.ownerOf(context.getObjectIdentifier().toObjectPath())
                 .<DynamicTableSource>map(
                         owner -> new HistoryTable(warehouse.table(owner).location()))
@@ -45,11 +63,37 @@ final class CatalogTableFactory extends LanceTableFactory {
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
+        if (context.isTemporary()) {
+            return FactoryUtil.createDynamicTableSink(
+                    null,
+                    context.getObjectIdentifier(),
+                    context.getCatalogTable(),
+                    context.getEnrichmentOptions(),
+                    context.getConfiguration(),
+                    context.getClassLoader(),
+                    true);
+        }
         ObjectPath name = context.getObjectIdentifier().toObjectPath();
         if (HistoryTable.ownerOf(name).isPresent()) {
             throw new ValidationException("The history of a table can only be read.");
         }
-        return new StagingTableSink(
-                located(context), context.getCatalogTable(), warehouse.table(name));
+        SqlTable table = located(context);
+        TableDirectory directory = warehouse.table(name);
+        if (table.primaryKey().isEmpty()) {
+            // The factory's errors show the table's options, which in a catalog hold no secret.
+            table.planning("write to", () -> checkKeyIsNotLost(directory));
+        }
+        return new StagingTableSink(table, context.getCatalogTable(), directory);
+    }
+
+    /** A table is shown without a key whose column is gone. Its upserts must not become appends. */
+    private static TableDirectory checkKeyIsNotLost(TableDirectory directory) throws IOException {
+        List<String> key = directory.definition().primaryKey();
+        if (!key.isEmpty() && directory.exists()) {
+            throw new IllegalArgumentException(
+                    "Its primary key is %s, but it no longer has those columns. Roll it back to a version that has them, or give it another key with ALTER TABLE ... ADD PRIMARY KEY."
+                            .formatted(key));
+        }
+        return directory;
     }
 }

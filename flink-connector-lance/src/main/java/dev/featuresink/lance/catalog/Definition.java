@@ -5,6 +5,7 @@ import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.protocol.VersionedJson;
 import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.table.LanceTableFactory;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,8 +20,12 @@ import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.table.types.utils.TypeConversions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What SQL says of a table beyond its stored columns, which always come from Lance.
@@ -35,6 +40,8 @@ record Definition(
         Map<String, String> computed,
         Map<String, String> watermarks,
         Map<String, String> comments) {
+    private static final Logger LOG = LoggerFactory.getLogger(Definition.class);
+
     static final VersionedJson<Definition> JSON =
             new VersionedJson<>("lance-table-definition", 1, Definition.class);
     static final Definition NONE =
@@ -61,6 +68,13 @@ record Definition(
             }
             column.getComment().ifPresent(comment -> comments.put(column.getName(), comment));
         }
+        computed.values().forEach(sql -> Formulas.checkInputs(sql, schema));
+        schema.getWatermarkSpecs()
+                .forEach(
+                        spec ->
+                                Formulas.checkInputs(
+                                        spec.getWatermarkExpression().asSerializableString(),
+                                        schema));
         if (!table.getComment().isEmpty()) {
             comments.put("", table.getComment());
         }
@@ -101,18 +115,48 @@ record Definition(
         }
     }
 
-    CatalogTable toTable(RowType stored, Map<String, String> moreOptions) {
+    /**
+     * The table with these stored columns. A rollback or another program may have changed them, and
+     * Flink can't even drop a table whose definition doesn't fit. So what doesn't fit is left out.
+     */
+    CatalogTable toTable(RowType stored, Map<String, String> moreOptions, Object table) {
+        List<String> names = stored.getFieldNames();
+        boolean keyed =
+                !primaryKey.isEmpty() && fits(names.containsAll(primaryKey), "primary key", table);
         Schema.Builder schema = Schema.newBuilder();
         for (RowType.RowField column : stored.getFields()) {
-            schema.column(
-                    column.getName(), TypeConversions.fromLogicalToDataType(column.getType()));
+            // Flink refuses a key that takes nulls. A scan fails if it does meet one.
+            boolean inKey = keyed && primaryKey.contains(column.getName());
+            LogicalType type = inKey ? column.getType().copy(false) : column.getType();
+            schema.column(column.getName(), TypeConversions.fromLogicalToDataType(type));
             schema.withComment(comments.get(column.getName()));
         }
+        Set<String> shown = new HashSet<>(names);
         computed.forEach(
-                (name, sql) ->
-                        schema.columnByExpression(name, sql).withComment(comments.get(name)));
-        watermarks.forEach(schema::watermark);
-        if (!primaryKey.isEmpty()) {
+                (name, sql) -> {
+                    if (fits(
+                            !names.contains(name) && names.containsAll(Formulas.columnsOf(sql)),
+                            "computed column '" + name + "'",
+                            table)) {
+                        schema.columnByExpression(name, sql).withComment(comments.get(name));
+                        shown.add(name);
+                    }
+                });
+        watermarks.forEach(
+                (column, sql) -> {
+                    boolean isTime =
+                            !names.contains(column)
+                                    || isEventTime(stored.getTypeAt(names.indexOf(column)));
+                    if (fits(
+                            isTime
+                                    && shown.contains(column)
+                                    && shown.containsAll(Formulas.columnsOf(sql)),
+                            "watermark",
+                            table)) {
+                        schema.watermark(column, sql);
+                    }
+                });
+        if (keyed) {
             schema.primaryKey(primaryKey);
         }
         Map<String, String> all = new TreeMap<>(options);
@@ -123,5 +167,21 @@ record Definition(
                 .comment(comments.get(""))
                 .options(all)
                 .build();
+    }
+
+    private static boolean isEventTime(LogicalType type) {
+        return LogicalTypeChecks.canBeTimeAttributeType(type)
+                && LogicalTypeChecks.getPrecision(type) <= 3;
+    }
+
+    private static boolean fits(boolean fits, String part, Object table) {
+        if (!fits) {
+            LOG.warn(
+                    "The {} of {} is left out, as it doesn't fit the columns of the version that is"
+                            + " read.",
+                    part,
+                    table);
+        }
+        return fits;
     }
 }

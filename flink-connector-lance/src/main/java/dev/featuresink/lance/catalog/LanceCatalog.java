@@ -1,9 +1,11 @@
 package dev.featuresink.lance.catalog;
 
+import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.table.DirectoryCatalog;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.arrow.StoredOptions;
 import dev.featuresink.lance.arrow.StoredTypes;
 import dev.featuresink.lance.log.FileLayout;
 import dev.featuresink.lance.log.OpenTable;
@@ -14,6 +16,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogTable;
@@ -144,15 +148,17 @@ final class LanceCatalog extends DirectoryCatalog {
                 () -> {
                     TableDirectory directory = warehouse().table(name);
                     try (OpenTable table = OpenTable.of(directory.location(), version)) {
+                        Schema stored = table.schema();
+                        Map<String, String> more = new TreeMap<>(StoredOptions.of(stored));
+                        if (!version.equals(VersionChoice.LATEST)) {
+                            more.put(
+                                    LanceSourceOptions.VERSION.key(),
+                                    Long.toString(table.version()));
+                        }
+                        TableLocation location = directory.location();
                         return directory
                                 .definition()
-                                .toTable(
-                                        StoredTypes.infer(table.schema(), directory.location()),
-                                        version.equals(VersionChoice.LATEST)
-                                                ? Map.of()
-                                                : Map.of(
-                                                        LanceSourceOptions.VERSION.key(),
-                                                        Long.toString(table.version())));
+                                .toTable(StoredTypes.infer(stored, location), more, location);
                     }
                 });
     }
@@ -175,12 +181,15 @@ final class LanceCatalog extends DirectoryCatalog {
                 worded(
                         () -> {
                             Definition definition = Definition.of(table.definition());
+                            Alteration.checkKeyTypes(table.definition());
                             FileLayout layout =
                                     LanceOptions.layoutRequest(table.options(), table.columns())
                                             .resolve(null, table.name());
                             return warehouse().table(name).create(layout, definition);
                         });
-        if (!created && !ifNotExists) {
+        if (created) {
+            PlainLists.warnOf(table);
+        } else if (!ifNotExists) {
             throw new TableAlreadyExistException(getName(), name);
         }
     }
@@ -213,11 +222,12 @@ final class LanceCatalog extends DirectoryCatalog {
 
     @Override
     public Procedure getProcedure(ObjectPath name) throws ProcedureNotExistException {
-        boolean here =
-                name.getDatabaseName().equals(Procedures.DATABASE)
-                        || databaseExists(name.getDatabaseName());
-        return Procedures.named(name.getObjectName(), warehouse())
-                .filter(found -> here)
+        // Flink gives a call without a database the current one. After "sys." that is not known.
+        String database = name.getDatabaseName();
+        boolean isSys = database.equals(Procedures.DATABASE);
+        return Procedures.named(
+                        name.getObjectName(), new TableNames(warehouse(), isSys ? null : database))
+                .filter(found -> isSys || databaseExists(database))
                 .orElseThrow(() -> new ProcedureNotExistException(getName(), name));
     }
 }

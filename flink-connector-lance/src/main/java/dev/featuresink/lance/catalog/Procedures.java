@@ -36,7 +36,7 @@ import org.lance.Dataset;
 public final class Procedures {
     static final String DATABASE = "sys";
 
-    private static final Map<String, Function<Warehouse, Procedure>> BY_NAME =
+    private static final Map<String, Function<TableNames, Procedure>> BY_NAME =
             Map.of(
                     "compact", Compact::new,
                     "create_index", CreateIndex::new,
@@ -52,9 +52,9 @@ public final class Procedures {
         return BY_NAME.keySet().stream().sorted().toList();
     }
 
-    static Optional<Procedure> named(String name, Warehouse warehouse) {
+    static Optional<Procedure> named(String name, TableNames tables) {
         return Optional.ofNullable(BY_NAME.get(name.toLowerCase(Locale.ROOT)))
-                .map(maker -> maker.apply(warehouse));
+                .map(maker -> maker.apply(tables));
     }
 
     private static Row[] one(Object... fields) {
@@ -68,14 +68,14 @@ public final class Procedures {
     /** A procedure whose first argument is {@code 'table'} or {@code 'database.table'}. */
     @Internal
     public abstract static class OnTable implements Procedure {
-        private final Warehouse warehouse;
+        private final TableNames tables;
 
-        OnTable(Warehouse warehouse) {
-            this.warehouse = warehouse;
+        OnTable(TableNames tables) {
+            this.tables = tables;
         }
 
         final TableDirectory find(String table) throws IOException {
-            return warehouse.existingTable(table);
+            return tables.find(table);
         }
 
         static Row[] withStore(TableDirectory table, Work work) throws IOException {
@@ -102,8 +102,8 @@ public final class Procedures {
      */
     @Internal
     public static final class Compact extends OnTable {
-        Compact(Warehouse warehouse) {
-            super(warehouse);
+        Compact(TableNames tables) {
+            super(tables);
         }
 
         @ProcedureHint(
@@ -131,8 +131,8 @@ public final class Procedures {
     /** Builds an index, or builds it anew. */
     @Internal
     public static final class CreateIndex extends OnTable {
-        CreateIndex(Warehouse warehouse) {
-            super(warehouse);
+        CreateIndex(TableNames tables) {
+            super(tables);
         }
 
         @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
@@ -167,8 +167,8 @@ public final class Procedures {
     /** Adds new rows to every index. */
     @Internal
     public static final class OptimizeIndexes extends OnTable {
-        OptimizeIndexes(Warehouse warehouse) {
-            super(warehouse);
+        OptimizeIndexes(TableNames tables) {
+            super(tables);
         }
 
         @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
@@ -189,8 +189,8 @@ public final class Procedures {
     /** Deletes old versions. */
     @Internal
     public static final class ExpireVersions extends OnTable {
-        ExpireVersions(Warehouse warehouse) {
-            super(warehouse);
+        ExpireVersions(TableNames tables) {
+            super(tables);
         }
 
         @ProcedureHint(output = @DataTypeHint("ROW<versions_expired BIGINT>"))
@@ -225,8 +225,8 @@ public final class Procedures {
     /** Lists old files that no version refers to, and deletes them if told to. */
     @Internal
     public static final class RemoveOrphanFiles extends OnTable {
-        RemoveOrphanFiles(Warehouse warehouse) {
-            super(warehouse);
+        RemoveOrphanFiles(TableNames tables) {
+            super(tables);
         }
 
         @ProcedureHint(output = @DataTypeHint("ROW<path STRING, size BIGINT, deleted BOOLEAN>"))
@@ -256,8 +256,8 @@ public final class Procedures {
     /** Names a version, which then never expires. */
     @Internal
     public static final class CreateTag extends OnTable {
-        CreateTag(Warehouse warehouse) {
-            super(warehouse);
+        CreateTag(TableNames tables) {
+            super(tables);
         }
 
         @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
@@ -279,8 +279,8 @@ public final class Procedures {
     /** Makes a new version with the rows of an old one. */
     @Internal
     public static final class Rollback extends OnTable {
-        Rollback(Warehouse warehouse) {
-            super(warehouse);
+        Rollback(TableNames tables) {
+            super(tables);
         }
 
         @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))

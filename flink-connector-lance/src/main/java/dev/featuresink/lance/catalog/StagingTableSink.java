@@ -37,6 +37,7 @@ final class StagingTableSink extends LanceTableSink implements SupportsStaging {
                                 "It exists. Drop it first, or replace its rows atomically with"
                                         + " INSERT OVERWRITE.");
                     }
+                    PlainLists.warnOf(table);
                     return new Staged(
                             directory,
                             Tokens.random(),

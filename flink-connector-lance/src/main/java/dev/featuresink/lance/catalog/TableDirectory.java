@@ -11,10 +11,13 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.util.FileUtils;
@@ -25,6 +28,9 @@ record TableDirectory(TableLocation location) implements Serializable {
 
     /** Hides a table from the catalog while an atomic CREATE TABLE AS fills it. */
     private static final String UNFINISHED = Directory.FLINK.key("unfinished");
+
+    private static final int LOOKS_FOR_RIVAL = 25;
+    private static final Duration PAUSE_BETWEEN_LOOKS = Duration.ofMillis(200);
 
     boolean exists() throws IOException {
         try (ObjectStore store = location.openStore()) {
@@ -50,41 +56,76 @@ record TableDirectory(TableLocation location) implements Serializable {
     /** Returns false if the table exists. */
     boolean create(FileLayout layout, Definition definition) throws IOException {
         try (ObjectStore store = location.openStore()) {
-            checkNotBeingMade(store, "");
-            LanceTable table = new LanceTable(location, store);
-            if (table.exists()) {
+            if (!claim(store, definition)) {
                 return false;
             }
-            // First, so that no crash leaves a table without its key.
-            define(definition);
-            return table.create(layout);
+            LanceTable table = new LanceTable(location, store);
+            if (table.create(layout)) {
+                return true;
+            }
+            // A writer that knows no catalog came first. Its other columns must not get our key.
+            if (!table.layout().map(TableDirectory::namesOf).equals(Optional.of(namesOf(layout)))) {
+                store.delete(List.of(DEFINITION));
+            }
+            return false;
         }
     }
 
+    private static List<String> namesOf(FileLayout layout) {
+        return layout.schema().getFields().stream().map(Field::getName).toList();
+    }
+
+    /**
+     * Writes a new table's definition, or returns false if the table exists. The definition comes
+     * before the table, so that no crash leaves a table without its key. It is never replaced, so
+     * of several rivals only the one that wrote it goes on, and the others wait for its table.
+     */
+    private boolean claim(ObjectStore store, Definition definition) throws IOException {
+        LanceTable table = new LanceTable(location, store);
+        for (int looks = 0; looks < LOOKS_FOR_RIVAL; looks++) {
+            boolean exists = table.exists();
+            checkNotBeingMade(store, "");
+            if (exists) {
+                return false;
+            }
+            if (store.putIfAbsent(DEFINITION, Definition.JSON.encode(definition))) {
+                return true;
+            }
+            LockSupport.parkNanos(PAUSE_BETWEEN_LOOKS.toNanos());
+        }
+        // The same statement may complete what a crash has cut short.
+        if (definition().equals(definition)) {
+            return true;
+        }
+        throw new UnrecoverableException(
+                "Another CREATE TABLE has begun %s with another definition. Wait for it; or, if it was cut short, delete that directory."
+                        .formatted(location));
+    }
+
     void alter(ResolvedCatalogTable table, List<TableChange> changes) throws IOException {
-        Definition definition = Definition.of(table);
         Alteration alteration;
         try (ObjectStore store = location.openStore()) {
             alteration =
                     new Alteration(
-                            new LanceTable(location, store).layout().orElseThrow(),
-                            table.getOptions(),
-                            changes);
+                            new LanceTable(location, store).layout().orElseThrow(), table, changes);
         }
-        alteration.apply(location);
+        Definition definition = Definition.of(table.copy(alteration.options()));
+        WidenedIndexes indexes = alteration.apply(location);
         define(definition);
+        indexes.rebuild(location);
     }
 
     /** Claims the name for a job, which may do so again. */
     void begin(String token, Definition definition) throws IOException {
         try (ObjectStore store = location.openStore()) {
-            if (!isClaimedBy(store, token) && new LanceTable(location, store).exists()) {
-                checkNotBeingMade(store, token);
+            if (isClaimedBy(store, token)) {
+                return;
+            }
+            if (!claim(store, definition)) {
                 throw new UnrecoverableException("Table " + location + " exists.");
             }
             store.putIfAbsent(UNFINISHED, token.getBytes(StandardCharsets.UTF_8));
             checkNotBeingMade(store, token);
-            define(definition);
         }
     }
 

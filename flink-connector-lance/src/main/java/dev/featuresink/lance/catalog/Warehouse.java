@@ -7,7 +7,6 @@ import dev.featuresink.common.options.ValueType;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.PercentEncoding;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.NotFoundException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Files;
@@ -89,25 +88,6 @@ final class Warehouse implements Serializable {
 
     TableDirectory table(ObjectPath table) {
         return new TableDirectory(TableLocation.of(root.resolve(keyOf(table)), storage));
-    }
-
-    /** Finds {@code table} or {@code database.table}, or says which tables there are. */
-    TableDirectory existingTable(String name) throws IOException {
-        String[] parts = name.split("\\.", 2);
-        ObjectPath path =
-                parts.length == 2 && databases().contains(parts[0])
-                        ? new ObjectPath(parts[0], parts[1])
-                        : new ObjectPath(DEFAULT_DATABASE, name);
-        if (!table(path).exists()) {
-            throw new NotFoundException(
-                    "There is no table '%s'. The database '%s' has %s, and the databases are %s."
-                            .formatted(
-                                    name,
-                                    path.getDatabaseName(),
-                                    tables(path.getDatabaseName()),
-                                    databases()));
-        }
-        return table(path);
     }
 
     /** The options that lead to a table. They may hold secrets. */
