@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * An object store's options. Users write Lance's names, which go to Lance as they are and to
+ * An object store's options. Users write Lance's names, which go to Lance in their long form and to
  * OpenDAL translated. An option that can't reach both is not accepted.
  */
 enum Service {
@@ -72,8 +72,6 @@ enum Service {
 
     private static final Set<String> CLIENT_OPTIONS =
             Set.of("allow_http", "timeout", "client_max_retries", "client_retry_timeout");
-    private static final Set<String> SPELT_WITH_PREFIX =
-            Set.of("server_side_encryption", "sse_kms_key_id");
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9}) ?(ms|s|m)");
 
     private final String scheme;
@@ -118,6 +116,10 @@ enum Service {
 
     /** Checks the form of a value; Lance would ignore some wrong ones. */
     static void checkValue(String name, String value) {
+        checkValue(name, value, "Option 'storage." + name + "'");
+    }
+
+    private static void checkValue(String name, String value, String source) {
         String expected =
                 switch (name) {
                     case "endpoint" ->
@@ -139,14 +141,34 @@ enum Service {
                                     : "one line of ASCII text";
                 };
         if (expected != null) {
-            throw new IllegalArgumentException(
-                    "Option 'storage.%s' must be %s.".formatted(name, expected));
+            throw new IllegalArgumentException("%s must be %s.".formatted(source, expected));
         }
     }
 
-    /** Adds what follows from the given options, so that both clients assume the same. */
-    Map<String, String> withDefaults(Map<String, String> given) {
+    /**
+     * Adds what follows from the given options, and the endpoint and region of the environment
+     * where no option has them. The two clients read different variables, so neither may be left to
+     * choose a server.
+     */
+    Map<String, String> withDefaults(Map<String, String> given, Map<String, String> environment) {
         Map<String, String> options = new TreeMap<>(given);
+        if (this == S3) {
+            if (given.containsKey("endpoint")) {
+                options.putIfAbsent("virtual_hosted_style_request", "false");
+            }
+            inherit(
+                    options,
+                    "endpoint",
+                    environment,
+                    "AWS_ENDPOINT_URL_S3",
+                    "AWS_ENDPOINT_URL",
+                    "AWS_ENDPOINT");
+            inherit(options, "region", environment, "AWS_REGION", "AWS_DEFAULT_REGION");
+        }
+        if (this == AZURE && given.containsKey("account_name")) {
+            options.putIfAbsent(
+                    "endpoint", "https://" + given.get("account_name") + ".blob.core.windows.net");
+        }
         String endpoint = options.get("endpoint");
         if (endpoint != null && endpoint.startsWith("http://")) {
             options.putIfAbsent("allow_http", "true");
@@ -157,7 +179,7 @@ enum Service {
             }
         }
         if (this == S3 && endpoint != null) {
-            options.putIfAbsent("region", System.getenv().getOrDefault("AWS_REGION", "us-east-1"));
+            options.putIfAbsent("region", "us-east-1");
         }
         if (options.containsKey("access_key_id") != options.containsKey("secret_access_key")) {
             throw new IllegalArgumentException(
@@ -167,14 +189,27 @@ enum Service {
         return options;
     }
 
-    Map<String, String> lanceOptions(Map<String, String> options) {
-        Map<String, String> spelt = new TreeMap<>();
-        options.forEach(
-                (name, value) ->
-                        spelt.put(
-                                SPELT_WITH_PREFIX.contains(name) ? optionalPrefix + name : name,
-                                value));
-        return spelt;
+    /** Gives an option that is not set the value of the first of these variables that is. */
+    private static void inherit(
+            Map<String, String> options,
+            String name,
+            Map<String, String> environment,
+            String... variables) {
+        for (String variable : variables) {
+            String value = environment.getOrDefault(variable, "").strip();
+            if (!value.isEmpty() && !options.containsKey(name)) {
+                checkValue(name, value, "The environment variable " + variable);
+                options.put(name, value);
+            }
+        }
+    }
+
+    /** The one name under which Lance takes an option to be set, and skips the variables for it. */
+    String longName(String name) {
+        if (CLIENT_OPTIONS.contains(name)) {
+            return name;
+        }
+        return optionalPrefix + (name.equals("sas_token") ? "sas_key" : name);
     }
 
     boolean hasCredentials(Map<String, String> options) {
@@ -212,11 +247,6 @@ enum Service {
         if (this == S3 && hasCredentials(options)) {
             config.put("disable_config_load", "true");
             config.put("disable_ec2_metadata", "true");
-        }
-        if (this == AZURE && options.containsKey("account_name")) {
-            config.putIfAbsent(
-                    "endpoint",
-                    "https://" + options.get("account_name") + ".blob.core.windows.net");
         }
         config.computeIfPresent(
                 "credential",

@@ -176,7 +176,9 @@ public final class TableLocation implements Serializable {
 
     /** The options as Lance takes them. They hold secrets, so they must not be logged or kept. */
     public Map<String, String> resolveOptions() throws IOException {
-        return service == null ? Map.of() : service.lanceOptions(resolved(service));
+        return service == null
+                ? Map.of()
+                : LanceSpelling.of(service, resolved(service), System.getenv());
     }
 
     private Map<String, String> resolved(Service remote) throws IOException {
@@ -186,7 +188,7 @@ public final class TableLocation implements Serializable {
             Service.checkValue(option.getKey(), value);
             values.put(option.getKey(), value);
         }
-        return remote.withDefaults(values);
+        return remote.withDefaults(values, System.getenv());
     }
 
     public ObjectStore openStore() throws IOException {

@@ -144,7 +144,7 @@ class TableLocationTest {
     void aFileReferenceIsReadAtEachUseAndNeverSerialized() throws IOException {
         Path file = Files.writeString(directory.resolve("secret"), "\uFEFF" + SECRET + "\r\n");
         TableLocation location = s3("${file:" + file + "}");
-        assertThat(location.resolveOptions()).containsEntry("secret_access_key", SECRET);
+        assertThat(location.resolveOptions()).containsEntry("aws_secret_access_key", SECRET);
         assertThat(
                         new String(
                                 InstantiationUtil.serializeObject(location),
@@ -153,7 +153,7 @@ class TableLocationTest {
                 .doesNotContain(SECRET);
 
         Files.writeString(file, "rotated");
-        assertThat(location.resolveOptions()).containsEntry("secret_access_key", "rotated");
+        assertThat(location.resolveOptions()).containsEntry("aws_secret_access_key", "rotated");
         Files.writeString(file, SECRET + "\nsecond line");
         assertThatThrownBy(location::resolveOptions)
                 .hasMessageContaining("one line")
@@ -163,7 +163,7 @@ class TableLocationTest {
     @Test
     void anEnvironmentReferenceIsResolved() throws IOException {
         assertThat(s3("${env:PATH}").resolveOptions())
-                .containsEntry("secret_access_key", System.getenv("PATH"));
+                .containsEntry("aws_secret_access_key", System.getenv("PATH"));
     }
 
     @ParameterizedTest
