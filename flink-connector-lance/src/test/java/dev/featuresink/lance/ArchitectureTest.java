@@ -29,6 +29,7 @@ class ArchitectureTest extends ArchitectureRules {
                 "..lance.sink..",
                 "..lance.upsert..",
                 "..lance.arrow..",
+                "..lance.dataset..",
                 "..lance.log..");
     }
 }

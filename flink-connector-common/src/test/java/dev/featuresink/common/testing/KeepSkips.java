@@ -1,12 +1,11 @@
 package dev.featuresink.common.testing;
 
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.opentest4j.TestAbortedException;
-
-import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * Skips a test that missed an outside program, even if something caught the skip.

@@ -3,6 +3,7 @@ package dev.featuresink.common.testing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+
 /** Finds what {@code .ci/install-tools} installed. Without it a test skips, or fails in CI. */
 public final class OutsidePrograms {
     private OutsidePrograms() {}

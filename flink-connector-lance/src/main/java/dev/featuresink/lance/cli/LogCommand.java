@@ -2,6 +2,7 @@ package dev.featuresink.lance.cli;
 
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.dataset.DeepCheck;
 import dev.featuresink.lance.log.Audit;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.FragmentFiles;
@@ -51,6 +52,7 @@ public final class LogCommand {
     boolean help;
 
     private final PrintWriter out;
+    private final PrintWriter err;
 
     /** The arguments of every command. */
     static final class Target {
@@ -96,8 +98,9 @@ public final class LogCommand {
         }
     }
 
-    private LogCommand(PrintWriter out) {
+    private LogCommand(PrintWriter out, PrintWriter err) {
         this.out = out;
+        this.err = err;
     }
 
     public static void main(String[] args) {
@@ -109,7 +112,7 @@ public final class LogCommand {
     }
 
     static int run(PrintWriter out, PrintWriter err, String... args) {
-        return new CommandLine(new LogCommand(out))
+        return new CommandLine(new LogCommand(out, err))
                 .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)
@@ -245,9 +248,16 @@ public final class LogCommand {
             description =
                     "Checks that every version's files exist, and that no sink has made a commit"
                             + " twice.")
-    int verify(@Mixin Target target) throws IOException {
+    int verify(
+            @Mixin Target target,
+            @Option(names = "--deep", description = "Also decodes every row of the latest version.")
+                    boolean deep)
+            throws IOException {
         try (ObjectStore store = target.location().openStore()) {
             Audit.Report report = new Audit(target.location(), store).verify();
+            if (deep) {
+                report = report.with(DeepCheck.problemsOf(target.location(), err::println));
+            }
             List<String> lines = new ArrayList<>(report.problems());
             lines.add(
                     "Versions: %d. Files: %d. Commits of sinks: %d. Problems: %d."

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -39,7 +40,17 @@ public final class Audit {
             long files,
             long filesElsewhere,
             long sinkCommits,
-            List<String> problems) {}
+            List<String> problems) {
+        /** The same report with further problems. */
+        public Report with(List<String> more) {
+            return new Report(
+                    versions,
+                    files,
+                    filesElsewhere,
+                    sinkCommits,
+                    Stream.concat(problems.stream(), more.stream()).toList());
+        }
+    }
 
     public Audit(TableLocation location, ObjectStore store) {
         this.location = location;

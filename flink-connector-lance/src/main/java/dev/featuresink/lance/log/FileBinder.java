@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
 import org.lance.FragmentMetadata;
 import org.lance.fragment.DataFile;
 
@@ -19,14 +20,15 @@ import org.lance.fragment.DataFile;
  * Turns pending files into fragments of a table as it is at commit time. Lance checks neither the
  * names nor the types behind the field ids that it is given, and reuses the ids of dropped columns.
  */
-final class FileBinder {
+@Internal
+public final class FileBinder {
     private static final int NO_PARENT = -1;
 
     private final TableLocation location;
     private final FileLayout table;
     private final List<Manifest.FieldId> ids;
 
-    FileBinder(TableLocation location, FileLayout table, List<Manifest.FieldId> ids) {
+    public FileBinder(TableLocation location, FileLayout table, List<Manifest.FieldId> ids) {
         this.location = location;
         this.table = table;
         this.ids = ids;
@@ -52,7 +54,7 @@ final class FileBinder {
         return field.getType() instanceof ArrowType.FixedSizeList ? List.of() : field.getChildren();
     }
 
-    List<FragmentMetadata> bind(FileGroup group) {
+    public List<FragmentMetadata> bind(FileGroup group) {
         List<PendingFile> files =
                 group.files().stream().filter(file -> !KeyFiles.isOne(file)).toList();
         if (files.isEmpty()) {

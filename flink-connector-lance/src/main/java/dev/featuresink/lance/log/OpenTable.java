@@ -114,6 +114,11 @@ public final class OpenTable implements Closeable {
         return "`" + column.replace("`", "``") + "`";
     }
 
+    /** Memory that can be shared with this table's batches. Close it before the table. */
+    public BufferAllocator newAllocator() {
+        return allocator.newChildAllocator("copy", 0, Long.MAX_VALUE);
+    }
+
     public TableLocation location() {
         return location;
     }

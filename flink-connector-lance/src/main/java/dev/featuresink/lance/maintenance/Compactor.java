@@ -5,7 +5,6 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.Deletions;
 import dev.featuresink.lance.log.Directory;
-import dev.featuresink.lance.log.FileFormat;
 import dev.featuresink.lance.log.Manifest;
 import dev.featuresink.lance.log.Manifest.FragmentInfo;
 import dev.featuresink.lance.log.NextVersion;
@@ -23,8 +22,6 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
-import org.apache.arrow.vector.types.pojo.ArrowType;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.lance.FragmentMetadata;
 import org.roaringbitmap.RoaringBitmap;
@@ -63,31 +60,6 @@ public final class Compactor {
         this.location = location;
         this.store = store;
         this.rules = rules;
-    }
-
-    /** Throws {@link UnrecoverableException} for columns that Lance may misread, and so miscopy. */
-    static void check(List<Field> columns, String format, Object table) {
-        for (Field column : columns) {
-            if (!format.equals(FileFormat.V2_0.toString()) && hasListInNullableRow(column, false)) {
-                throw new UnrecoverableException(
-                        "Table %s can't be compacted safely: Lance can misread the list or map inside the nullable ROW of column '%s'. Make the ROW NOT NULL, or leave compaction off."
-                                .formatted(table, column.getName()));
-            }
-        }
-    }
-
-    private static boolean hasListInNullableRow(Field field, boolean inOne) {
-        boolean row = field.getType() instanceof ArrowType.Struct;
-        boolean list =
-                field.getType().isComplex()
-                        && !row
-                        && !(field.getType() instanceof ArrowType.FixedSizeList);
-        return (inOne && list)
-                || field.getChildren().stream()
-                        .anyMatch(
-                                child ->
-                                        hasListInNullableRow(
-                                                child, inOne || (row && field.isNullable())));
     }
 
     /** Merges all that is worth it. */
@@ -137,7 +109,6 @@ public final class Compactor {
         }
         List<Rewrite> ready = new ArrayList<>();
         try (OpenTable table = new OpenTable(location, version.version())) {
-            check(table.schema().getFields(), version.fileFormat(), location);
             long since = System.nanoTime();
             for (int i = 0; i < groups.size() && !cancelled.getAsBoolean(); i++) {
                 table.queries().checkFilesOf(groups.get(i));

@@ -2,6 +2,7 @@ package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.lance.dataset.FragmentCopy;
 import dev.featuresink.lance.log.Deletions;
 import dev.featuresink.lance.log.Manifest.FragmentInfo;
 import dev.featuresink.lance.log.NextVersion;
@@ -12,10 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.lance.FragmentMetadata;
-import org.lance.compaction.CompactionMode;
-import org.lance.compaction.CompactionOptions;
-import org.lance.compaction.CompactionTask;
-import org.lance.compaction.TaskData;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -36,32 +33,11 @@ record Rewrite(
             deleted.add(Deletions.of(table.location(), store, table.version(), source));
             live += source.rows() - deleted.get(deleted.size() - 1).getLongCardinality();
         }
-        CompactionOptions options =
-                CompactionOptions.builder()
-                        .withTargetRowsPerFragment(rules.targetRows())
-                        .withMaxBytesPerFile(rules.targetBytes())
-                        .withCompactionMode(CompactionMode.REENCODE)
-                        .build();
         List<FragmentMetadata> copies =
                 live == 0
                         ? List.of()
-                        : table.call(
-                                "compact",
-                                dataset -> {
-                                    TaskData task =
-                                            new TaskData(
-                                                    sources.stream()
-                                                            .map(
-                                                                    source ->
-                                                                            dataset.getFragment(
-                                                                                            source
-                                                                                                    .id())
-                                                                                    .metadata())
-                                                            .toList());
-                                    return new CompactionTask(task, dataset.version(), options)
-                                            .execute(dataset)
-                                            .getNewFragments();
-                                });
+                        : new FragmentCopy(table, store, sources)
+                                .run(rules.targetRows(), rules.targetBytes());
         long copied = copies.stream().mapToLong(FragmentMetadata::getPhysicalRows).sum();
         if (copied != live) {
             throw new UnrecoverableException(

@@ -28,8 +28,5 @@ public record UpkeepPlan(
     /** Refuses what can't be done with the job's columns. */
     public void check(FileLayout layout) {
         indexes.forEach(index -> index.fieldIn(layout.schema()));
-        if (compaction != null) {
-            Compactor.check(layout.schema().getFields(), layout.format().toString(), location);
-        }
     }
 }

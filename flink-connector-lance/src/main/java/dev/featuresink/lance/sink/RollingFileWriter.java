@@ -7,6 +7,7 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.BatchBuilder;
 import dev.featuresink.lance.arrow.PageCacheEstimate;
+import dev.featuresink.lance.dataset.DataFileSequence;
 import dev.featuresink.lance.log.FileLayout;
 import java.io.IOException;
 import java.util.List;
@@ -55,7 +56,7 @@ public final class RollingFileWriter implements FormatWriter {
      */
     private static final class FileSoFar {
         final PageCacheEstimate cache = new PageCacheEstimate();
-        String name = "";
+        String stem = "";
         long rows;
         long arrowBytes;
     }
@@ -144,15 +145,15 @@ public final class RollingFileWriter implements FormatWriter {
         if (full.rows() == 0) {
             encoder.start(files::finishFile);
         } else {
-            String name = file.rows == 0 ? fileStems.get() + ".lance" : file.name;
-            file.name = name;
+            String stem = file.rows == 0 ? fileStems.get() : file.stem;
+            file.stem = stem;
             file.rows += full.rows();
             file.arrowBytes += full.bytes();
             VectorSchemaRoot rows = full.export(file.cache);
             encoder.start(
                     () -> {
                         try (rows) {
-                            files.write(name, rows);
+                            files.write(stem, rows);
                         }
                         if (lastOfFile) {
                             files.finishFile();

@@ -31,10 +31,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Random rows of random types come back from Lance's reader as they went in. */
 class RoundTripTest {
-    /**
-     * Raise it with -DroundTrip.seeds=1000 after an upgrade of Lance. With 7.0.0 a few later seeds
-     * meet the reader's fault with lists in nullable rows that docs/types.md describes.
-     */
+    /** Raise it with -DroundTrip.seeds=1000 after an upgrade of Lance. */
     private static final int SEEDS = Integer.getInteger("roundTrip.seeds", 60);
 
     @ParameterizedTest

@@ -58,6 +58,12 @@ class LogCommandTest {
         }
     }
 
+    @Test
+    void aDeepCheckReadsEveryFragment() {
+        assertThat(run("verify", root.toString(), "--deep")).isZero();
+        assertThat(err.lines()).hasSize(3).allMatch(line -> line.startsWith("Reading fragment"));
+    }
+
     private int run(String... arguments) {
         StringWriter output = new StringWriter();
         StringWriter errors = new StringWriter();

@@ -378,7 +378,7 @@ class UpkeepTest {
     }
 
     @Test
-    void compactionKeepsEveryTypeAndRefusesWhatLanceMayMisread() throws Exception {
+    void compactionKeepsEveryType() throws Exception {
         List<RowType.RowField> safe =
                 new ArrayList<>(
                         AllTypes.rowType(
@@ -418,14 +418,6 @@ class UpkeepTest {
                     .isEqualTo(before)
                     .hasSize(3);
         }
-        assertThatThrownBy(
-                        () ->
-                                LanceSink.builder()
-                                        .setPath(table.toString())
-                                        .setSchema(AllTypes.rowType("r ROW<a ARRAY<INT>>"))
-                                        .setOption("maintenance.compaction.enabled", "true")
-                                        .build())
-                .hasMessageContainingAll("can't be compacted safely", "'r'");
     }
 
     @ParameterizedTest

@@ -12,6 +12,7 @@ import java.util.Map;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.lance.memwal.InitializeMemWalParams;
 
 /** Tables that Lance 7 misreads give the right rows in SQL, or a refusal that names the cause. */
+@Tag("cluster")
 class ForeignTablesITCase {
     @RegisterExtension static final MiniClusterExtension CLUSTER = Sql.cluster();
 

@@ -1,4 +1,4 @@
-package dev.featuresink.lance.sink;
+package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.log.FileFormat;
@@ -7,6 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.dictionary.DictionaryProvider.MapDictionaryProvider;
 import org.lance.file.LanceFileWriter;
 
 /** A data file that Lance is writing. Every call into its file writer is here. */
@@ -14,6 +16,10 @@ final class OpenDataFile {
     private final TableLocation location;
     private final String name;
     private final LanceFileWriter writer;
+
+    /** The SDK takes the provider once, and looks into it for each batch. */
+    private final MapDictionaryProvider dictionaries = new MapDictionaryProvider();
+
     private long rows;
     private boolean closable = true;
 
@@ -30,13 +36,16 @@ final class OpenDataFile {
         try {
             writer =
                     LanceFileWriter.open(
-                            uri, allocator, null, Optional.of(format.toString()), options);
+                            uri, allocator, dictionaries, Optional.of(format.toString()), options);
         } catch (IOException | RuntimeException e) {
             throw location.failure("start a data file in", e);
         }
     }
 
-    void write(VectorSchemaRoot batch) throws IOException {
+    void write(VectorSchemaRoot batch, DictionaryProvider... providers) throws IOException {
+        for (DictionaryProvider provider : providers) {
+            provider.getDictionaryIds().forEach(id -> dictionaries.put(provider.lookup(id)));
+        }
         try {
             writer.write(batch);
         } catch (IOException | RuntimeException e) {

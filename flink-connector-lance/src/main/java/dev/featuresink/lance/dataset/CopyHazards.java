@@ -1,0 +1,155 @@
+package dev.featuresink.lance.dataset;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.log.Manifest.FragmentInfo;
+import dev.featuresink.lance.log.OpenTable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** Finds what a compaction of some fragments would get wrong with Lance 7. */
+final class CopyHazards {
+    /** A scan gives these in another form than the files have. */
+    private static final Set<String> CONVERTED_TYPES =
+            Set.of("arrow.json", "lance.json", "lance.blob.v2");
+
+    private final OpenTable table;
+    private final FileLayout layout;
+    private final List<FragmentInfo> sources;
+
+    CopyHazards(OpenTable table, FileLayout layout, List<FragmentInfo> sources) {
+        this.table = table;
+        this.layout = layout;
+        this.sources = sources;
+    }
+
+    /** Refuses files that Lance may misread, as a copy would make the wrong values last. */
+    void checkReadable() throws IOException {
+        for (FragmentInfo source : sources) {
+            List<String> files = UncheckedFiles.in(table.location(), layout, source);
+            if (!files.isEmpty()) {
+                throw new UnrecoverableException(
+                        "Table %s can't be compacted safely: Lance 7 can misread the list or map inside the nullable ROW of column '%s' in %s, which another writer or an older release wrote. Compact that file's rows with a newer Lance, or leave compaction off."
+                                .formatted(
+                                        table.location(),
+                                        UncheckedFiles.columnsAtRisk(layout).get(0),
+                                        files.get(0)));
+            }
+        }
+    }
+
+    /** Whether Lance's own compaction would fail on these rows, or change them. */
+    boolean wouldHitLance() throws IOException {
+        return hasEmptyBlob()
+                || (layout.format() != FileFormat.V2_0
+                        && (hasField(layout.schema(), CopyHazards::masksRequiredField)
+                                || hasUnsafeList()));
+    }
+
+    /** Refuses columns that only Lance's own compaction can copy. */
+    void checkWritable() {
+        for (Field column : layout.schema().getFields()) {
+            if (hasField(column, CopyHazards::needsLance)
+                    || column.getChildren().stream()
+                            .anyMatch(child -> hasField(child, FileLayout::isBlob))) {
+                throw new UnrecoverableException(
+                        "Table %s can't be compacted safely: Lance 7 would damage or refuse its sparse lists, null ROWs or empty blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
+                                .formatted(table.location(), column.getName()));
+            }
+        }
+    }
+
+    private static boolean needsLance(Field field) {
+        return CONVERTED_TYPES.contains(
+                        field.getMetadata().getOrDefault("ARROW:extension:name", ""))
+                || field.getMetadata().containsKey("packed")
+                || field.getMetadata().containsKey("lance-encoding:packed")
+                || field.getMetadata().containsKey("lance-encoding:structural-encoding")
+                || (field.getType() instanceof ArrowType.FixedSizeList
+                        && field.getChildren().get(0).getType() instanceof ArrowType.Struct);
+    }
+
+    /** Lance's reader makes such a field null in a null struct, and its writer then refuses it. */
+    private static boolean masksRequiredField(Field field) {
+        return ListShape.isStruct(field)
+                && field.isNullable()
+                && field.getChildren().stream()
+                        .anyMatch(child -> hasField(child, part -> !part.isNullable()));
+    }
+
+    /**
+     * Lance's compaction empties the blobs after such a one, or fails (lance-format/lance#7955).
+     */
+    private boolean hasEmptyBlob() throws IOException {
+        List<Field> blobs =
+                layout.schema().getFields().stream().filter(FileLayout::isBlob).toList();
+        return anyBatch(
+                blobs,
+                batch ->
+                        batch.getFieldVectors().stream()
+                                .anyMatch(
+                                        column ->
+                                                IntStream.range(0, batch.getRowCount())
+                                                        .anyMatch(
+                                                                row ->
+                                                                        BlobContents.isEmpty(
+                                                                                (StructVector)
+                                                                                        column,
+                                                                                row))));
+    }
+
+    private boolean hasUnsafeList() throws IOException {
+        List<Field> columns =
+                layout.schema().getFields().stream()
+                        .filter(column -> hasField(column, ListShape::isList))
+                        .toList();
+        List<ListShape> shapes = ListShape.allIn(columns);
+        List<ListPage> pages = shapes.stream().map(ListPage::new).toList();
+        return anyBatch(
+                columns,
+                batch -> {
+                    for (int i = 0; i < shapes.size(); i++) {
+                        ListVectors vectors = new ListVectors(shapes.get(i), batch);
+                        for (int row = 0; row < batch.getRowCount(); row++) {
+                            vectors.addRow(row, pages.get(i));
+                        }
+                    }
+                    return !pages.stream().allMatch(ListPage::isSafeInAnyPages);
+                });
+    }
+
+    private boolean anyBatch(List<Field> columns, Predicate<VectorSchemaRoot> test)
+            throws IOException {
+        if (columns.isEmpty()) {
+            return false;
+        }
+        List<String> names = columns.stream().map(Field::getName).map(OpenTable::quote).toList();
+        try (OpenTable.Batches batches =
+                table.scan(FragmentCopy.scanOf(sources).columns(names).build())) {
+            for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
+                if (test.test(batch)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
+
+    static boolean hasField(Schema schema, Predicate<Field> test) {
+        return schema.getFields().stream().anyMatch(column -> hasField(column, test));
+    }
+
+    private static boolean hasField(Field field, Predicate<Field> test) {
+        return test.test(field)
+                || field.getChildren().stream().anyMatch(child -> hasField(child, test));
+    }
+}
