@@ -25,6 +25,7 @@ class ArchitectureTest extends ArchitectureRules {
                 "..common.sink..",
                 "..common.rows..",
                 "..common.protocol..",
+                "..common.serde..",
                 "..common.storage..",
                 "dev.featuresink.common");
     }

@@ -8,7 +8,7 @@ import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.SinkBuilder;
 import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.zarr.log.CommitRules;
+import dev.featuresink.zarr.commit.CommitRules;
 import dev.featuresink.zarr.sink.ArrayOptions;
 import dev.featuresink.zarr.sink.GridOptions;
 import dev.featuresink.zarr.sink.StoreRequest;

@@ -13,7 +13,10 @@ class ArchitectureTest extends ArchitectureRules {
     @Test
     void theFormatWorksWithoutFlink() {
         assertWorksWithoutFlink(
-                List.of("dev.featuresink.zarr.format..", "dev.featuresink.zarr.log.."));
+                List.of(
+                        "dev.featuresink.zarr.format..",
+                        "dev.featuresink.zarr.staging..",
+                        "dev.featuresink.zarr.commit.."));
     }
 
     @Test
@@ -25,7 +28,8 @@ class ArchitectureTest extends ArchitectureRules {
                 "..zarr.source..",
                 "..zarr.model..",
                 "..zarr.sink..",
-                "..zarr.log..",
+                "..zarr.commit..",
+                "..zarr.staging..",
                 "..zarr.format..");
     }
 }

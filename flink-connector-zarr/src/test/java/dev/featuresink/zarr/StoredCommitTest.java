@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.featuresink.common.protocol.Committable;
-import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.serde.VersionedJson;
 import dev.featuresink.zarr.testing.DirectJob;
 import dev.featuresink.zarr.testing.Place;
 import java.nio.file.Files;

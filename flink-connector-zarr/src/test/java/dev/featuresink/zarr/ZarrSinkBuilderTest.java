@@ -3,7 +3,7 @@ package dev.featuresink.zarr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.featuresink.zarr.log.CommitRules;
+import dev.featuresink.zarr.commit.CommitRules;
 import dev.featuresink.zarr.sink.ArrayOptions;
 import dev.featuresink.zarr.sink.Compression;
 import dev.featuresink.zarr.sink.GridOptions;

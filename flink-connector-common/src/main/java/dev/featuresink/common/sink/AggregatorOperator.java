@@ -65,7 +65,7 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
             try {
                 restored =
                         SimpleVersionedSerialization.readVersionAndDeSerialize(
-                                JsonSerializer.CHAIN, bytes);
+                                SinkSerializers.CHAIN, bytes);
             } catch (UnrecoverableException e) {
                 throw new SuppressRestartsException(e);
             }
@@ -131,7 +131,7 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
         if (current.isPresent()) {
             state.add(
                     SimpleVersionedSerialization.writeVersionAndSerialize(
-                            JsonSerializer.CHAIN, current.get()));
+                            SinkSerializers.CHAIN, current.get()));
         }
     }
 }

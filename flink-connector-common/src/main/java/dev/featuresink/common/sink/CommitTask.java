@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.protocol.CommitOutcome;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.serde.JsonSerializer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;

@@ -127,12 +127,12 @@ public abstract class ExactlyOnceSink<T>
 
     @Override
     public final SimpleVersionedSerializer<WriterReport> getWriterStateSerializer() {
-        return JsonSerializer.REPORT;
+        return SinkSerializers.REPORT;
     }
 
     @Override
     public final SimpleVersionedSerializer<WriterReport> getWriteResultSerializer() {
-        return JsonSerializer.REPORT;
+        return SinkSerializers.REPORT;
     }
 
     @Override

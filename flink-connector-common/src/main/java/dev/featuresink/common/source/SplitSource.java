@@ -1,6 +1,6 @@
 package dev.featuresink.common.source;
 
-import dev.featuresink.common.sink.JsonSerializer;
+import dev.featuresink.common.serde.JsonSerializer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.DynamicParallelismInference;

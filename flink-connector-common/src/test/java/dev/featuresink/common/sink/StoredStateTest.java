@@ -54,17 +54,18 @@ class StoredStateTest {
     void writerReportKeepsItsForm() throws IOException {
         WriterReport report = new WriterReport(RUN, "00000000000000dd", GROUP, 80);
 
-        assertThat(JsonSerializer.REPORT.deserialize(1, fixture("writer-report-v1")))
+        assertThat(SinkSerializers.REPORT.deserialize(1, fixture("writer-report-v1")))
                 .isEqualTo(report);
-        assertThat(JsonSerializer.REPORT.serialize(report)).isEqualTo(fixture("writer-report-v1"));
+        assertThat(SinkSerializers.REPORT.serialize(report)).isEqualTo(fixture("writer-report-v1"));
     }
 
     @Test
     void chainStateKeepsItsForm() throws IOException {
         ChainState state = new ChainState("00000000000000bb", RUN, ID, true, List.of("orphan"), 80);
 
-        assertThat(JsonSerializer.CHAIN.deserialize(1, fixture("chain-state-v1"))).isEqualTo(state);
-        assertThat(JsonSerializer.CHAIN.serialize(state)).isEqualTo(fixture("chain-state-v1"));
+        assertThat(SinkSerializers.CHAIN.deserialize(1, fixture("chain-state-v1")))
+                .isEqualTo(state);
+        assertThat(SinkSerializers.CHAIN.serialize(state)).isEqualTo(fixture("chain-state-v1"));
     }
 
     @Test
@@ -93,7 +94,7 @@ class StoredStateTest {
     void newerOrDamagedStateIsRefused(String stored, String message) {
         assertThatThrownBy(
                         () ->
-                                JsonSerializer.CHAIN.deserialize(
+                                SinkSerializers.CHAIN.deserialize(
                                         1, stored.getBytes(StandardCharsets.UTF_8)))
                 .isInstanceOf(UnrecoverableException.class)
                 .hasMessageContaining(message);

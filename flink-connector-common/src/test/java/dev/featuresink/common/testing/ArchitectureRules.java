@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.featuresink.common.serde.JsonSerializer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -29,7 +30,12 @@ public abstract class ArchitectureRules {
             List.of(
                     "dev.featuresink.common",
                     "dev.featuresink.common.protocol..",
+                    "dev.featuresink.common.serde..",
                     "dev.featuresink.common.storage..");
+
+    /** The one class in those packages that needs Flink. The other classes may not use it. */
+    private static final DescribedPredicate<JavaClass> FLINK_ADAPTER =
+            JavaClass.Predicates.equivalentTo(JsonSerializer.class);
 
     /** The module's classes, without its tests. */
     protected final JavaClasses module;
@@ -45,11 +51,13 @@ public abstract class ArchitectureRules {
     protected final void assertWorksWithoutFlink(List<String> packages) {
         DescribedPredicate<JavaClass> flinkFree =
                 resideInAnyPackage(
-                        Stream.concat(packages.stream(), FLINK_FREE.stream())
-                                .toArray(String[]::new));
+                                Stream.concat(packages.stream(), FLINK_FREE.stream())
+                                        .toArray(String[]::new))
+                        .and(DescribedPredicate.not(FLINK_ADAPTER));
         noClasses()
                 .that()
                 .resideInAnyPackage(packages.toArray(String[]::new))
+                .and(DescribedPredicate.not(FLINK_ADAPTER))
                 .should()
                 .dependOnClassesThat(
                         resideInAnyPackage("org.apache.flink..", "dev.featuresink..")

@@ -2,7 +2,7 @@ package dev.featuresink.lance.catalog;
 
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
-import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.serde.VersionedJson;
 import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.table.LanceTableFactory;
 import java.util.HashSet;

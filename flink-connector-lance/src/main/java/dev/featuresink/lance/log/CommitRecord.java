@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.Head;
-import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.serde.VersionedJson;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.log;
 
-import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.serde.VersionedJson;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import org.apache.arrow.vector.types.pojo.Field;

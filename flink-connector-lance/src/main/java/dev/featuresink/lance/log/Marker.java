@@ -2,7 +2,7 @@ package dev.featuresink.lance.log;
 
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.Head;
-import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.serde.VersionedJson;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.source;
 
-import dev.featuresink.common.sink.JsonSerializer;
+import dev.featuresink.common.serde.JsonSerializer;
 import dev.featuresink.common.source.SplitSource;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceReader;

@@ -4,7 +4,7 @@ import dev.featuresink.zarr.format.CfTime;
 import dev.featuresink.zarr.format.CfValues;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
-import dev.featuresink.zarr.log.StoredArray;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.featuresink.zarr.sink;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.zarr.log.Layout;
-import dev.featuresink.zarr.log.StoredArray;
+import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.util.List;
 
 /**

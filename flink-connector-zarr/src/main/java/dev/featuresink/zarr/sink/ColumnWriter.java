@@ -2,7 +2,7 @@ package dev.featuresink.zarr.sink;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.zarr.format.Elements;
-import dev.featuresink.zarr.log.StoredArray;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;

@@ -10,7 +10,7 @@ import dev.featuresink.zarr.format.CfValues;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.ElementType.Kind;
 import dev.featuresink.zarr.format.Elements;
-import dev.featuresink.zarr.log.StoredArray;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;

@@ -3,7 +3,7 @@ package dev.featuresink.zarr.sink;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.zarr.log.Staging;
+import dev.featuresink.zarr.staging.Staging;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.featuresink.zarr.source;
 
-import dev.featuresink.common.sink.JsonSerializer;
+import dev.featuresink.common.serde.JsonSerializer;
 import dev.featuresink.common.source.SplitSource;
 import java.io.IOException;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.zarr.log.Staging;
+import dev.featuresink.zarr.staging.Staging;
 import dev.featuresink.zarr.testing.DirectJob;
 import dev.featuresink.zarr.testing.Place;
 import java.io.IOException;

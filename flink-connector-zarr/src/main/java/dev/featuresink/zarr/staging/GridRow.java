@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import java.nio.ByteBuffer;
 import java.util.Comparator;
@@ -26,7 +26,7 @@ public record GridRow(long step, long heldUntil, int cell, byte[] values) {
         out.putLong(step).putLong(heldUntil).putInt(cell).putInt(values.length).put(values);
     }
 
-    static GridRow readFrom(ByteBuffer in) {
+    public static GridRow readFrom(ByteBuffer in) {
         GridRow row = new GridRow(in.getLong(), in.getLong(), in.getInt(), new byte[in.getInt()]);
         in.get(row.values);
         return row;

@@ -1,11 +1,13 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.commit.Plan.Move;
 import dev.featuresink.zarr.format.GroupMetadata;
-import dev.featuresink.zarr.log.Plan.Move;
+import dev.featuresink.zarr.staging.Staging;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

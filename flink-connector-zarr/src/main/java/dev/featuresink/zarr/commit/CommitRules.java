@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;

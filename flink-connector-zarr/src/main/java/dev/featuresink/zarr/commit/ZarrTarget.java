@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitId;
@@ -10,8 +10,10 @@ import dev.featuresink.common.protocol.TableView;
 import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.zarr.log.LogEntry.Unsealed;
-import dev.featuresink.zarr.log.LogEntry.Writer;
+import dev.featuresink.zarr.commit.LogEntry.Unsealed;
+import dev.featuresink.zarr.commit.LogEntry.Writer;
+import dev.featuresink.zarr.staging.Drops;
+import dev.featuresink.zarr.staging.Staging;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -75,7 +77,8 @@ public final class ZarrTarget implements CommitTarget {
     }
 
     private void tidy(LogEntry finished) throws IOException {
-        staging.dropDrafts(finished);
+        Unsealed unsealed = finished.unsealed();
+        staging.dropDrafts(finished.version(), unsealed == null ? null : unsealed.run());
         log.prune(finished.version());
     }
 

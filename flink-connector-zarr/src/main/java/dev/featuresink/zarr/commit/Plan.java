@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** The directory {@code _flink/staging}, with the writers' files and the committer's drafts. */
 @Internal
@@ -57,34 +58,35 @@ public final class Staging {
         }
     }
 
-    static String key(String name) {
+    public static String key(String name) {
         return DIRECTORY + "/" + name;
     }
 
     /** Names the drafts of one try at a version. */
-    static Supplier<String> draftNames(long version) {
+    public static Supplier<String> draftNames(long version) {
         String prefix = "draft-" + version + "-" + Tokens.random() + "-";
         AtomicLong count = new AtomicLong();
         return () -> prefix + count.getAndIncrement();
     }
 
-    void write(String name, byte[] content) throws IOException {
+    public void write(String name, byte[] content) throws IOException {
         store.stage(key(name), content);
     }
 
     /** Stages one chunk of a slab, and returns its size. For one thread at a time. */
-    int writeChunk(String name, StoredArray array, Elements slab, int chunk) throws IOException {
+    public int writeChunk(String name, StoredArray array, Elements slab, int chunk)
+            throws IOException {
         ByteBuffer content = array.encode(slab, chunk, encoded);
         store.stage(key(name), content.array(), content.arrayOffset(), content.remaining());
         return content.remaining();
     }
 
-    byte[] read(String name) throws IOException {
+    public byte[] read(String name) throws IOException {
         return store.read(key(name)).orElseThrow(() -> lost(name));
     }
 
     /** The sizes of the parts of a pending file, which must be whole. */
-    List<Long> sizes(PendingFile file, List<String> parts) throws IOException {
+    public List<Long> sizes(PendingFile file, List<String> parts) throws IOException {
         Map<String, Long> found = store.sizes(parts.stream().map(Staging::key).toList());
         if (found.size() != parts.size()
                 || found.values().stream().mapToLong(Long::longValue).sum() != file.bytes()) {
@@ -93,17 +95,17 @@ public final class Staging {
         return parts.stream().map(Staging::key).map(found::get).toList();
     }
 
-    UnrecoverableException lost(String name) {
+    public UnrecoverableException lost(String name) {
         return new UnrecoverableException(
                 "Some pending files for store %s are missing or damaged, such as %s. Someone deleted them, or a later recovery of the job did. Nothing was committed. Put them back, or resume from a savepoint or checkpoint whose files exist."
                         .formatted(location, key(name)));
     }
 
-    List<String> list(String prefix) throws IOException {
+    public List<String> list(String prefix) throws IOException {
         return store.list(DIRECTORY, prefix);
     }
 
-    void delete(Collection<String> names) throws IOException {
+    public void delete(Collection<String> names) throws IOException {
         store.delete(names.stream().map(Staging::key).toList());
     }
 
@@ -118,15 +120,14 @@ public final class Staging {
         }
     }
 
-    /** Deletes the drafts that no commit can use any more, once an entry's plan has run. */
-    void dropDrafts(LogEntry finished) throws IOException {
-        LogEntry.Unsealed kept = finished.unsealed();
+    /** Deletes the drafts up to a finished version, except the parts of the file to keep. */
+    public void dropDrafts(long finishedVersion, @Nullable PendingFile kept) throws IOException {
         List<String> stale = new ArrayList<>();
         for (String name : list("draft-")) {
             Matcher draft = DRAFT.matcher(name);
             if (draft.matches()
-                    && Long.parseLong(draft.group(1)) <= finished.version()
-                    && (kept == null || !name.startsWith(kept.run().name() + "."))) {
+                    && Long.parseLong(draft.group(1)) <= finishedVersion
+                    && (kept == null || !name.startsWith(kept.name() + "."))) {
                 stale.add(name);
             }
         }

@@ -1,4 +1,4 @@
-package dev.featuresink.common.protocol;
+package dev.featuresink.common.serde;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;

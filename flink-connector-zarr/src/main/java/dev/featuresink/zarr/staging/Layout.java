@@ -1,9 +1,9 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Tokens;
-import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.serde.VersionedJson;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.Elements;
@@ -66,7 +66,7 @@ public record Layout(
         }
     }
 
-    static Layout decode(String text) {
+    public static Layout decode(String text) {
         return JSON.decode(text, "The layout of the sink's pending files");
     }
 
@@ -83,7 +83,7 @@ public record Layout(
     }
 
     /** Equal for two layouts if the staged files of one are right for the other. */
-    String signature() {
+    public String signature() {
         List<String> parts = new ArrayList<>(List.of(Boolean.toString(grid), dimension));
         new TreeMap<>(arrays)
                 .forEach(
@@ -138,7 +138,7 @@ public record Layout(
     }
 
     /** Such as ", lat=1.5, lon=3.0". */
-    String describeCell(TableLocation location, int cell) {
+    public String describeCell(TableLocation location, int cell) {
         StringBuilder text = new StringBuilder();
         int rest = cell;
         for (int i = coordinates.size() - 1; i >= 0; i--) {

@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.zarr.format.Elements;
@@ -54,18 +54,18 @@ public final class TableFiles {
         return new PendingFile(name, rows, bytes);
     }
 
-    static boolean isBlock(PendingFile file) {
+    public static boolean isBlock(PendingFile file) {
         return file.name().endsWith(BLOCK);
     }
 
-    static List<String> partsOf(PendingFile block, List<StoredArray> arrays) {
+    public static List<String> partsOf(PendingFile block, List<StoredArray> arrays) {
         return IntStream.range(0, arrays.stream().mapToInt(StoredArray::chunksPerSlab).sum())
                 .mapToObj(part -> block.name() + "." + part)
                 .toList();
     }
 
-    static List<Elements> readBlock(Staging staging, PendingFile block, List<StoredArray> arrays)
-            throws IOException {
+    public static List<Elements> readBlock(
+            Staging staging, PendingFile block, List<StoredArray> arrays) throws IOException {
         List<String> parts = partsOf(block, arrays);
         staging.sizes(block, parts);
         Iterator<String> next = parts.iterator();
@@ -81,8 +81,8 @@ public final class TableFiles {
         return slabs;
     }
 
-    static List<Elements> readRemainder(Staging staging, PendingFile file, List<StoredArray> arrays)
-            throws IOException {
+    public static List<Elements> readRemainder(
+            Staging staging, PendingFile file, List<StoredArray> arrays) throws IOException {
         ByteBuffer content = ByteBuffer.wrap(staging.read(file.name()));
         if (content.remaining() != file.bytes() || content.getInt() != REMAINDER_VERSION) {
             throw staging.lost(file.name());

@@ -1,7 +1,10 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.staging.Staging;
+import dev.featuresink.zarr.staging.StoredArray;
+import dev.featuresink.zarr.staging.TableFiles;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;

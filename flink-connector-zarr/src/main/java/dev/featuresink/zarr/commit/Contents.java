@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -8,6 +8,8 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.format.ZarrJson;
+import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

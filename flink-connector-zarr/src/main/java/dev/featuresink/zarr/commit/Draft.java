@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.featuresink.common.UnrecoverableException;
@@ -6,9 +6,12 @@ import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.commit.Plan.Move;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.ZarrJson;
-import dev.featuresink.zarr.log.Plan.Move;
+import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.Staging;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,9 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
+import dev.featuresink.zarr.staging.Drops;
+import dev.featuresink.zarr.staging.GridRow;
+import dev.featuresink.zarr.staging.RunWriter;
+import dev.featuresink.zarr.staging.Staging;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -1,11 +1,17 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.commit.LogEntry.Unsealed;
 import dev.featuresink.zarr.format.Elements;
-import dev.featuresink.zarr.log.LogEntry.Unsealed;
+import dev.featuresink.zarr.staging.Drops;
+import dev.featuresink.zarr.staging.GridRow;
+import dev.featuresink.zarr.staging.Plain;
+import dev.featuresink.zarr.staging.RunWriter;
+import dev.featuresink.zarr.staging.Staging;
+import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -1,9 +1,10 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.common.protocol.VersionedJson;
+import dev.featuresink.common.serde.VersionedJson;
+import dev.featuresink.zarr.staging.Drops;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,5 @@
-package dev.featuresink.common.sink;
+package dev.featuresink.common.serde;
 
-import dev.featuresink.common.protocol.ChainState;
-import dev.featuresink.common.protocol.VersionedJson;
-import dev.featuresink.common.protocol.WriterReport;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
@@ -11,11 +8,6 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 @Internal
 public final class JsonSerializer<T> implements SimpleVersionedSerializer<T>, Serializable {
     private static final long serialVersionUID = 1L;
-
-    static final JsonSerializer<WriterReport> REPORT =
-            new JsonSerializer<>("writer-report", WriterReport.class);
-    static final JsonSerializer<ChainState> CHAIN =
-            new JsonSerializer<>("chain-state", ChainState.class);
 
     private final VersionedJson<T> json;
 

@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import dev.featuresink.zarr.format.Elements;
 import java.nio.ByteBuffer;
@@ -26,7 +26,7 @@ public final class Plain {
         }
     }
 
-    static void read(ByteBuffer in, Elements elements, int from, int count) {
+    public static void read(ByteBuffer in, Elements elements, int from, int count) {
         int size = elements.type().size();
         in.get(elements.bytes(), from * size, count * size);
         for (int i = 0; size == 0 && i < count; i++) {

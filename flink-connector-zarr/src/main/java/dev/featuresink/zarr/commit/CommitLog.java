@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.commit;
 
 import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.storage.ObjectStore;

@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import org.apache.flink.annotation.Internal;
 
@@ -8,7 +8,7 @@ public record Drops(long late, long duplicate, long offGrid) {
     public static final Drops NONE = new Drops(0, 0, 0);
     public static final Drops LATE = new Drops(1, 0, 0);
     public static final Drops OFF_GRID = new Drops(0, 0, 1);
-    static final Drops DUPLICATE = new Drops(0, 1, 0);
+    public static final Drops DUPLICATE = new Drops(0, 1, 0);
 
     public Drops plus(Drops more) {
         return new Drops(late + more.late, duplicate + more.duplicate, offGrid + more.offGrid);

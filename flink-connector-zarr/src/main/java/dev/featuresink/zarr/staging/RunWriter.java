@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import dev.featuresink.common.protocol.PendingFile;
 import java.io.IOException;
@@ -15,7 +15,7 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class RunWriter {
-    static final int VERSION = 1;
+    public static final int VERSION = 1;
     private static final int SEGMENT_BYTES = 1 << 20;
     private static final int FRAME_BYTES = 2 * Integer.BYTES + 1 + 2 * Long.BYTES;
 
@@ -61,7 +61,7 @@ public final class RunWriter {
     }
 
     /** Of all of a file but its last four bytes. */
-    static int checksum(byte[] file) {
+    public static int checksum(byte[] file) {
         CRC32 sum = new CRC32();
         sum.update(file, 0, file.length - Integer.BYTES);
         return (int) sum.getValue();

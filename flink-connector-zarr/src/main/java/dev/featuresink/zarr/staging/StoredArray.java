@@ -1,4 +1,4 @@
-package dev.featuresink.zarr.log;
+package dev.featuresink.zarr.staging;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -34,7 +34,7 @@ public final class StoredArray {
     private final int rowSize;
     private final int chunksPerSlab;
 
-    StoredArray(TableLocation location, String name, JsonNode json) {
+    public StoredArray(TableLocation location, String name, JsonNode json) {
         this(new ArrayMetadata(location.toString(), name, (ObjectNode) json));
     }
 
@@ -70,7 +70,7 @@ public final class StoredArray {
         return metadata.path();
     }
 
-    JsonNode json() {
+    public JsonNode json() {
         return metadata.json();
     }
 
@@ -87,11 +87,11 @@ public final class StoredArray {
         return rowSize;
     }
 
-    int chunksPerSlab() {
+    public int chunksPerSlab() {
         return chunksPerSlab;
     }
 
-    long slabs() {
+    public long slabs() {
         return (length() + chunkLength() - 1) / chunkLength();
     }
 
@@ -101,7 +101,7 @@ public final class StoredArray {
         return Shapes.count(slabShape) * (type.hasFixedSize() ? type.size() : Long.BYTES);
     }
 
-    JsonNode withLength(long length) {
+    public JsonNode withLength(long length) {
         long[] shape = metadata.shape();
         shape[0] = length;
         return metadata.withShape(shape).json();
@@ -111,7 +111,7 @@ public final class StoredArray {
      * The array with the other separator in its chunks' keys, so that new chunks replace no old
      * one.
      */
-    StoredArray underOtherKeys() {
+    public StoredArray underOtherKeys() {
         ObjectNode json = metadata.json().deepCopy();
         boolean slashes = metadata.chunkKey(0).equals(name() + "/c/0");
         json.putObject("chunk_key_encoding")
@@ -121,7 +121,7 @@ public final class StoredArray {
         return new StoredArray(new ArrayMetadata(metadata.store(), name(), json));
     }
 
-    String chunkKey(long slab, int chunk) {
+    public String chunkKey(long slab, int chunk) {
         long[] position = Arrays.stream(positionOf(chunk)).asLongStream().toArray();
         position[0] = slab;
         return metadata.chunkKey(position);
@@ -137,7 +137,7 @@ public final class StoredArray {
         return Elements.allocate(metadata.type(), count * rowSize);
     }
 
-    Elements filledRows(int count) {
+    public Elements filledRows(int count) {
         return metadata.fillValue().repeat(count * rowSize);
     }
 
@@ -161,7 +161,7 @@ public final class StoredArray {
     }
 
     /** A row of which nothing was sent. A mask's fill value is true. */
-    Elements missingRow() {
+    public Elements missingRow() {
         return missingValue().orElseGet(metadata::fillValue).repeat(rowSize);
     }
 
@@ -175,7 +175,7 @@ public final class StoredArray {
     }
 
     /** An element as a message shows it. */
-    String describe(Elements elements, int index) {
+    public String describe(Elements elements, int index) {
         if (elements.type().isText()) {
             return new String(elements.getBytes(index), StandardCharsets.UTF_8);
         }
@@ -192,7 +192,7 @@ public final class StoredArray {
                                 : Float.toString((float) number));
     }
 
-    ByteBuffer encode(Elements slab, int chunk, ChunkBuffer reused) {
+    public ByteBuffer encode(Elements slab, int chunk, ChunkBuffer reused) {
         if (slab.sizeInBytes() > ArrayMetadata.MAX_CHUNK_BYTES - 4L * slab.count()
                 && !slab.type().hasFixedSize()) {
             throw metadata.error(
@@ -207,13 +207,13 @@ public final class StoredArray {
         return codecs.encode(part, reused);
     }
 
-    void decode(byte[] encoded, String key, Elements slab, int chunk) {
+    public void decode(byte[] encoded, String key, Elements slab, int chunk) {
         Elements part = codecs.decode(encoded, key);
         forEachLine(chunk, (inSlab, inChunk, count) -> part.copyTo(inChunk, slab, inSlab, count));
     }
 
     /** As in any reader, a chunk that the store lacks is full of the fill value. */
-    Elements readSlab(ObjectStore store, long index) throws IOException {
+    public Elements readSlab(ObjectStore store, long index) throws IOException {
         Elements slab = filledRows(chunkLength());
         for (int chunk = 0; chunk < chunksPerSlab; chunk++) {
             String key = chunkKey(index, chunk);

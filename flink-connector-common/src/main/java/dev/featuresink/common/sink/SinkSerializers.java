@@ -1,0 +1,15 @@
+package dev.featuresink.common.sink;
+
+import dev.featuresink.common.protocol.ChainState;
+import dev.featuresink.common.protocol.WriterReport;
+import dev.featuresink.common.serde.JsonSerializer;
+
+/** The stored forms of what the writers report and what the aggregator keeps in its state. */
+final class SinkSerializers {
+    static final JsonSerializer<WriterReport> REPORT =
+            new JsonSerializer<>("writer-report", WriterReport.class);
+    static final JsonSerializer<ChainState> CHAIN =
+            new JsonSerializer<>("chain-state", ChainState.class);
+
+    private SinkSerializers() {}
+}
