@@ -74,6 +74,9 @@ record Campaign(List<Outcome> outcomes) {
     private static Set<String> traits(Outcome outcome) {
         TablePlan plan = outcome.plan();
         Set<String> traits = new TreeSet<>(Set.of("format " + plan.format()));
+        if (plan.dense()) {
+            traits.add("dense");
+        }
         for (int limit : List.of(32_768, 65_536, 999_999)) {
             if (plan.rows() > limit) {
                 traits.add("rows > " + limit);

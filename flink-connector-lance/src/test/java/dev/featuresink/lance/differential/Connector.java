@@ -65,7 +65,7 @@ final class Connector {
 
     void delete(String filter) throws IOException {
         try (OpenTable open = OpenTable.of(table, VersionChoice.LATEST)) {
-            open.change("delete rows of", dataset -> dataset.delete(filter));
+            open.queries().delete(filter);
         }
     }
 

@@ -16,10 +16,10 @@ import org.junit.jupiter.api.io.TempDir;
  * a model in our source and in LanceDB. docs/fault-tests.md has the commands for a long run.
  */
 class DifferentialTest {
-    private static final long FIRST_SEED = Long.getLong("differential.seed", 6);
+    private static final long FIRST_SEED = Long.getLong("differential.seed", 0);
     private static final int TABLES =
             Integer.getInteger(
-                    "differential.tables", Long.getLong("differential.seed") == null ? 6 : 1);
+                    "differential.tables", Long.getLong("differential.seed") == null ? 30 : 1);
 
     @TempDir Path directory;
 

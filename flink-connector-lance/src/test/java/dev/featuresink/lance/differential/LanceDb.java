@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 /** Reads tables with LanceDB, in one Node.js process that lives as long as its input is open. */
 final class LanceDb {
     private final Process node;
+    private int scans;
 
     LanceDb(Path nodeModules) throws IOException {
         try (InputStream script = LanceDb.class.getResourceAsStream("/digest-table.js")) {
@@ -28,6 +29,7 @@ final class LanceDb {
 
     /** Gives each row in the form of {@link Model#digest}. */
     void scan(Path table, int columns, Consumer<int[]> action) throws IOException {
+        scans++;
         node.outputWriter().write(table + "\n");
         node.outputWriter().flush();
         String answer = node.inputReader().readLine();
@@ -45,7 +47,12 @@ final class LanceDb {
         }
     }
 
-    boolean isAlive() {
-        return node.isAlive();
+    /** Node.js grows by megabytes with each scan, so it is replaced now and then. */
+    boolean isSpent() {
+        return scans >= 100 || !node.isAlive();
+    }
+
+    void close() {
+        node.destroyForcibly();
     }
 }

@@ -48,7 +48,12 @@ final class Lopsided {
             int longest,
             int distinct,
             int repeats,
-            boolean wide) {}
+            boolean wide) {
+        Phase dense(int length) {
+            return new Phase(
+                    end, 0, 0, shortest == 1 ? 1 : length, length, distinct, repeats, wide);
+        }
+    }
 
     private final LogicalType type;
     private final ColumnOptions options;
@@ -61,14 +66,18 @@ final class Lopsided {
     private long drawn;
     private long bits;
 
-    /** The room is about how many leaf values a row may have. */
+    /**
+     * @param room about how many leaf values a row may have
+     * @param dense whether most phases have nothing null or empty, and values that fill the room
+     */
     Lopsided(
             Random seeds,
             LogicalType type,
             ColumnOptions options,
             FileFormat format,
             int rows,
-            int room) {
+            int room,
+            boolean dense) {
         this.type = type;
         this.options = options;
         random = new SplittableRandom(seeds.nextLong());
@@ -78,18 +87,25 @@ final class Lopsided {
                         && !(format == FileFormat.V2_0
                                 && (type.is(LogicalTypeRoot.ROW) || options.blob()));
         for (int end : ends(seeds, rows)) {
-            phases.add(phase(seeds, end, nullable, list, list ? room : room * 16));
+            Phase any = phase(seeds, end, nullable, list, list ? room : room * 16);
+            phases.add(
+                    dense && seeds.nextInt(8) > 0
+                            ? any.dense(
+                                    list ? (int) Math.sqrt(room) + 1 : Math.min(5000, room * 16))
+                            : any);
         }
         hugeRow = seeds.nextInt(6) == 0 ? seeds.nextInt(rows) : -1;
         hugeLength =
                 pick(
                         seeds,
-                        list ? List.of(5_000, 33_000, 70_000) : List.of(33_000, 70_000, 9 << 20));
+                        list
+                                ? List.of(5_000, 33_000, 70_000)
+                                : List.of(300, 5_000, 33_000, 70_000, 70_000, 9 << 20));
         int longest = phases.stream().mapToInt(Phase::longest).max().orElseThrow();
         int childRoom = Math.max(2, list ? room / Math.max(1, longest) : room);
         ColumnOptions inherited = new ColumnOptions(null, options.float16(), false, null);
         for (LogicalType child : childTypes()) {
-            children.add(new Lopsided(seeds, child, inherited, format, rows, childRoom));
+            children.add(new Lopsided(seeds, child, inherited, format, rows, childRoom, dense));
         }
     }
 
@@ -237,12 +253,8 @@ final class Lopsided {
             case SMALLINT -> Short.valueOf((short) bits);
             case INTEGER, DATE, INTERVAL_YEAR_MONTH -> Integer.valueOf((int) bits);
             case BIGINT, INTERVAL_DAY_TIME -> Long.valueOf(bits);
-            case FLOAT ->
-                    Float.valueOf(
-                            options.float16()
-                                    ? bits % 2048 / 8f
-                                    : Float.intBitsToFloat((int) bits));
-            case DOUBLE -> Double.valueOf(Double.longBitsToDouble(bits));
+            case FLOAT -> Float.valueOf(options.float16() ? bits % 2048 / 8f : anyFloat());
+            case DOUBLE -> Double.valueOf(anyDouble());
             case TIME_WITHOUT_TIME_ZONE -> Integer.valueOf(Math.floorMod(bits, 86_400_000));
             case DECIMAL -> decimal((DecimalType) type);
             default ->
@@ -254,6 +266,17 @@ final class Lopsided {
                                 default -> Instant.ofEpochSecond(0, bits);
                             });
         };
+    }
+
+    /** Any bits but a NaN's payload, which is not kept on the way through Java. */
+    private float anyFloat() {
+        float value = Float.intBitsToFloat((int) bits);
+        return Float.isNaN(value) ? Float.NaN : value;
+    }
+
+    private double anyDouble() {
+        double value = Double.longBitsToDouble(bits);
+        return Double.isNaN(value) ? Double.NaN : value;
     }
 
     private DecimalData decimal(DecimalType decimal) {

@@ -18,6 +18,7 @@ import org.apache.flink.table.types.logical.RowType;
  * filtered by, and one or two columns of any type.
  *
  * @param rows how many rows are written first
+ * @param dense whether it has few nulls and much data, so that pages fill up
  */
 record TablePlan(
         long seed,
@@ -25,7 +26,8 @@ record TablePlan(
         RowType type,
         Map<String, ColumnOptions> options,
         int rows,
-        int rowsPerFile) {
+        int rowsPerFile,
+        boolean dense) {
     static final int ID = 0;
     static final int K = 1;
     private static final ColumnOptions PLAIN = new ColumnOptions(null, false, false, null);
@@ -49,15 +51,16 @@ record TablePlan(
                 rows = Math.min(rows, 8_000_000 / chosen.dimension());
             }
             if (chosen.blob()) {
-                // Each blob is a read of its own.
-                rows = Math.min(rows, 40_000);
+                // Each blob is a read of its own, of about a millisecond.
+                rows = Math.min(rows, seed % 10 == 0 ? 1_100 : 100);
             }
         }
         int rowsPerFile = random.nextInt(5) == 0 ? rows / random.nextInt(2, 6) + 1 : 1 << 20;
-        return new TablePlan(seed, format, type, options, rows, rowsPerFile);
+        return new TablePlan(
+                seed, format, type, options, rows, rowsPerFile, random.nextInt(20) == 0);
     }
 
-    /** Leans towards the nestings in which Lance has most to keep track of. */
+    /** Leans towards blobs, vectors and the nestings in which Lance has most to keep track of. */
     private static String type(Random random, FileFormat format) {
         String shape =
                 pick(
@@ -66,6 +69,10 @@ record TablePlan(
                                 "%s",
                                 "%s",
                                 "%s",
+                                "BYTES",
+                                "ARRAY<FLOAT>",
+                                format == FileFormat.V2_2 ? "MAP<STRING, %s>" : "%s",
+                                "ROW<a %s, b ROW<c INT>>",
                                 "ARRAY<%s>",
                                 "ROW<a ARRAY<%s>>",
                                 "ARRAY<ARRAY<%s>>",
@@ -76,20 +83,20 @@ record TablePlan(
 
     /** A chunk counts its levels in 16 bits, and a page ends after about 8 MB. */
     private static int rows(Random random) {
-        int share = random.nextInt(200);
-        if (share < 30) {
+        int share = random.nextInt(300);
+        if (share < 60) {
             return random.nextInt(1, 70);
         }
-        if (share < 130) {
-            return random.nextInt(200, 9_000);
+        if (share < 230) {
+            return random.nextInt(200, 6_000);
         }
-        if (share < 145) {
+        if (share < 250) {
             return pick(random, List.of(1024, 4096, 32_768, 65_536)) + random.nextInt(-1, 2);
         }
-        if (share < 196) {
-            return random.nextInt(33_000, 100_000);
+        if (share < 297) {
+            return random.nextInt(33_000, 85_000);
         }
-        return share < 199 ? random.nextInt(130_000, 300_000) : 1_000_000;
+        return share < 299 ? random.nextInt(130_000, 300_000) : 1_000_000;
     }
 
     ColumnOptions optionsOf(int column) {
@@ -99,7 +106,9 @@ record TablePlan(
     @Override
     public String toString() {
         StringBuilder text =
-                new StringBuilder("seed %d: format %s, %d rows".formatted(seed, format, rows));
+                new StringBuilder(
+                        "seed %d: format %s, %d%s rows"
+                                .formatted(seed, format, rows, dense ? " dense" : ""));
         for (int i = K; i < type.getFieldCount(); i++) {
             text.append(", ").append(type.getFields().get(i).asSummaryString());
             if (!optionsOf(i).equals(PLAIN)) {

@@ -70,7 +70,7 @@ final class Trial {
 
     private void write(DirectJob sink, int firstId, int rows, int stride, int commits)
             throws Exception {
-        int room = Math.max(8, 200_000 / rows);
+        int room = Math.max(8, (plan.dense() ? 2_000_000 : 100_000) / plan.rows());
         List<Lopsided> columns = new ArrayList<>();
         for (int i = TablePlan.K; i < plan.type().getFieldCount(); i++) {
             Lopsided column =
@@ -80,7 +80,8 @@ final class Trial {
                             plan.optionsOf(i),
                             plan.format(),
                             rows,
-                            i == TablePlan.K ? 2 : room);
+                            i == TablePlan.K ? 2 : room,
+                            plan.dense());
             System.err.println(column.describe("  "));
             columns.add(column);
         }

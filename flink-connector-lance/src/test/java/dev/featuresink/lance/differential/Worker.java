@@ -19,11 +19,18 @@ final class Worker {
 
     /** Takes the directory of LanceDB's modules, and writes its tables to the working directory. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
+        // Without its parent, no watchdog would end it.
+        ProcessHandle.current()
+                .parent()
+                .orElseThrow()
+                .onExit()
+                .thenRun(() -> Runtime.getRuntime().halt(1));
         BufferedReader seeds =
                 new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         LanceDb lanceDb = new LanceDb(Path.of(arguments[0]));
         for (String seed = seeds.readLine(); seed != null; seed = seeds.readLine()) {
-            if (!lanceDb.isAlive()) {
+            if (lanceDb.isSpent()) {
+                lanceDb.close();
                 lanceDb = new LanceDb(Path.of(arguments[0]));
             }
             Trial trial =

@@ -7,15 +7,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.flink.util.FileUtils;
 
 /** Runs trials in a {@link Worker}, and starts another when Lance has aborted it. */
 final class WorkerProcess implements AutoCloseable {
-    private static final int MINUTES_UNTIL_HUNG = 5;
-
     /**
      * How a table fared.
      *
@@ -64,10 +60,7 @@ final class WorkerProcess implements AutoCloseable {
         if (process == null || !process.isAlive()) {
             process = command.start();
         }
-        CompletableFuture<?> watchdog =
-                CompletableFuture.runAsync(
-                        process.toHandle()::destroyForcibly,
-                        CompletableFuture.delayedExecutor(MINUTES_UNTIL_HUNG, TimeUnit.MINUTES));
+        Watchdog watchdog = new Watchdog(process.toHandle());
         process.outputWriter().write(seed + "\n");
         process.outputWriter().flush();
         List<String> steps = new ArrayList<>();
@@ -79,16 +72,13 @@ final class WorkerProcess implements AutoCloseable {
             }
             line = process.inputReader().readLine();
         }
-        boolean hung = !watchdog.cancel(false);
+        String ending = watchdog.stop().orElse("aborted");
         String printed = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
         String finding = null;
         if (line == null) {
             finding =
                     "The JVM %s, with exit code %d. %s"
-                            .formatted(
-                                    hung ? "hung" : "aborted",
-                                    process.waitFor(),
-                                    firstPanic(printed));
+                            .formatted(ending, process.waitFor(), firstPanic(printed));
         } else if (line.startsWith(Worker.FINDING)) {
             finding = line.substring(Worker.FINDING.length());
         }
