@@ -14,6 +14,7 @@
   <description>Writes Flink streams into Lance tables exactly once, and reads them back.</description>
 
   <properties>
+    <protobuf.version>4.36.2</protobuf.version>
     <bundle.phase>package</bundle.phase>
     <bundle.main>dev.featuresink.lance.cli.Launcher</bundle.main>
   </properties>
@@ -38,7 +39,7 @@
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
-      <version>4.36.2</version>
+      <version>${protobuf.version}</version>
     </dependency>
     <dependency>
       <groupId>org.roaringbitmap</groupId>
@@ -122,6 +123,26 @@
 
   <build>
     <plugins>
+      <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+        <version>3.10.3</version>
+        <configuration>
+          <protocVersion>${protobuf.version}</protocVersion>
+          <sourceDirectories>
+            <sourceDirectory>src/main/proto</sourceDirectory>
+          </sourceDirectories>
+          <!-- The definitions import nothing, so no dependency has to be searched. -->
+          <ignoreProjectDependencies>true</ignoreProjectDependencies>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>generate</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

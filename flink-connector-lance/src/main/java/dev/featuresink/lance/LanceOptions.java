@@ -4,9 +4,9 @@ import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
-import dev.featuresink.lance.arrow.ColumnOptions;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.schema.ColumnOptions;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.WriteLimits;
 import java.util.List;
 import java.util.Map;
@@ -94,7 +94,7 @@ public final class LanceOptions {
 
     /** Every option of the sink. */
     public static final List<Option<?>> ALL =
-            Stream.concat(WRITING.stream(), UpkeepOptions.ALL.stream()).toList();
+            Stream.concat(WRITING.stream(), MaintenanceOptions.ALL.stream()).toList();
 
     private LanceOptions() {}
 

@@ -3,8 +3,8 @@ package dev.featuresink.lance;
 import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.sink.ExactlyOnceSink;
-import dev.featuresink.lance.maintenance.UpkeepOperator;
-import dev.featuresink.lance.maintenance.UpkeepPlan;
+import dev.featuresink.lance.maintenance.MaintenanceOperator;
+import dev.featuresink.lance.maintenance.MaintenancePlan;
 import dev.featuresink.lance.sink.KeyRouter;
 import dev.featuresink.lance.sink.LanceFormat;
 import java.util.Optional;
@@ -35,17 +35,17 @@ public final class LanceSink<T> extends ExactlyOnceSink<T> implements SupportsPr
     private static final long serialVersionUID = 1L;
 
     private final @Nullable KeyRouter<T> router;
-    private final @Nullable UpkeepPlan upkeep;
+    private final @Nullable MaintenancePlan maintenance;
 
     LanceSink(
             LanceFormat format,
             RowConverter<T> converter,
             CommitPolicy policy,
             @Nullable KeyRouter<T> router,
-            @Nullable UpkeepPlan upkeep) {
+            @Nullable MaintenancePlan maintenance) {
         super(format, converter, policy);
         this.router = router;
-        this.upkeep = upkeep;
+        this.maintenance = maintenance;
     }
 
     /** Starts a sink for {@link RowData}, which needs a schema. */
@@ -70,6 +70,7 @@ public final class LanceSink<T> extends ExactlyOnceSink<T> implements SupportsPr
     @Internal
     @Override
     protected Optional<OneInputStreamOperator<Void, Void>> upkeep(boolean checkpointed) {
-        return Optional.ofNullable(upkeep).map(plan -> new UpkeepOperator(plan, !checkpointed));
+        return Optional.ofNullable(maintenance)
+                .map(plan -> new MaintenanceOperator(plan, !checkpointed));
     }
 }

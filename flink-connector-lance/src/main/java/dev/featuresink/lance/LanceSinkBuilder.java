@@ -2,10 +2,10 @@ package dev.featuresink.lance;
 
 import dev.featuresink.common.options.SinkBuilder;
 import dev.featuresink.common.rows.RowConverter;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.maintenance.UpkeepPlan;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.maintenance.MaintenancePlan;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.KeyRouter;
 import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.PrimaryKey;
@@ -76,24 +76,24 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
 
     @Override
     public LanceSink<T> build() {
-        TableLocation location = location();
+        TableLoader loader = TableLoader.of(location());
         LayoutRequest request = LanceOptions.layoutRequest(options(), schema());
         request.validate();
         RowConverter<T> converter = converter();
         PrimaryKey key = primaryKey.isEmpty() ? null : new PrimaryKey(schema(), primaryKey);
         WriteLimits limits = LanceOptions.limits(options());
-        UpkeepPlan upkeep = UpkeepOptions.plan(options(), location).orElse(null);
-        LanceFormat format = new LanceFormat(location, request, limits, key);
+        MaintenancePlan maintenance = MaintenanceOptions.plan(options(), loader).orElse(null);
+        LanceFormat format = new LanceFormat(loader, request, limits, key);
         FileLayout layout = format.checkTable();
-        if (upkeep != null) {
-            upkeep.check(layout);
+        if (maintenance != null) {
+            maintenance.check(layout);
         }
         return new LanceSink<>(
                 format,
                 converter,
                 commitPolicy(),
                 key == null ? null : new KeyRouter<>(key, converter),
-                upkeep);
+                maintenance);
     }
 
     @Internal

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
-import dev.featuresink.lance.arrow.StoredTypes;
+import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.source.Scan;
 import java.time.Duration;
 import java.time.Instant;

@@ -6,16 +6,17 @@ import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.TableRules;
-import dev.featuresink.lance.log.Timeline;
-import dev.featuresink.lance.log.VersionChoice;
-import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.Metric;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.SearchOptions;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.lookup.RefreshPolicy;
 import dev.featuresink.lance.source.LaterColumns;
-import dev.featuresink.lance.source.Probing;
 import dev.featuresink.lance.source.Scan;
-import dev.featuresink.lance.source.SearchOptions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -24,7 +25,6 @@ import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
-import org.lance.index.DistanceType;
 
 /** The options for reading a Lance table. */
 @Internal
@@ -83,11 +83,10 @@ public final class LanceSourceOptions {
                             ValueType.intFrom(0),
                             "How often a lookup or a search is repeated after a storage error.")
                     .withDefault("3");
-    public static final Option<DistanceType> METRIC =
+    public static final Option<Metric> METRIC =
             Option.of(
                     "search.metric",
-                    ValueType.oneOf(
-                            List.of(DistanceType.L2, DistanceType.Cosine, DistanceType.Dot)),
+                    ValueType.oneOf(List.of(Metric.values())),
                     "The distance of a vector search. By default that of the column's index, or"
                             + " else l2.");
     private static final Option<Integer> PROBES =
@@ -155,7 +154,7 @@ public final class LanceSourceOptions {
                                                 options.get(ON_OVERWRITE),
                                                 options.get(ON_GAP)));
         return new Scan(
-                CommonOptions.location(options),
+                TableLoader.of(CommonOptions.location(options)),
                 columns,
                 version(options),
                 null,
@@ -178,19 +177,20 @@ public final class LanceSourceOptions {
                 ClientView.of(
                         location,
                         store -> {
-                            new Versions(location, store).checkReachable();
-                            Manifest version = new Timeline(location, store).find(scan.version());
+                            LanceTable table = scan.loader().loadOn(store);
+                            table.manifests().checkReachable();
+                            Manifest version = table.find(scan.version());
                             TableRules.checkReadable(location, version);
-                            try (OpenTable table = new OpenTable(location, version)) {
-                                return Optional.of(table.schema());
+                            try (OpenVersion open = table.open(version)) {
+                                return Optional.of(open.schema());
                             }
                         });
         stored.ifPresent(schema -> LaterColumns.checkDeclared(scan, schema));
         return stored;
     }
 
-    public static Probing probing(OptionValues options) {
-        return new Probing(options.get(REFRESH), options.get(RETRIES));
+    public static RefreshPolicy refreshPolicy(OptionValues options) {
+        return new RefreshPolicy(options.get(REFRESH), options.get(RETRIES));
     }
 
     public static SearchOptions search(OptionValues options) {

@@ -1,7 +1,11 @@
 package dev.featuresink.lance;
 
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
 import dev.featuresink.common.testing.ArchitectureRules;
-import java.util.List;
+import dev.featuresink.lance.log.NotFoundException;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest extends ArchitectureRules {
@@ -12,10 +16,20 @@ class ArchitectureTest extends ArchitectureRules {
     @Test
     void theLogWorksWithoutFlink() {
         assertWorksWithoutFlink(
-                List.of(
-                        "dev.featuresink.lance.log..",
-                        "dev.featuresink.lance.upsert..",
-                        "dev.featuresink.lance.cli.."));
+                Stream.of("cli", "log", "audit", "commit", "upsert", "dataset", "format")
+                        .map(name -> "dev.featuresink.lance." + name + "..")
+                        .toList());
+    }
+
+    @Test
+    void onlyOnePackageCallsLancesSdk() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..lance.dataset")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.lance..")
+                .check(module);
     }
 
     @Test
@@ -24,12 +38,26 @@ class ArchitectureTest extends ArchitectureRules {
                 "..lance.catalog..",
                 "..lance.table..",
                 "dev.featuresink.lance",
+                "..lance.lookup..",
                 "..lance.source..",
+                "..lance.filter..",
                 "..lance.maintenance..",
                 "..lance.sink..",
+                "..lance.cli..",
+                "..lance.log..",
+                "..lance.audit..",
+                "..lance.commit",
+                "..lance.commit.recovery",
                 "..lance.upsert..",
                 "..lance.arrow..",
+                "dev.featuresink.lance.schema..",
                 "..lance.dataset..",
-                "..lance.log..");
+                "..lance.format..");
+    }
+
+    /** It is public API, so it can't leave its package, but the lowest layers throw it too. */
+    @Override
+    protected Set<Class<?>> usableAnywhere() {
+        return Set.of(NotFoundException.class);
     }
 }

@@ -21,7 +21,7 @@ class OptionsDocTest {
     }
 
     static Stream<List<Option<?>>> tables() {
-        return Stream.of(LanceOptions.WRITING, UpkeepOptions.ALL, LanceSourceOptions.OWN);
+        return Stream.of(LanceOptions.WRITING, MaintenanceOptions.ALL, LanceSourceOptions.OWN);
     }
 
     @ParameterizedTest

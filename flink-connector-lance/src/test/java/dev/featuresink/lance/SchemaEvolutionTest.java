@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Committable;
-import dev.featuresink.lance.arrow.ColumnOptions;
-import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.schema.ColumnOptions;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;

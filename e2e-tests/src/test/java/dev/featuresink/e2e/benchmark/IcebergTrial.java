@@ -1,5 +1,6 @@
 package dev.featuresink.e2e.benchmark;
 
+import dev.featuresink.lance.dataset.TableLoader;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.flink.api.common.JobExecutionResult;

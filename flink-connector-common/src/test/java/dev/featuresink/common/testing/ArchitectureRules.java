@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.featuresink.common.serde.JsonSerializer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -69,6 +70,15 @@ public abstract class ArchitectureRules {
                 .check(module);
     }
 
+    /** Classes that any package may use, whatever the order of the packages. */
+    protected Set<Class<?>> usableAnywhere() {
+        return Set.of();
+    }
+
+    private DescribedPredicate<JavaClass> isUsableAnywhere() {
+        return JavaClass.Predicates.belongToAnyOf(usableAnywhere().toArray(Class<?>[]::new));
+    }
+
     /** Each package may use only those after it. */
     protected final void assertOneWay(String... packages) {
         for (int i = 1; i < packages.length; i++) {
@@ -76,8 +86,9 @@ public abstract class ArchitectureRules {
                     .that()
                     .resideInAPackage(packages[i])
                     .should()
-                    .dependOnClassesThat()
-                    .resideInAnyPackage(Arrays.copyOf(packages, i))
+                    .dependOnClassesThat(
+                            resideInAnyPackage(Arrays.copyOf(packages, i))
+                                    .and(DescribedPredicate.not(isUsableAnywhere())))
                     .check(module);
         }
     }
@@ -89,6 +100,9 @@ public abstract class ArchitectureRules {
                 .arePublic()
                 .and()
                 .areTopLevelClasses()
+                // The protobuf compiler writes those.
+                .and()
+                .haveSimpleNameNotEndingWith("Protos")
                 .should()
                 .beAnnotatedWith(PublicEvolving.class)
                 .orShould()
@@ -113,7 +127,11 @@ public abstract class ArchitectureRules {
 
     @Test
     protected void packagesFormNoCycle() {
-        slices().matching("dev.featuresink.(**)").should().beFreeOfCycles().check(module);
+        slices().matching("dev.featuresink.(**)")
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(DescribedPredicate.alwaysTrue(), isUsableAnywhere())
+                .check(module);
     }
 
     @Test

@@ -2,25 +2,27 @@ package dev.featuresink.lance.catalog;
 
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.LanceOptions;
-import dev.featuresink.lance.UpkeepOptions;
-import dev.featuresink.lance.arrow.ColumnOptions;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.arrow.StoredTypes;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.MaintenanceOptions;
+import dev.featuresink.lance.commit.Change;
+import dev.featuresink.lance.commit.Publisher;
+import dev.featuresink.lance.dataset.ColumnChange;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.WidenedIndexes;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.schema.ColumnOptions;
+import dev.featuresink.lance.schema.LayoutRequest;
+import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.table.LanceTableFactory;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.table.catalog.Column;
@@ -34,7 +36,6 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeCasts;
 import org.jspecify.annotations.Nullable;
-import org.lance.schema.ColumnAlteration;
 
 /**
  * The changes that one ALTER TABLE makes to the stored columns. All are checked before any is made.
@@ -45,8 +46,7 @@ final class Alteration {
     private final List<String> key;
     private final List<RowType.RowField> added = new ArrayList<>();
     private final List<String> dropped = new ArrayList<>();
-    private final List<ColumnAlteration> altered = new ArrayList<>();
-    private final Set<String> widened = new HashSet<>();
+    private final List<ColumnChange> altered = new ArrayList<>();
 
     /** {@code table} is the table as it is to become. */
     Alteration(FileLayout stored, ResolvedCatalogTable table, List<TableChange> changes) {
@@ -109,7 +109,7 @@ final class Alteration {
 
     /** The options that declare a column's index follow the column, or go with it. */
     private void moveIndexOptions(String column, @Nullable String newName) {
-        for (Option<?> option : List.of(UpkeepOptions.INDEX, UpkeepOptions.METRIC)) {
+        for (Option<?> option : List.of(MaintenanceOptions.INDEX, MaintenanceOptions.METRIC)) {
             String value = options.remove(option.keyFor(column));
             if (value != null && newName != null) {
                 options.put(option.keyFor(newName), value);
@@ -165,11 +165,9 @@ final class Alteration {
         if (!before.isPhysical() || (before.getName().equals(after.getName()) && from.equals(to))) {
             return;
         }
-        ColumnAlteration.Builder alteration =
-                new ColumnAlteration.Builder(OpenTable.quote(before.getName()));
         if (!before.getName().equals(after.getName())) {
             newFields(List.of(new RowType.RowField(after.getName(), new IntType())), Map.of());
-            alteration.rename(after.getName());
+
             moveIndexOptions(before.getName(), after.getName());
         }
         if (from.isNullable() && !to.isNullable()) {
@@ -177,19 +175,19 @@ final class Alteration {
                     "Column '%s' may hold nulls, so it can't become NOT NULL."
                             .formatted(before.getName()));
         }
-        if (from.isNullable() != to.isNullable()) {
-            alteration.nullable(true);
-        }
-        if (!from.copy(true).equals(to.copy(true))) {
-            alteration.castTo(widened(before.getName(), from, to));
-            widened.add(before.getName());
-        }
-        altered.add(alteration.build());
+        altered.add(
+                new ColumnChange(
+                        before.getName(),
+                        after.getName(),
+                        from.isNullable() != to.isNullable(),
+                        from.copy(true).equals(to.copy(true))
+                                ? null
+                                : widened(before.getName(), from, to)));
     }
 
     private static ArrowType widened(String column, LogicalType from, LogicalType to) {
         if (from.is(LogicalTypeRoot.FLOAT) && to.is(LogicalTypeRoot.DOUBLE)) {
-            return named("Float64");
+            return new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE);
         }
         int bits =
                 List.of(
@@ -205,17 +203,7 @@ final class Alteration {
                     "Column '%s' can't change from %s to %s. Only an integer or a FLOAT can widen; otherwise add a column."
                             .formatted(column, from.asSummaryString(), to.asSummaryString()));
         }
-        return named("Int" + (Byte.SIZE << bits));
-    }
-
-    /** The SDK reads a type's text in Rust's spelling, and ignores a cast that it can't read. */
-    static ArrowType named(String spelling) {
-        return new ArrowType.Null() {
-            @Override
-            public String toString() {
-                return spelling;
-            }
-        };
+        return new ArrowType.Int(Byte.SIZE << bits, true);
     }
 
     private List<Field> newFields(List<RowType.RowField> columns, Map<String, String> texts) {
@@ -234,24 +222,16 @@ final class Alteration {
     }
 
     /** Returns the indexes that Lance has dropped on the way. */
-    WidenedIndexes apply(TableLocation location) throws IOException {
+    WidenedIndexes apply(LanceTable table) throws IOException {
         List<Field> fields = added.isEmpty() ? List.of() : newFields(added, options);
-        try (OpenTable table = OpenTable.of(location, VersionChoice.LATEST)) {
-            WidenedIndexes indexes = WidenedIndexes.of(table, widened);
-            if (!fields.isEmpty()) {
-                table.change("add columns to", dataset -> dataset.addColumns(fields));
-            }
-            if (!altered.isEmpty()) {
-                table.change("change columns of", dataset -> dataset.alterColumns(altered));
-            }
-            if (!dropped.isEmpty()) {
-                table.change(
-                        "drop columns of",
-                        dataset ->
-                                dataset.dropColumns(
-                                        dropped.stream().map(OpenTable::quote).toList()));
-            }
-            return indexes;
+        // Flink gives a statement either new columns, or changes to old ones.
+        if (!fields.isEmpty()) {
+            new Publisher(table)
+                    .publishOnLatest(latest -> new Change.AddColumns(latest, fields))
+                    .orThrow();
+        }
+        try (OpenVersion open = table.openLatest()) {
+            return ColumnChange.apply(open, altered, dropped);
         }
     }
 }

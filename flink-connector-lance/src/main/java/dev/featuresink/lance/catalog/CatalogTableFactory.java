@@ -56,8 +56,7 @@ final class CatalogTableFactory extends LanceTableFactory {
                     true);
         }
         return HistoryTable.ownerOf(context.getObjectIdentifier().toObjectPath())
-                .<DynamicTableSource>map(
-                        owner -> new HistoryTable(warehouse.table(owner).location()))
+                .<DynamicTableSource>map(owner -> new HistoryTable(warehouse.table(owner).loader()))
                 .orElseGet(() -> sourceOf(located(context)));
     }
 

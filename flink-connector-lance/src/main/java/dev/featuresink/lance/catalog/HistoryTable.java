@@ -1,9 +1,9 @@
 package dev.featuresink.lance.catalog;
 
-import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.LanceLog;
-import dev.featuresink.lance.source.HeapInput;
+import dev.featuresink.lance.lookup.HeapInput;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,7 +22,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** The table {@code <name>$history}, with a row for each surviving version. */
-record HistoryTable(TableLocation location) implements ScanTableSource {
+record HistoryTable(TableLoader loader) implements ScanTableSource {
     static final String SUFFIX = "$history";
 
     static CatalogTable definition() {
@@ -53,7 +53,7 @@ record HistoryTable(TableLocation location) implements ScanTableSource {
 
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-        TableLocation table = location;
+        TableLoader table = loader;
         return InputFormatProvider.of(
                 new HeapInput(
                         () -> {

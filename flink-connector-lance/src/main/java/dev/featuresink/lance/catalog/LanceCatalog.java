@@ -5,11 +5,11 @@ import dev.featuresink.common.table.DirectoryCatalog;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.LanceSourceOptions;
-import dev.featuresink.lance.arrow.StoredOptions;
-import dev.featuresink.lance.arrow.StoredTypes;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.schema.StoredOptions;
+import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.table.LanceTableFactory;
 import java.io.IOException;
 import java.time.Instant;
@@ -147,7 +147,7 @@ final class LanceCatalog extends DirectoryCatalog {
         return worded(
                 () -> {
                     TableDirectory directory = warehouse().table(name);
-                    try (OpenTable table = OpenTable.of(directory.location(), version)) {
+                    try (OpenVersion table = directory.loader().open(version)) {
                         Schema stored = table.schema();
                         Map<String, String> more = new TreeMap<>(StoredOptions.of(stored));
                         if (!version.equals(VersionChoice.LATEST)) {

@@ -2,20 +2,20 @@ package dev.featuresink.lance.catalog;
 
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.UpkeepOptions;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.MaintenanceOptions;
+import dev.featuresink.lance.dataset.IndexSpec;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
 import dev.featuresink.lance.maintenance.Expiry;
-import dev.featuresink.lance.maintenance.IndexSpec;
 import dev.featuresink.lance.maintenance.Indexer;
+import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Orphans;
 import dev.featuresink.lance.maintenance.Retention;
 import dev.featuresink.lance.table.LanceTableFactory;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -29,7 +29,6 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
-import org.lance.Dataset;
 
 /** The procedures of {@code CALL sys.<name>(...)}. They run in the process that calls them. */
 @Internal
@@ -62,7 +61,7 @@ public final class Procedures {
     }
 
     private interface Work {
-        Row[] on(TableLocation location, ObjectStore store) throws IOException;
+        Row[] on(LanceTable table) throws IOException;
     }
 
     /** A procedure whose first argument is {@code 'table'} or {@code 'database.table'}. */
@@ -78,20 +77,9 @@ public final class Procedures {
             return tables.find(table);
         }
 
-        static Row[] withStore(TableDirectory table, Work work) throws IOException {
-            TableLocation location = table.location();
-            try (ObjectStore store = location.openStore()) {
-                return work.on(location, store);
-            }
-        }
-
-        /** Makes a change from a version, and answers with the version that is open afterwards. */
-        final Row[] change(
-                String table, VersionChoice version, String action, OpenTable.Change change)
-                throws IOException {
-            try (OpenTable open = OpenTable.of(find(table).location(), version)) {
-                open.change(action, change);
-                return one(open.version());
+        static Row[] with(TableDirectory directory, Work work) throws IOException {
+            try (LanceTable table = directory.loader().load()) {
+                return work.on(table);
             }
         }
     }
@@ -114,15 +102,14 @@ public final class Procedures {
                 throws IOException {
             TableDirectory directory = find(table);
             CompactionRules rules =
-                    UpkeepOptions.compaction(
+                    MaintenanceOptions.compaction(
                             OptionValues.ofTable(
                                     LanceTableFactory.OPTIONS, directory.definition().options()));
-            return withStore(
+            return with(
                     directory,
-                    (location, store) -> {
-                        Compactor.Result result =
-                                new Compactor(location, store, rules).compactAll();
-                        new Indexer(location, store).update(List.of(), 1);
+                    stored -> {
+                        Compactor.Result result = new Compactor(stored, rules).compactAll();
+                        new Indexer(stored).update(List.of(), 1);
                         return one(result.removed(), result.added());
                     });
         }
@@ -147,17 +134,17 @@ public final class Procedures {
             IndexSpec index =
                     new IndexSpec(
                             column,
-                            UpkeepOptions.INDEX.type().parse("type", type),
+                            MaintenanceOptions.INDEX.type().parse("type", type),
                             metric == null
                                     ? null
-                                    : UpkeepOptions.METRIC.type().parse("metric", metric));
-            return withStore(
+                                    : MaintenanceOptions.METRIC.type().parse("metric", metric));
+            return with(
                     find(table),
-                    (location, store) -> {
-                        if (!new Indexer(location, store).build(index, 1)) {
+                    stored -> {
+                        if (!new Indexer(stored).build(index, 1)) {
                             throw new IllegalArgumentException(
                                     "Column '%s' of %s has too few values: an index needs one, and %d for vectors. Write more rows first."
-                                            .formatted(column, location, IndexSpec.FEWEST_VECTORS));
+                                            .formatted(column, stored, IndexSpec.FEWEST_VECTORS));
                         }
                         return one(index.name());
                     });
@@ -176,10 +163,10 @@ public final class Procedures {
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
                 throws IOException {
-            return withStore(
+            return with(
                     find(table),
-                    (location, store) ->
-                            new Indexer(location, store)
+                    stored ->
+                            new Indexer(stored)
                                     .update(List.of(), 1).stream()
                                             .map(Row::of)
                                             .toArray(Row[]::new));
@@ -216,9 +203,7 @@ public final class Procedures {
                                             new IllegalArgumentException(
                                                     "Say which versions are to go, with older_than,"
                                                             + " retain_last or both."));
-            return withStore(
-                    find(table),
-                    (location, store) -> one(new Expiry(location, store).expire(retention)));
+            return with(find(table), stored -> one(new Expiry(stored).expire(retention)));
         }
     }
 
@@ -242,14 +227,14 @@ public final class Procedures {
                         @Nullable Boolean dryRun)
                 throws IOException {
             boolean deletes = Boolean.FALSE.equals(dryRun);
-            return Orphans.remove(
-                            find(table).location(),
-                            ValueType.TIME.parse(
-                                    "older_than", olderThan == null ? "7 d" : olderThan),
-                            !deletes)
-                    .stream()
-                    .map(orphan -> Row.of(orphan.path(), orphan.bytes(), deletes))
-                    .toArray(Row[]::new);
+            Duration age =
+                    ValueType.TIME.parse("older_than", olderThan == null ? "7 d" : olderThan);
+            return with(
+                    find(table),
+                    stored ->
+                            Orphans.remove(stored, age, !deletes).stream()
+                                    .map(orphan -> Row.of(orphan.path(), orphan.bytes(), deletes))
+                                    .toArray(Row[]::new));
         }
     }
 
@@ -268,11 +253,12 @@ public final class Procedures {
                 @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
                         @Nullable Long version)
                 throws IOException {
-            return change(
-                    table,
-                    new VersionChoice(version, null, null),
-                    "tag a version of",
-                    dataset -> dataset.tags().create(tag, dataset.version()));
+            return with(
+                    find(table),
+                    stored ->
+                            one(
+                                    OldVersions.tag(
+                                            stored, new VersionChoice(version, null, null), tag)));
         }
     }
 
@@ -296,8 +282,12 @@ public final class Procedures {
                 throw new IllegalArgumentException(
                         "Say which version to go back to, with version or tag.");
             }
-            return change(
-                    table, new VersionChoice(version, tag, null), "roll back", Dataset::restore);
+            return with(
+                    find(table),
+                    stored ->
+                            one(
+                                    OldVersions.restore(
+                                            stored, new VersionChoice(version, tag, null))));
         }
     }
 }

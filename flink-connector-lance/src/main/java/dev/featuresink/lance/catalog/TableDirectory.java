@@ -3,10 +3,13 @@ package dev.featuresink.lance.catalog;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Directory;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.LanceTable;
-import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.commit.Publisher;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.dataset.WidenedIndexes;
+import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.ManifestFiles;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
@@ -32,10 +35,14 @@ record TableDirectory(TableLocation location) implements Serializable {
     private static final int LOOKS_FOR_RIVAL = 25;
     private static final Duration PAUSE_BETWEEN_LOOKS = Duration.ofMillis(200);
 
+    TableLoader loader() {
+        return TableLoader.of(location);
+    }
+
     boolean exists() throws IOException {
         try (ObjectStore store = location.openStore()) {
             // In this order, a table that appears meanwhile is not seen half-made.
-            return new LanceTable(location, store).exists() && store.read(UNFINISHED).isEmpty();
+            return loader().loadOn(store).exists() && store.read(UNFINISHED).isEmpty();
         }
     }
 
@@ -59,8 +66,8 @@ record TableDirectory(TableLocation location) implements Serializable {
             if (!claim(store, definition)) {
                 return false;
             }
-            LanceTable table = new LanceTable(location, store);
-            if (table.create(layout)) {
+            LanceTable table = loader().loadOn(store);
+            if (new Publisher(table).create(layout)) {
                 return true;
             }
             // A writer that knows no catalog came first. Its other columns must not get our key.
@@ -81,7 +88,7 @@ record TableDirectory(TableLocation location) implements Serializable {
      * of several rivals only the one that wrote it goes on, and the others wait for its table.
      */
     private boolean claim(ObjectStore store, Definition definition) throws IOException {
-        LanceTable table = new LanceTable(location, store);
+        LanceTable table = loader().loadOn(store);
         for (int looks = 0; looks < LOOKS_FOR_RIVAL; looks++) {
             boolean exists = table.exists();
             checkNotBeingMade(store, "");
@@ -103,16 +110,13 @@ record TableDirectory(TableLocation location) implements Serializable {
     }
 
     void alter(ResolvedCatalogTable table, List<TableChange> changes) throws IOException {
-        Alteration alteration;
-        try (ObjectStore store = location.openStore()) {
-            alteration =
-                    new Alteration(
-                            new LanceTable(location, store).layout().orElseThrow(), table, changes);
+        try (LanceTable stored = loader().load()) {
+            Alteration alteration = new Alteration(stored.layout().orElseThrow(), table, changes);
+            Definition definition = Definition.of(table.copy(alteration.options()));
+            WidenedIndexes indexes = alteration.apply(stored);
+            define(definition);
+            indexes.rebuild(stored);
         }
-        Definition definition = Definition.of(table.copy(alteration.options()));
-        WidenedIndexes indexes = alteration.apply(location);
-        define(definition);
-        indexes.rebuild(location);
     }
 
     /** Claims the name for a job, which may do so again. */
@@ -164,7 +168,7 @@ record TableDirectory(TableLocation location) implements Serializable {
     void drop() throws IOException {
         try (ObjectStore store = location.openStore()) {
             // The latest goes last, or an older version would take its place.
-            Versions versions = new Versions(location, store);
+            ManifestFiles versions = loader().loadOn(store).manifests();
             NavigableSet<Long> all = versions.list();
             if (!all.isEmpty()) {
                 versions.delete(all.headSet(all.last()));

@@ -1,15 +1,16 @@
 package dev.featuresink.lance.cli;
 
-import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.DeepCheck;
-import dev.featuresink.lance.log.Audit;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.FragmentFiles;
 import dev.featuresink.lance.log.LanceLog;
 import dev.featuresink.lance.log.LogJson;
 import dev.featuresink.lance.log.TableSnapshot;
-import dev.featuresink.lance.log.VersionChoice;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -72,8 +73,8 @@ public final class LogCommand {
         @Option(names = "--json", description = "Prints JSON.")
         boolean json;
 
-        TableLocation location() {
-            return TableLocation.of(uri, storage);
+        TableLoader loader() {
+            return TableLoader.of(TableLocation.of(uri, storage));
         }
     }
 
@@ -142,7 +143,7 @@ public final class LogCommand {
                             description = "Only the newest N.")
                     int limit)
             throws IOException {
-        try (LanceLog log = LanceLog.of(target.location())) {
+        try (LanceLog log = LanceLog.of(target.loader())) {
             List<Commit> commits = log.history(limit);
             TextTable table =
                     new TextTable()
@@ -174,7 +175,7 @@ public final class LogCommand {
 
     @Command(description = "Shows a version's columns and statistics.")
     void snapshot(@Mixin Target target, @Mixin Version version) throws IOException {
-        try (LanceLog log = LanceLog.of(target.location())) {
+        try (LanceLog log = LanceLog.of(target.loader())) {
             TableSnapshot snapshot = version.of(log);
             TextTable figures =
                     new TextTable()
@@ -211,7 +212,7 @@ public final class LogCommand {
                             description = "Only fragments with a row for which this holds.")
                     @Nullable String filter)
             throws IOException {
-        try (LanceLog log = LanceLog.of(target.location())) {
+        try (LanceLog log = LanceLog.of(target.loader())) {
             List<FragmentFiles> files =
                     filter == null
                             ? log.files(version.of(log))
@@ -236,8 +237,8 @@ public final class LogCommand {
                     "Lists the files that no version refers to, a running job's pending ones"
                             + " included.")
     void orphans(@Mixin Target target) throws IOException {
-        try (ObjectStore store = target.location().openStore()) {
-            List<Audit.Orphan> orphans = new Audit(target.location(), store).orphans();
+        try (LanceTable audited = target.loader().load()) {
+            List<Audit.Orphan> orphans = new Audit(audited).orphans();
             TextTable table = new TextTable().row("path", "bytes", "modified");
             orphans.forEach(one -> table.row(one.path(), one.bytes(), one.modified()));
             print(target, orphans, table);
@@ -253,10 +254,10 @@ public final class LogCommand {
             @Option(names = "--deep", description = "Also decodes every row of the latest version.")
                     boolean deep)
             throws IOException {
-        try (ObjectStore store = target.location().openStore()) {
-            Audit.Report report = new Audit(target.location(), store).verify();
+        try (LanceTable audited = target.loader().load()) {
+            Audit.Report report = new Audit(audited).verify();
             if (deep) {
-                report = report.with(DeepCheck.problemsOf(target.location(), err::println));
+                report = report.with(DeepCheck.problemsOf(target.loader(), err::println));
             }
             List<String> lines = new ArrayList<>(report.problems());
             lines.add(

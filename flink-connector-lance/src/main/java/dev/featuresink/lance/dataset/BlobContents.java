@@ -1,7 +1,6 @@
 package dev.featuresink.lance.dataset;
 
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.format.FileLayout;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +12,6 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.lance.BlobFile;
 
 /** A scanned batch with the bytes of its blobs, where the scan gives their positions and sizes. */
 final class BlobContents implements AutoCloseable {
@@ -29,7 +27,7 @@ final class BlobContents implements AutoCloseable {
 
     /** The batch must have the table's columns, and then the rows' ids. It is not copied. */
     static BlobContents of(
-            OpenTable table, Schema schema, VectorSchemaRoot batch, BufferAllocator allocator)
+            OpenVersion table, Schema schema, VectorSchemaRoot batch, BufferAllocator allocator)
             throws IOException {
         List<Field> fields = new ArrayList<>();
         for (Field column : schema.getFields()) {
@@ -64,7 +62,7 @@ final class BlobContents implements AutoCloseable {
     }
 
     private FieldVector read(
-            OpenTable table, Field field, VectorSchemaRoot batch, BufferAllocator allocator)
+            OpenVersion table, Field field, VectorSchemaRoot batch, BufferAllocator allocator)
             throws IOException {
         StructVector descriptions = (StructVector) batch.getVector(field.getName());
         UInt8Vector ids = (UInt8Vector) batch.getVector("_rowid");
@@ -72,23 +70,13 @@ final class BlobContents implements AutoCloseable {
         blobs.add(values);
         for (int row = 0; row < rows; row++) {
             if (!isEmpty(descriptions, row)) {
-                values.setSafe(row, read(table, field.getName(), ids.get(row)));
+                values.setSafe(row, table.readBlob(field.getName(), ids.get(row)));
             } else if (!isNull(descriptions, row)) {
                 values.setSafe(row, new byte[0]);
             }
         }
         values.setValueCount(rows);
         return values;
-    }
-
-    private static byte[] read(OpenTable table, String column, long rowId) throws IOException {
-        return table.call(
-                "read a blob of",
-                dataset -> {
-                    try (BlobFile blob = dataset.takeBlobs(List.of(rowId), column).get(0)) {
-                        return blob.read();
-                    }
-                });
     }
 
     VectorSchemaRoot batch() {

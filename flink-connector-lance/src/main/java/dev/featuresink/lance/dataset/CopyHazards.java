@@ -1,10 +1,9 @@
 package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.lance.log.FileFormat;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
-import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -22,11 +21,11 @@ final class CopyHazards {
     private static final Set<String> CONVERTED_TYPES =
             Set.of("arrow.json", "lance.json", "lance.blob.v2");
 
-    private final OpenTable table;
+    private final OpenVersion table;
     private final FileLayout layout;
     private final List<FragmentInfo> sources;
 
-    CopyHazards(OpenTable table, FileLayout layout, List<FragmentInfo> sources) {
+    CopyHazards(OpenVersion table, FileLayout layout, List<FragmentInfo> sources) {
         this.table = table;
         this.layout = layout;
         this.sources = sources;
@@ -132,9 +131,9 @@ final class CopyHazards {
         if (columns.isEmpty()) {
             return false;
         }
-        List<String> names = columns.stream().map(Field::getName).map(OpenTable::quote).toList();
-        try (OpenTable.Batches batches =
-                table.scan(FragmentCopy.scanOf(sources).columns(names).build())) {
+        List<String> names = columns.stream().map(Field::getName).toList();
+        try (OpenVersion.Batches batches =
+                table.scan(FragmentCopy.scanOf(sources).columns(names))) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
                 if (test.test(batch)) {
                     return true;

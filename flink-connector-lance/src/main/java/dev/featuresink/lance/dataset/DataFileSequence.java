@@ -2,11 +2,8 @@ package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.DataDirectory;
-import dev.featuresink.lance.log.Directory;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.format.FileFormat;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -38,15 +35,11 @@ public final class DataFileSequence implements Closeable {
     private @Nullable OpenDataFile file;
     private @Nullable PagePlan plan;
 
-    public DataFileSequence(
-            TableLocation location,
-            ObjectStore store,
-            FileFormat format,
-            BufferAllocator allocator) {
-        this.location = location;
+    public DataFileSequence(LanceTable table, FileFormat format, BufferAllocator allocator) {
+        this.location = table.location();
         this.format = format;
         this.allocator = allocator;
-        directory = new DataDirectory(location, store);
+        directory = table.dataFiles();
     }
 
     /** Adds rows to the open file, or starts one whose name begins with {@code stem}. */
@@ -97,10 +90,10 @@ public final class DataFileSequence implements Closeable {
     private void readBack(
             OpenDataFile written, List<ListShape> shapes, VectorSchemaRoot rows, int from)
             throws IOException {
-        String uri = location.resolve(Directory.DATA.key(written.name()));
+
         for (int column : shapes.stream().mapToInt(ListShape::column).distinct().toArray()) {
             FieldVector vector = rows.getVector(column);
-            if (!ReadBack.matches(location, uri, vector, from, (int) written.rows(), allocator)) {
+            if (!ReadBack.matches(location, written.name(), vector, from, (int) written.rows())) {
                 refuse(vector);
             }
         }

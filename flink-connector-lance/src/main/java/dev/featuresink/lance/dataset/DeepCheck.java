@@ -1,11 +1,9 @@
 package dev.featuresink.lance.dataset;
 
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.FileFormat;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,10 +22,10 @@ public final class DeepCheck {
      *
      * @param progress is told of each fragment beforehand, as Lance may abort the JVM on one
      */
-    public static List<String> problemsOf(TableLocation location, Consumer<String> progress)
+    public static List<String> problemsOf(TableLoader loader, Consumer<String> progress)
             throws IOException {
         List<String> problems = new ArrayList<>();
-        try (OpenTable table = OpenTable.of(location, VersionChoice.LATEST)) {
+        try (OpenVersion table = loader.open(VersionChoice.LATEST)) {
             Optional<FileFormat> format = FileFormat.named(table.manifest().fileFormat());
             for (FragmentInfo fragment : table.manifest().fragments()) {
                 progress.accept(
@@ -43,7 +41,7 @@ public final class DeepCheck {
                 }
                 if (format.isPresent()) {
                     FileLayout layout = new FileLayout(table.schema(), format.get());
-                    for (String file : UncheckedFiles.in(location, layout, fragment)) {
+                    for (String file : UncheckedFiles.in(loader.location(), layout, fragment)) {
                         problems.add(
                                 "Lance 7 may misread the list inside a nullable ROW in %s, of fragment %d. The file is intact, and a newer Lance reads it right."
                                         .formatted(file, fragment.id()));
@@ -54,10 +52,9 @@ public final class DeepCheck {
         return problems;
     }
 
-    private static void decode(OpenTable table, FragmentInfo fragment) throws IOException {
+    private static void decode(OpenVersion table, FragmentInfo fragment) throws IOException {
         long rows = 0;
-        try (OpenTable.Batches batches =
-                table.scan(FragmentCopy.scanOf(List.of(fragment)).build())) {
+        try (OpenVersion.Batches batches = table.scan(FragmentCopy.scanOf(List.of(fragment)))) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
                 rows += batch.getRowCount();
             }

@@ -1,16 +1,16 @@
 package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.protocol.FileGroup;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.lance.log.FileBinder;
-import dev.featuresink.lance.log.FileFormat;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
-import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.NewFragment;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -20,7 +20,7 @@ import org.lance.compaction.CompactionMode;
 import org.lance.compaction.CompactionOptions;
 import org.lance.compaction.CompactionTask;
 import org.lance.compaction.TaskData;
-import org.lance.ipc.ScanOptions;
+import org.lance.fragment.DataFile;
 
 /**
  * Copies the live rows of some fragments, in order, into new ones that no version has yet. Lance's
@@ -31,18 +31,18 @@ public final class FragmentCopy {
     private static final long BATCH_BYTES = 8 << 20;
     private static final long MOST_BATCH_ROWS = 8192;
 
-    private final OpenTable table;
-    private final ObjectStore store;
+    private final OpenVersion table;
+
     private final List<FragmentInfo> sources;
 
     /** The sources must be fragments of the open version, in the order of their ids. */
-    public FragmentCopy(OpenTable table, ObjectStore store, List<FragmentInfo> sources) {
+    public FragmentCopy(OpenVersion table, List<FragmentInfo> sources) {
         this.table = table;
-        this.store = store;
+
         this.sources = sources;
     }
 
-    public List<FragmentMetadata> run(long targetRows, long targetBytes) throws IOException {
+    public List<NewFragment> run(long targetRows, long targetBytes) throws IOException {
         Optional<FileFormat> format = FileFormat.named(table.manifest().fileFormat());
         if (format.isPresent()) {
             FileLayout layout = new FileLayout(table.schema(), format.get());
@@ -56,8 +56,7 @@ public final class FragmentCopy {
         return copyWithLance(targetRows, targetBytes);
     }
 
-    private List<FragmentMetadata> copyWithLance(long targetRows, long targetBytes)
-            throws IOException {
+    private List<NewFragment> copyWithLance(long targetRows, long targetBytes) throws IOException {
         CompactionOptions options =
                 CompactionOptions.builder()
                         .withTargetRowsPerFragment(targetRows)
@@ -72,19 +71,33 @@ public final class FragmentCopy {
                                     .map(source -> dataset.getFragment(source.id()).metadata())
                                     .toList();
                     return new CompactionTask(new TaskData(fragments), dataset.version(), options)
-                            .execute(dataset)
-                            .getNewFragments();
+                            .execute(dataset).getNewFragments().stream()
+                                    .map(FragmentCopy::describe)
+                                    .toList();
                 });
     }
 
-    private List<FragmentMetadata> copyWithOwnWriter(FileLayout layout) throws IOException {
+    /** A compaction writes all columns of a fragment into one file. */
+    private static NewFragment describe(FragmentMetadata copy) {
+        DataFile file = copy.getFiles().get(0);
+        return new NewFragment(
+                file.getPath(),
+                copy.getPhysicalRows(),
+                Objects.requireNonNullElse(file.getFileSizeBytes(), 0L),
+                IntStream.of(file.getFields()).boxed().toList(),
+                IntStream.of(file.getColumnIndices()).boxed().toList(),
+                file.getFileMajorVersion(),
+                file.getFileMinorVersion());
+    }
+
+    private List<NewFragment> copyWithOwnWriter(FileLayout layout) throws IOException {
         Schema schema = layout.schema();
         String stem = UUID.randomUUID().toString();
         boolean joins = JoinedBatches.canJoin(schema);
         try (BufferAllocator allocator = table.newAllocator();
                 DataFileSequence files =
-                        new DataFileSequence(table.location(), store, layout.format(), allocator);
-                OpenTable.Batches batches = table.scan(scanOf(sources).withRowId(true).build());
+                        new DataFileSequence(table.table(), layout.format(), allocator);
+                OpenVersion.Batches batches = table.scan(scanOf(sources).withRowIds());
                 JoinedBatches joined = new JoinedBatches(allocator)) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
                 try (BlobContents rows = BlobContents.of(table, schema, batch, allocator)) {
@@ -97,22 +110,22 @@ public final class FragmentCopy {
             }
             joined.drainTo(files, stem);
             files.finishFile();
-            return new FileBinder(table.location(), layout, table.manifest().fieldIds())
+            return new FileBinder(table.location(), layout, table.manifest().fields())
                     .bind(new FileGroup(layout.encode(), files.handOver()));
         }
     }
 
     /** A scan of whole fragments, in batches of a few megabytes. */
-    static ScanOptions.Builder scanOf(List<FragmentInfo> fragments) {
+    static ScanRequest scanOf(List<FragmentInfo> fragments) {
         long bytesPerRow =
                 fragments.stream()
                         .mapToLong(fragment -> fragment.bytes() / Math.max(1, fragment.rows()))
                         .max()
                         .orElse(0);
-        return new ScanOptions.Builder()
-                .fragmentIds(fragments.stream().map(FragmentInfo::id).toList())
-                .batchSize(
-                        Math.max(1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / 2 / (bytesPerRow + 1))))
-                .batchReadahead(2);
+        return new ScanRequest()
+                .fragments(fragments.stream().map(FragmentInfo::id).toList())
+                .batchRows(
+                        Math.max(
+                                1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / 2 / (bytesPerRow + 1))));
     }
 }

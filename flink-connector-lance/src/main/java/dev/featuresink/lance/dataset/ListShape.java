@@ -1,5 +1,6 @@
 package dev.featuresink.lance.dataset;
 
+import dev.featuresink.common.rows.Utf8;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,7 +1,7 @@
 package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.format.FileFormat;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;

@@ -1,16 +1,14 @@
 package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.Directory;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.compare.Range;
 import org.apache.arrow.vector.compare.RangeEqualsVisitor;
-import org.apache.arrow.vector.ipc.ArrowReader;
-import org.lance.file.LanceFileReader;
 
 /** Compares a finished data file with the rows that were written into it. */
 final class ReadBack {
@@ -19,29 +17,28 @@ final class ReadBack {
     private ReadBack() {}
 
     /** Whether Lance reads a column of the file as some rows of {@code written}. */
-    @SuppressWarnings("try") // The SDK's reader declares that closing throws any exception.
     static boolean matches(
-            TableLocation location,
-            String uri,
-            FieldVector written,
-            int from,
-            int count,
-            BufferAllocator allocator)
+            TableLocation location, String file, FieldVector written, int from, int count)
             throws IOException {
-        try (LanceFileReader file =
-                        LanceFileReader.open(uri, location.resolveOptions(), allocator);
-                ArrowReader batches = file.readAll(List.of(written.getName()), null, count)) {
-            VectorSchemaRoot read = batches.getVectorSchemaRoot();
-            return batches.loadNextBatch()
-                    && read.getRowCount() == count
-                    && new RangeEqualsVisitor(written, read.getVector(0), null)
-                            .rangeEquals(new Range(from, 0, count));
-        } catch (Exception e) {
-            // The SDK throws IOException without declaring it.
-            if (DECODING_FAILED.matcher(String.valueOf(e.getMessage())).find()) {
-                return false;
+        List<Boolean> batchesMatch = new ArrayList<>();
+        try {
+            DataFileReader.read(
+                    location,
+                    Directory.DATA.key(file),
+                    List.of(written.getName()),
+                    count,
+                    read ->
+                            batchesMatch.add(
+                                    read.getRowCount() == count
+                                            && new RangeEqualsVisitor(
+                                                            written, read.getVector(0), null)
+                                                    .rangeEquals(new Range(from, 0, count))));
+        } catch (IOException e) {
+            if (!DECODING_FAILED.matcher(String.valueOf(e.getMessage())).find()) {
+                throw e;
             }
-            throw location.failure("read back a data file of", e);
+            return false;
         }
+        return batchesMatch.equals(List.of(true));
     }
 }

@@ -1,18 +1,15 @@
 package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.FileFormat;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.Manifest;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.Manifest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
-import org.lance.file.LanceFileReader;
 
 /**
  * Finds the data files that Lance 7 may misread without an error: those with a list inside a
@@ -47,7 +44,7 @@ public final class UncheckedFiles {
         List<String> unchecked = new ArrayList<>();
         if (!columnsAtRisk(layout).isEmpty()) {
             for (Manifest.FileInfo file : fragment.data()) {
-                Schema schema = schemaOf(location, file);
+                Schema schema = DataFileReader.schemaOf(location, file);
                 if (!FileSchemas.hasCheckedPages(schema)
                         && !columnsAtRisk(new FileLayout(schema, layout.format())).isEmpty()) {
                     unchecked.add(file.key());
@@ -55,19 +52,5 @@ public final class UncheckedFiles {
             }
         }
         return unchecked;
-    }
-
-    @SuppressWarnings("try") // The SDK's reader declares that closing throws any exception.
-    private static Schema schemaOf(TableLocation location, Manifest.FileInfo file)
-            throws IOException {
-        String uri = file.elsewhere() ? file.key() : location.resolve(file.key());
-        try (BufferAllocator allocator = new RootAllocator();
-                LanceFileReader reader =
-                        LanceFileReader.open(uri, location.resolveOptions(), allocator)) {
-            return reader.schema();
-        } catch (Exception e) {
-            // The SDK throws IOException without declaring it.
-            throw location.failure("read " + file.key() + " of", e);
-        }
     }
 }

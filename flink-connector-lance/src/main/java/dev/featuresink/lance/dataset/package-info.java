@@ -1,4 +1,7 @@
-/** Calls into Lance's SDK, and the workarounds for its faults. It needs no Flink. */
+/**
+ * A table as one object, and every call into Lance's SDK with the workarounds for its faults. It
+ * needs no Flink.
+ */
 @NullMarked
 package dev.featuresink.lance.dataset;
 

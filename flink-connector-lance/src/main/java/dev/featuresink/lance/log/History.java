@@ -1,7 +1,11 @@
 package dev.featuresink.lance.log;
 
+import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.log.Commit.Operation;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Describes versions by comparing each with the one before. */
 final class History {
-    private final Versions versions;
+    private final ManifestFiles versions;
 
-    History(Versions versions) {
+    History(ManifestFiles versions) {
         this.versions = versions;
     }
 
@@ -44,19 +48,22 @@ final class History {
 
     private Commit describe(Manifest version, @Nullable Manifest before) throws IOException {
         Optional<TransactionInfo> transaction = versions.transactionOf(version);
-        Operation operation = transaction.map(TransactionInfo::operation).orElse(Operation.UNKNOWN);
-        Optional<Change> change = Optional.empty();
+        Operation operation =
+                transaction
+                        .map(made -> Operation.valueOf(made.operation().name()))
+                        .orElse(Operation.UNKNOWN);
+        Optional<Difference> change = Optional.empty();
         if (before != null || version.version() == 1) {
             change =
                     Optional.of(
-                            Change.between(
+                            Difference.between(
                                     before == null ? List.of() : before.fragments(),
                                     version.fragments(),
                                     operation));
         } else if (transaction.isPresent() && !transaction.get().mayDropFiles()) {
             change =
                     Optional.of(
-                            Change.between(
+                            Difference.between(
                                     List.of(),
                                     transaction.get().newFragmentsIn(version),
                                     operation));
@@ -66,16 +73,17 @@ final class History {
                 version.version(),
                 version.time(),
                 operation,
-                change.map(Change::rowsAdded).orElse(null),
-                change.map(Change::rowsRemoved).orElse(null),
-                change.map(Change::filesAdded).orElse(null),
-                change.map(Change::filesRemoved).orElse(null),
+                change.map(Difference::rowsAdded).orElse(null),
+                change.map(Difference::rowsRemoved).orElse(null),
+                change.map(Difference::filesAdded).orElse(null),
+                change.map(Difference::filesRemoved).orElse(null),
                 sink.map(CommitRecord::jobId).orElse(null),
                 sink.map(CommitRecord::checkpointId).orElse(null));
     }
 
-    private record Change(long rowsAdded, long rowsRemoved, long filesAdded, long filesRemoved) {
-        static Change between(
+    private record Difference(
+            long rowsAdded, long rowsRemoved, long filesAdded, long filesRemoved) {
+        static Difference between(
                 List<FragmentInfo> before, List<FragmentInfo> after, Operation operation) {
             // After these two, a fragment's id can stand for other rows.
             boolean renumbers = operation == Operation.OVERWRITE || operation == Operation.RESTORE;
@@ -95,7 +103,7 @@ final class History {
             Set<String> old = filesOf(before);
             Set<String> now = filesOf(after);
             long kept = now.stream().filter(old::contains).count();
-            return new Change(
+            return new Difference(
                     growth.values().stream().mapToLong(rows -> Math.max(0, rows)).sum(),
                     growth.values().stream().mapToLong(rows -> Math.max(0, -rows)).sum(),
                     now.size() - kept,

@@ -2,8 +2,11 @@ package dev.featuresink.lance.log;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.VersionChoice;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
@@ -27,16 +30,10 @@ import org.apache.flink.annotation.PublicEvolving;
  */
 @PublicEvolving
 public final class LanceLog implements Closeable {
-    private final TableLocation location;
-    private final ObjectStore store;
-    private final Versions versions;
-    private final Timeline timeline;
+    private final LanceTable table;
 
-    private LanceLog(TableLocation location) throws IOException {
-        this.location = location;
-        store = location.openStore();
-        versions = new Versions(location, store);
-        timeline = new Timeline(location, store);
+    private LanceLog(LanceTable table) {
+        this.table = table;
     }
 
     /**
@@ -45,12 +42,12 @@ public final class LanceLog implements Closeable {
      * @param storageOptions the connector's, named without {@code storage.}
      */
     public static LanceLog open(String uri, Map<String, String> storageOptions) throws IOException {
-        return of(TableLocation.of(uri, storageOptions));
+        return of(TableLoader.of(TableLocation.of(uri, storageOptions)));
     }
 
     @Internal
-    public static LanceLog of(TableLocation location) throws IOException {
-        return new LanceLog(location);
+    public static LanceLog of(TableLoader loader) throws IOException {
+        return new LanceLog(loader.load());
     }
 
     /** Every surviving version, newest first. */
@@ -64,7 +61,7 @@ public final class LanceLog implements Closeable {
             throw new IllegalArgumentException(
                     "The limit must be 1 or more, but is " + limit + ".");
         }
-        return new History(versions).newestFirst(timeline.all(), limit);
+        return new History(table.manifests()).newestFirst(table.versions(), limit);
     }
 
     /** The latest version. */
@@ -89,20 +86,20 @@ public final class LanceLog implements Closeable {
     public TableSnapshot snapshotOf(VersionChoice choice) throws IOException {
         // A listing spares the loading of Lance's native library.
         Manifest manifest =
-                timeline.find(
+                table.find(
                         choice.equals(VersionChoice.LATEST)
-                                ? VersionChoice.of(timeline.all().last())
+                                ? VersionChoice.of(table.versions().last())
                                 : choice);
         List<Manifest.FragmentInfo> fragments = manifest.fragments();
         return new TableSnapshot(
                 manifest.version(),
                 manifest.time(),
-                versions.tags().entrySet().stream()
+                table.manifests().tags().entrySet().stream()
                         .filter(tag -> tag.getValue() == manifest.version())
                         .map(Map.Entry::getKey)
                         .toList(),
                 manifest.fileFormat(),
-                manifest.columns(),
+                columnsOf(manifest.fields(), Manifest.FieldInfo.NO_PARENT),
                 fragments.stream().mapToLong(Manifest.FragmentInfo::liveRows).sum(),
                 fragments.stream().mapToLong(Manifest.FragmentInfo::deletedRows).sum(),
                 fragments.size(),
@@ -110,9 +107,23 @@ public final class LanceLog implements Closeable {
                 fragments.stream().mapToLong(Manifest.FragmentInfo::bytes).sum());
     }
 
+    private static List<TableSnapshot.Column> columnsOf(
+            List<Manifest.FieldInfo> fields, int parent) {
+        return fields.stream()
+                .filter(field -> field.parent() == parent)
+                .map(
+                        field ->
+                                new TableSnapshot.Column(
+                                        field.name(),
+                                        field.type(),
+                                        field.nullable(),
+                                        columnsOf(fields, field.id())))
+                .toList();
+    }
+
     /** The files that hold a snapshot's rows. */
     public List<FragmentFiles> files(TableSnapshot snapshot) throws IOException {
-        return timeline.find(VersionChoice.of(snapshot.version())).fragments().stream()
+        return table.find(VersionChoice.of(snapshot.version())).fragments().stream()
                 .map(
                         fragment ->
                                 new FragmentFiles(
@@ -134,16 +145,16 @@ public final class LanceLog implements Closeable {
      */
     public List<FragmentFiles> files(TableSnapshot snapshot, String filter) throws IOException {
         List<FragmentFiles> all = files(snapshot);
-        Set<Integer> matching = Pruning.fragmentsMatching(location, snapshot, filter);
+        Set<Integer> matching = Pruning.fragmentsMatching(table, snapshot, filter);
         return all.stream().filter(files -> matching.contains(files.fragment())).toList();
     }
 
     private String uriOf(Manifest.FileInfo file) {
-        return file.elsewhere() ? file.key() : location.resolve(file.key());
+        return file.elsewhere() ? file.key() : table.location().resolve(file.key());
     }
 
     @Override
     public void close() throws IOException {
-        store.close();
+        table.close();
     }
 }

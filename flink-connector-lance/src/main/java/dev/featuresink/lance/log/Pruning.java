@@ -1,14 +1,16 @@
 package dev.featuresink.lance.log;
 
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.lance.ipc.ScanOptions;
 
 /** Finds the fragments that a user's filter selects rows from. */
 final class Pruning {
@@ -24,8 +26,8 @@ final class Pruning {
 
     private Pruning() {}
 
-    static Set<Integer> fragmentsMatching(
-            TableLocation location, TableSnapshot snapshot, String filter) throws IOException {
+    static Set<Integer> fragmentsMatching(LanceTable table, TableSnapshot snapshot, String filter)
+            throws IOException {
         String code = QUOTED.matcher(filter).replaceAll(" ");
         if (OPERATOR.matcher(code).results().count() > MOST_TERMS) {
             throw new IllegalArgumentException(
@@ -33,18 +35,12 @@ final class Pruning {
                             .formatted(MOST_TERMS));
         }
         // Without the parentheses, Lance ignores whatever follows the part that it understands.
-        ScanOptions options =
-                new ScanOptions.Builder()
-                        .columns(List.of())
-                        .withRowAddress(true)
-                        .filter("(" + filter + ")")
-                        .useScalarIndex(false)
-                        .build();
+        ScanRequest matching = new ScanRequest().filter("(" + filter + ")").withoutIndexes();
         Set<Integer> fragments = new HashSet<>();
-        try (OpenTable table = new OpenTable(location, snapshot.version())) {
-            table.forEachAddress(options, address -> fragments.add((int) (address >>> 32)));
+        try (OpenVersion open = table.open(table.find(VersionChoice.of(snapshot.version())))) {
+            open.forEachAddress(matching, address -> fragments.add((int) (address >>> 32)));
         } catch (IOException e) {
-            throwIfTheFilterIsWrong(String.valueOf(e.getMessage()), location, snapshot);
+            throwIfTheFilterIsWrong(String.valueOf(e.getMessage()), table.location(), snapshot);
             throw e;
         }
         return fragments;

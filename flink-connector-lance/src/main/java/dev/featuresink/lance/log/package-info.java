@@ -1,4 +1,4 @@
-/** A Lance table's versions and files, and the sink's commits to them, without Flink. */
+/** The public API for a table's history, snapshots and files. It needs no Flink. */
 @NullMarked
 package dev.featuresink.lance.log;
 

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.maintenance;
 
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,18 +1,17 @@
 package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Deletions;
-import dev.featuresink.lance.log.Directory;
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
-import dev.featuresink.lance.log.NextVersion;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.TableRules;
-import dev.featuresink.lance.log.Timeline;
-import dev.featuresink.lance.log.VersionChoice;
-import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.commit.Change;
+import dev.featuresink.lance.commit.Outcome;
+import dev.featuresink.lance.commit.Publisher;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.NewFragment;
+import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,8 +22,6 @@ import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
-import org.lance.FragmentMetadata;
-import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,8 +39,7 @@ public final class Compactor {
     private static final int COMMIT_TRIES = 100;
     private static final Duration LONGEST_UNCOMMITTED = Duration.ofSeconds(10);
 
-    private final TableLocation location;
-    private final ObjectStore store;
+    private final LanceTable table;
     private final CompactionRules rules;
 
     /** How many fragments went, and how many took their place. */
@@ -56,9 +52,8 @@ public final class Compactor {
         }
     }
 
-    public Compactor(TableLocation location, ObjectStore store, CompactionRules rules) {
-        this.location = location;
-        this.store = store;
+    public Compactor(LanceTable table, CompactionRules rules) {
+        this.table = table;
         this.rules = rules;
     }
 
@@ -74,7 +69,7 @@ public final class Compactor {
     /** Merges one subtask's share of the groups that are due. */
     Result compactDue(int subtask, int subtasks, BooleanSupplier cancelled) throws IOException {
         Manifest version = latest();
-        // Groups often start at evenly spaced ids.
+        // Groups often start at evenly spaced ids, so the id is hashed to choose the subtask.
         List<List<FragmentInfo>> own =
                 new IndexAnchors(version)
                         .spareIn(rules.dueGroups(version.fragments())).stream()
@@ -91,28 +86,29 @@ public final class Compactor {
     }
 
     private Manifest latest() throws IOException {
-        return new Timeline(location, store).find(VersionChoice.LATEST);
+        return table.find(VersionChoice.LATEST);
     }
 
     private Result compact(
             Manifest version, List<List<FragmentInfo>> groups, BooleanSupplier cancelled)
             throws IOException {
-        TableRules.checkReadable(location, version);
+        TableRules.checkReadable(table.location(), version);
         if (version.hasStableRowIds()) {
             throw new UnrecoverableException(
                     "Table %s has stable row ids, which this connector's compaction doesn't keep. Compact it with Lance's own libraries."
-                            .formatted(location));
+                            .formatted(table));
         }
+        TableRules.checkKnownFlags(table.location(), version);
         Result result = Result.NONE;
         if (groups.isEmpty()) {
             return result;
         }
         List<Rewrite> ready = new ArrayList<>();
-        try (OpenTable table = new OpenTable(location, version.version())) {
+        try (OpenVersion open = table.open(version)) {
             long since = System.nanoTime();
             for (int i = 0; i < groups.size() && !cancelled.getAsBoolean(); i++) {
-                table.queries().checkFilesOf(groups.get(i));
-                ready.add(Rewrite.of(table, store, groups.get(i), rules));
+
+                ready.add(Rewrite.of(open, groups.get(i), rules));
                 if (!cancelled.getAsBoolean()
                         && (i == groups.size() - 1
                                 || System.nanoTime() - since > LONGEST_UNCOMMITTED.toNanos())) {
@@ -123,67 +119,81 @@ public final class Compactor {
                 }
             }
         } catch (IOException e) {
-            if (new Versions(location, store).manifest(version.version()).isPresent()) {
+            if (table.manifests().manifest(version.version()).isPresent()) {
                 throw e;
             }
             LOG.info(
                     "Version {} of {} expired while it was compacted. The next round starts anew.",
                     version.version(),
-                    location);
+                    table);
         } finally {
             deleteCopies(ready, List.of());
         }
         return result;
     }
 
-    /** If it throws, the outcome is unknown, and the copies must stay. */
+    /** If it throws, the copies stay, as a version may have them. */
     private Result commit(Manifest read, List<Rewrite> rewrites) throws IOException {
+        Publisher publisher = new Publisher(table);
         for (int tries = 0; tries < COMMIT_TRIES; tries++) {
-            Manifest base = latest();
-            Map<Integer, FragmentInfo> now =
-                    base.fragments().stream()
-                            .collect(Collectors.toMap(FragmentInfo::id, fragment -> fragment));
-            NextVersion next = new NextVersion(location, store, base);
-            IndexAnchors anchors = new IndexAnchors(base);
-            List<FragmentMetadata> added = new ArrayList<>();
-            long removed = 0;
-            // A dropped column's id can be given to a new one.
-            for (Rewrite rewrite :
-                    base.fieldIds().equals(read.fieldIds()) ? rewrites : List.<Rewrite>of()) {
-                Optional<RoaringBitmap> dead =
-                        rewrite.deadIn(
-                                now,
-                                fragment ->
-                                        Deletions.of(location, store, base.version(), fragment));
-                if (dead.isPresent() && anchors.tryToTake(rewrite.sources())) {
-                    added.addAll(rewrite.addTo(next, now, dead.get()));
-                    removed +=
-                            rewrite.sources().stream()
-                                    .filter(source -> now.containsKey(source.id()))
-                                    .count();
-                }
+            Change.Compact change = changeOn(latest(), read, rewrites);
+            if (change.sources().isEmpty()) {
+                deleteCopies(rewrites, List.of());
+                return Result.NONE;
             }
-            if (removed == 0 || next.publishCompaction()) {
-                deleteCopies(rewrites, added);
-                return new Result(removed, added.size());
+            Outcome outcome = publisher.publish(change);
+            if (outcome instanceof Outcome.Refused refused && refused.lostARace()) {
+                continue;
             }
+            if (outcome instanceof Outcome.Refused) {
+                deleteCopies(rewrites, List.of());
+            }
+            outcome.orThrow();
+            List<NewFragment> added =
+                    change.copies().stream()
+                            .filter(copy -> !copy.areAllDead())
+                            .map(Change.NewRows::fragment)
+                            .toList();
+            deleteCopies(rewrites, added);
+            return new Result(change.sources().size(), added.size());
         }
         LOG.warn(
                 "A compaction of {} lost {} races to other commits. The next round starts anew.",
-                location,
+                table,
                 COMMIT_TRIES);
         deleteCopies(rewrites, List.of());
         return Result.NONE;
     }
 
-    private void deleteCopies(List<Rewrite> rewrites, List<FragmentMetadata> except)
+    /** Those of the rewrites of the version {@code read} that still hold in {@code base}. */
+    private Change.Compact changeOn(Manifest base, Manifest read, List<Rewrite> rewrites)
             throws IOException {
-        store.delete(
-                rewrites.stream()
-                        .flatMap(rewrite -> rewrite.copies().stream())
-                        .filter(copy -> !except.contains(copy))
-                        .flatMap(copy -> copy.getFiles().stream())
-                        .map(file -> Directory.DATA.key(file.getPath()))
-                        .toList());
+        Map<Integer, FragmentInfo> now =
+                base.fragments().stream()
+                        .collect(Collectors.toMap(FragmentInfo::id, fragment -> fragment));
+        IndexAnchors anchors = new IndexAnchors(base);
+        List<FragmentInfo> sources = new ArrayList<>();
+        List<Change.NewRows> copies = new ArrayList<>();
+        // A dropped column's id can be given to a new one.
+        for (Rewrite rewrite : base.hasSameLayoutAs(read) ? rewrites : List.<Rewrite>of()) {
+            Optional<List<Change.NewRows>> rows = rewrite.carriedTo(table, base, now);
+            if (rows.isPresent() && anchors.tryToTake(rewrite.sources())) {
+                copies.addAll(rows.get());
+                rewrite.sources().stream()
+                        .filter(source -> now.containsKey(source.id()))
+                        .forEach(sources::add);
+            }
+        }
+        return new Change.Compact(base, sources, copies);
+    }
+
+    private void deleteCopies(List<Rewrite> rewrites, List<NewFragment> except) throws IOException {
+        table.store()
+                .delete(
+                        rewrites.stream()
+                                .flatMap(rewrite -> rewrite.copies().stream())
+                                .filter(copy -> !except.contains(copy))
+                                .map(copy -> Directory.DATA.key(copy.file()))
+                                .toList());
     }
 }

@@ -1,29 +1,29 @@
 package dev.featuresink.lance.maintenance;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Directory;
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.Recovery;
-import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.commit.recovery.ExpiredVersions;
+import dev.featuresink.lance.commit.recovery.SinkRecords;
+import dev.featuresink.lance.commit.recovery.VersionPin;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,171 +32,187 @@ import org.slf4j.LoggerFactory;
  * Deletes old versions, and the files that only they refer to. Unlike Lance's clean-up, it never
  * touches a file that no version has had, so a pending file is safe at any age.
  *
- * <p>Manifests go before their files, so a crash leaves orphans and no broken version.
+ * <p>Its steps are in this order, so that it can be cut short or overtaken anywhere:
+ *
+ * <ol>
+ *   <li>It puts on the sinks' receipts what they would learn from the old versions.
+ *   <li>It announces the versions as expired. From then on they can't be tagged, restored or built
+ *       on.
+ *   <li>It reads the tags and pins, which show who came before the announcement.
+ *   <li>It deletes the manifests, oldest first.
+ *   <li>It reads the versions that have been made since, and deletes the files that no surviving
+ *       version needs.
+ * </ol>
  */
 @Internal
 public final class Expiry {
     private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
+
+    /** A crash leaves the files of at most so many versions as orphans. */
     private static final int VERSIONS_AT_A_TIME = 200;
-    private static final Duration LONG_OPEN = Duration.ofHours(1);
 
-    private final TableLocation location;
-    private final ObjectStore store;
-    private final Versions versions;
+    private final LanceTable table;
+    private final ManifestFiles manifests;
+    private final SinkRecords sinks;
+    private final FileUse files;
 
-    // Each manifest is read once for these, however many rounds it survives.
-    private final Map<String, Long> lastUse = new HashMap<>();
-    private final NavigableMap<Long, Seen> seen = new TreeMap<>();
-
-    private record Seen(Instant time, boolean restores) {}
-
-    public Expiry(TableLocation location, ObjectStore store) {
-        this.location = location;
-        this.store = store;
-        this.versions = new Versions(location, store);
+    public Expiry(LanceTable table) {
+        this.table = table;
+        manifests = table.manifests();
+        sinks = new SinkRecords(table);
+        files = new FileUse(table);
     }
 
     /** Returns how many versions it has deleted. */
     public long expire(Retention retention) throws IOException {
-        if (versions.hasBranches()) {
+        if (manifests.hasBranches()) {
             throw new UnrecoverableException(
                     "Table %s has branches, which may need the files of its old versions. Expire them with Lance's own libraries."
-                            .formatted(location));
+                            .formatted(table));
         }
-        if (!catchUp()) {
+        if (!files.catchUp()) {
             return 0;
         }
         long oldestKept = oldestKept(retention);
-        if (seen.headMap(oldestKept).values().stream().anyMatch(Seen::restores) && !recordHeads()) {
+        NavigableMap<Long, FileUse.Summary> old =
+                new TreeMap<>(files.versions().headMap(oldestKept));
+        Set<Long> held = new HashSet<>(manifests.tags().values());
+        if (held.containsAll(old.keySet())) {
             return 0;
         }
-        Set<Long> tagged = Set.copyOf(versions.tags().values());
-        Set<String> pinned = new HashSet<>();
-        for (long version : tagged) {
-            Optional<Manifest> manifest =
-                    version < oldestKept ? versions.manifest(version) : Optional.empty();
-            if (manifest.isPresent()) {
-                pinned.addAll(filesOf(manifest.get()));
+        Optional<ExpiredVersions> earlier = ExpiredVersions.newest(table, 0);
+        long announced = earlier.map(ExpiredVersions::through).orElse(0L);
+        if (!recordSinks(old.tailMap(announced, false))) {
+            return 0;
+        }
+        if (oldestKept - 1 > announced) {
+            announcementUpTo(oldestKept - 1, earlier).announce(table);
+        }
+        // Whoever tags a version releases its pin afterwards, so the tags are read after the pins.
+        held.addAll(VersionPin.pinnedVersions(table));
+        held.addAll(manifests.tags().values());
+        List<Long> doomed =
+                old.keySet().stream().filter(version -> !held.contains(version)).toList();
+        for (long version : doomed) {
+            if (version <= announced) {
+                spareFilesOfUnseenCommit(version);
             }
         }
-        List<Long> doomed =
-                seen.headMap(oldestKept).keySet().stream()
-                        .filter(version -> !tagged.contains(version))
-                        .toList();
         for (int from = 0; from < doomed.size(); from += VERSIONS_AT_A_TIME) {
             int to = Math.min(doomed.size(), from + VERSIONS_AT_A_TIME);
-            delete(
-                    doomed.subList(from, to),
-                    to < doomed.size() ? doomed.get(to) : oldestKept,
-                    pinned);
+            for (long version : doomed.subList(from, to)) {
+                manifests.delete(List.of(version));
+                files.removeVersion(version);
+            }
+            deleteFilesUnusedFrom(to < doomed.size() ? doomed.get(to) : oldestKept);
         }
         return doomed.size();
     }
 
-    /** Reads the versions that are new. Returns false if someone else is deleting versions. */
-    private boolean catchUp() throws IOException {
-        NavigableSet<Long> all = versions.list();
-        if (!seen.isEmpty()) {
-            Optional<Manifest> last = versions.manifest(seen.lastKey());
-            if (last.isEmpty()
-                    || !last.get().time().equals(seen.lastEntry().getValue().time())
-                    || !all.containsAll(seen.keySet())) {
-                seen.clear();
-                lastUse.clear();
-            }
-        }
-        for (long version : all) {
-            if (!seen.containsKey(version)) {
-                Optional<Manifest> manifest = versions.manifest(version);
-                if (manifest.isEmpty()) {
-                    return false;
-                }
-                filesOf(manifest.get()).forEach(file -> lastUse.merge(file, version, Math::max));
-                boolean restores =
-                        versions.transactionOf(manifest.get())
-                                .filter(made -> made.restoredVersion().isPresent())
-                                .isPresent();
-                seen.put(version, new Seen(manifest.get().time(), restores));
-            }
-        }
-        return !seen.isEmpty();
-    }
-
-    private long oldestKept(Retention retention) throws IOException {
-        Instant now = Instant.now();
+    private long oldestKept(Retention retention) {
+        NavigableMap<Long, FileUse.Summary> versions = files.versions();
         long oldest =
-                seen.descendingKeySet().stream()
+                versions.descendingKeySet().stream()
                         .skip(retention.count() - 1L)
                         .findFirst()
-                        .orElse(seen.firstKey());
+                        .orElse(versions.firstKey());
+        Instant young = Instant.now().minus(retention.age());
         // A version is kept while its successor is young, as it was the latest until then.
-        for (Map.Entry<Long, Seen> version : seen.headMap(oldest, true).entrySet()) {
-            if (version.getValue().time().isAfter(now.minus(retention.age()))) {
-                oldest =
-                        Objects.requireNonNullElse(
-                                seen.lowerKey(version.getKey()), version.getKey());
-                break;
+        for (Map.Entry<Long, FileUse.Summary> version : versions.headMap(oldest, true).entrySet()) {
+            if (version.getValue().time().isAfter(young)) {
+                return Objects.requireNonNullElse(
+                        versions.lowerKey(version.getKey()), version.getKey());
             }
         }
-        Optional<Recovery.OpenCommit> open = new Recovery(location, store).oldestOpenCommit();
-        if (open.isEmpty() || open.get().version() >= oldest) {
-            return oldest;
-        }
-        if (requireNonNull(seen.ceilingEntry(open.get().version()))
-                .getValue()
-                .time()
-                .isBefore(now.minus(LONG_OPEN))) {
-            LOG.warn(
-                    "The versions of {} from {} on can't expire, as a job stopped inside a commit"
-                        + " and needs them to recover. Resume it; or, if it is never to run again,"
-                        + " delete {}.",
-                    location,
-                    open.get().version(),
-                    open.get().directory());
-        }
-        return open.get().version();
+        return oldest;
     }
 
-    /** A stopped job must learn of a restore even after that version is gone. */
-    private boolean recordHeads() throws IOException {
+    /** A sink must learn of its own commits, and of every restore, even if it is not running. */
+    private boolean recordSinks(NavigableMap<Long, FileUse.Summary> old) throws IOException {
+        Map<String, Long> lastNeeded = new HashMap<>();
+        long lastRestore = 0;
+        for (Map.Entry<Long, FileUse.Summary> version : old.entrySet()) {
+            version.getValue().sinkId().ifPresent(sink -> lastNeeded.put(sink, version.getKey()));
+            lastRestore = version.getValue().restores() ? version.getKey() : lastRestore;
+        }
+        for (String sink : lastRestore > 0 ? sinks.sinkIds() : List.<String>of()) {
+            lastNeeded.merge(sink, lastRestore, Math::max);
+        }
         try {
-            new Recovery(location, store).recordHeads();
+            for (Map.Entry<String, Long> sink : lastNeeded.entrySet()) {
+                sinks.recordThrough(sink.getKey(), sink.getValue());
+            }
             return true;
-        } catch (CommitConflictException busy) {
+        } catch (CommitConflictException committing) {
+            LOG.debug(
+                    "A sink of {} is committing. The next expiry tries again.", table, committing);
+            return false;
+        } catch (UnrecoverableException stopped) {
+            LOG.warn(
+                    "No version of {} expires until a stopped sink is mended. {}",
+                    table,
+                    stopped.getMessage());
             return false;
         }
     }
 
-    private static List<String> filesOf(Manifest manifest) throws IOException {
-        List<String> files = new ArrayList<>(manifest.indexDirectories());
-        manifest.transactionFile().ifPresent(files::add);
-        manifest.fragments().stream()
-                .flatMap(Manifest.FragmentInfo::allFiles)
-                .filter(file -> !file.elsewhere())
-                .forEach(file -> files.add(file.key()));
-        return files;
+    /**
+     * The range goes back as far as no version is missing that an earlier announcement doesn't
+     * cover.
+     */
+    private ExpiredVersions announcementUpTo(long through, Optional<ExpiredVersions> earlier) {
+        long from = through + 1;
+        long announced = earlier.map(ExpiredVersions::through).orElse(0L);
+        while (from - 1 > announced && files.versions().containsKey(from - 1)) {
+            from--;
+        }
+        if (from - 1 == announced) {
+            from = earlier.map(ExpiredVersions::from).orElse(1L);
+        }
+        Map.Entry<Long, FileUse.Summary> latest = files.versions().lastEntry();
+        return new ExpiredVersions(
+                from, through, latest.getKey(), latest.getValue().time().toString());
     }
 
-    private void delete(List<Long> doomed, long oldestLeft, Set<String> pinned) throws IOException {
-        // One by one and oldest first, so that the surviving versions never have a gap.
-        for (long version : doomed) {
-            versions.delete(List.of(version));
-            seen.remove(version);
+    /**
+     * A committer that stalled through an earlier expiry may have put a manifest into a number that
+     * was freed. No reader sees that version, and the sink will commit the same files again.
+     */
+    private void spareFilesOfUnseenCommit(long version) throws IOException {
+        Optional<TransactionInfo> transaction = manifests.transaction(version);
+        Optional<CommitRecord> commit = transaction.flatMap(CommitRecord::of);
+        if (commit.isPresent() && !sinks.hasReceiptFor(commit.get().sinkId(), commit.get().id())) {
+            files.disown(
+                    transaction.orElseThrow().newFiles().stream()
+                            .map(Directory.DATA::key)
+                            .toList());
         }
-        List<String> unused =
-                lastUse.entrySet().stream()
-                        .filter(
-                                file ->
-                                        file.getValue() < oldestLeft
-                                                && !pinned.contains(file.getKey()))
-                        .map(Map.Entry::getKey)
-                        .toList();
-        store.delete(unused.stream().filter(key -> !Directory.INDEXES.holds(key)).toList());
+    }
+
+    private void deleteFilesUnusedFrom(long oldestLeft) throws IOException {
+        // A restore may have brought files back.
+        if (!files.catchUp()) {
+            return;
+        }
+        Set<String> unused = new TreeSet<>(files.unusedFrom(oldestLeft));
+        for (long version : files.versions().headMap(oldestLeft).keySet()) {
+            Optional<Manifest> held = manifests.manifest(version);
+            if (held.isEmpty()) {
+                // Another expiry has taken it, perhaps after a restore of it that is not read yet.
+                return;
+            }
+            unused.removeAll(held.get().neededKeys());
+        }
+        for (Manifest detached : manifests.detached()) {
+            TableRules.checkKnownFlags(table.location(), detached);
+            unused.removeAll(detached.neededKeys());
+        }
+        table.store().delete(unused.stream().filter(key -> !Directory.INDEXES.holds(key)).toList());
         for (String key : unused) {
             if (Directory.INDEXES.holds(key)) {
-                store.deleteTree(key);
+                table.store().deleteTree(key);
             }
-            lastUse.remove(key);
         }
+        files.forget(unused);
     }
 }

@@ -1,7 +1,7 @@
 package dev.featuresink.lance.maintenance;
 
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,14 +1,13 @@
 package dev.featuresink.lance.maintenance;
 
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.IndexSegment;
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.TableRules;
-import dev.featuresink.lance.log.Timeline;
-import dev.featuresink.lance.log.VersionChoice;
-import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.dataset.IndexSpec;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.StaleEntries;
+import dev.featuresink.lance.format.IndexSegment;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,7 +19,6 @@ import java.util.Set;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
-import org.lance.index.OptimizeOptions;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,8 +31,7 @@ public final class Indexer {
     /** Each is searched on its own. */
     private static final int MOST_SEGMENTS = 8;
 
-    private final TableLocation location;
-    private final ObjectStore store;
+    private final LanceTable table;
 
     /** For each index, the rows that it has taken in since it was built, or first seen. */
     private final Map<String, Growth> growth = new HashMap<>();
@@ -43,15 +40,18 @@ public final class Indexer {
     private final Set<String> leftAlone = new HashSet<>();
 
     private record Growth(long first, long all) {
-        /** Lance keeps the entries of rows that are gone, and the partitions that it began with. */
+        /**
+         * An index keeps the entries of rows that are gone, and the partitions that it began with.
+         * So it is rebuilt once half of its entries are dead, or the table holds four times as many
+         * rows.
+         */
         boolean callsForRebuild(long live) {
             return all > 2 * live || live > 4 * first;
         }
     }
 
-    public Indexer(TableLocation location, ObjectStore store) {
-        this.location = location;
-        this.store = store;
+    public Indexer(LanceTable table) {
+        this.table = table;
     }
 
     /**
@@ -63,9 +63,9 @@ public final class Indexer {
     }
 
     private boolean build(String name, IndexSpec index, long fewestValues) throws IOException {
-        try (OpenTable table = OpenTable.of(location, VersionChoice.LATEST)) {
-            Field field = index.fieldIn(table.schema());
-            long rows = table.queries().count(null);
+        try (OpenVersion open = table.openLatest()) {
+            Field field = index.fieldIn(open.schema());
+            long rows = open.queries().count(null);
             long needed =
                     index.kind().isForVectors()
                             ? Math.max(fewestValues, IndexSpec.FEWEST_VECTORS)
@@ -73,20 +73,17 @@ public final class Indexer {
             long values =
                     rows < needed || !field.isNullable()
                             ? rows
-                            : table.queries()
+                            : open.queries()
                                     .count(
                                             "(NOT ("
-                                                    + OpenTable.quote(index.column())
+                                                    + OpenVersion.quote(index.column())
                                                     + " IS NULL))");
             if (values < needed) {
                 return false;
             }
-            table.queries().checkFilesOf(index.column());
-            table.change(
-                    "build the index " + name + " of",
-                    dataset -> dataset.createIndex(index.options(name, field, values)));
+            index.build(open, name, values);
             growth.put(name, new Growth(rows, rows));
-            LOG.info("Built the index {} of {} from {} rows", name, location, values);
+            LOG.info("Built the index {} of {} from {} rows", name, table, values);
             return true;
         }
     }
@@ -96,8 +93,9 @@ public final class Indexer {
      * of those that have changed.
      */
     public List<String> update(List<IndexSpec> wanted, long fewestValues) throws IOException {
-        Manifest version = new Timeline(location, store).find(VersionChoice.LATEST);
-        TableRules.checkReadable(location, version);
+        Manifest version = table.find(VersionChoice.LATEST);
+        TableRules.checkReadable(table.location(), version);
+        TableRules.checkKnownFlags(table.location(), version);
         Map<String, List<RoaringBitmap>> segments = version.indexes();
         List<String> changed = new ArrayList<>();
         for (Map.Entry<String, List<RoaringBitmap>> index : segments.entrySet()) {
@@ -111,7 +109,7 @@ public final class Indexer {
         for (IndexSpec index : wanted) {
             // A column that the job adds is missing until its first commit.
             boolean hasColumn =
-                    version.fieldIds().stream()
+                    version.fields().stream()
                             .anyMatch(
                                     field ->
                                             field.parent() < 0
@@ -137,8 +135,8 @@ public final class Indexer {
 
     /** Decides and acts on one version, so that no rewrite can slip in between the two. */
     private boolean refresh(String name, @Nullable IndexSpec own) throws IOException {
-        try (OpenTable table = OpenTable.of(location, VersionChoice.LATEST)) {
-            Manifest version = table.manifest();
+        try (OpenVersion open = table.openLatest()) {
+            Manifest version = open.manifest();
             List<IndexSegment> segments =
                     version.indexSegments().stream()
                             .filter(segment -> segment.name().equals(name))
@@ -149,8 +147,12 @@ public final class Indexer {
                 return false;
             }
             List<Integer> ids = fresh.stream().map(Manifest.FragmentInfo::id).sorted().toList();
-            if (StaleEntries.mayReturn(table, new Versions(location, store), segments, ids)) {
-                return rebuildOrLeave(segments.get(0), table, own);
+            if (segments.stream()
+                    .anyMatch(segment -> segment.kind() == IndexSegment.Kind.UNKNOWN)) {
+                return skip(name);
+            }
+            if (StaleEntries.mayReturn(open, segments, ids)) {
+                return rebuildOrLeave(segments.get(0), open, own);
             }
             long live = liveRows(version.fragments());
             Growth before = growth.getOrDefault(name, new Growth(live, live - liveRows(fresh)));
@@ -159,26 +161,33 @@ public final class Indexer {
             if (own != null && after.callsForRebuild(live) && build(own, 1)) {
                 return true;
             }
-            OptimizeOptions options =
-                    OptimizeOptions.builder()
-                            .indexNames(List.of(name))
-                            .numIndicesToMerge(
-                                    segments.size() >= MOST_SEGMENTS ? segments.size() : 0)
-                            .build();
-            table.change(
-                    "update the index " + name + " of",
-                    dataset -> dataset.optimizeIndices(options));
+            IndexSpec.extend(open, name, segments.size() >= MOST_SEGMENTS ? segments.size() : 0);
+            if (open.version() == version.version()) {
+                // Lance passes over an index of a format that is too new for it, without a word.
+                return skip(name);
+            }
             growth.put(name, after);
             return true;
         }
     }
 
+    private boolean skip(String name) {
+        if (leftAlone.add(name)) {
+            LOG.warn(
+                    "The index {} of {} is skipped, as this Lance doesn't know its type. Update it"
+                            + " with the library that made it.",
+                    name,
+                    table);
+        }
+        return false;
+    }
+
     /** An index that is left as it is stays right, as Lance scans the rows that it lacks. */
-    private boolean rebuildOrLeave(IndexSegment index, OpenTable table, @Nullable IndexSpec own)
+    private boolean rebuildOrLeave(IndexSegment index, OpenVersion open, @Nullable IndexSpec own)
             throws IOException {
         Optional<IndexSpec> spec =
                 own == null
-                        ? IndexSpec.toRebuild(index, table.manifest(), table.schema())
+                        ? IndexSpec.toRebuild(index, open.manifest(), open.schema())
                         : Optional.of(own);
         if (spec.isPresent() && build(index.name(), spec.get(), 1)) {
             return true;
@@ -189,7 +198,7 @@ public final class Indexer {
                             + " values that have changed. Queries scan the rows that it lacks."
                             + " Build it anew, with sys.create_index or the library that made it.",
                     index.name(),
-                    location);
+                    table);
         }
         return false;
     }

@@ -1,18 +1,19 @@
 package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.lance.commit.Change;
+import dev.featuresink.lance.dataset.DeletedRows;
 import dev.featuresink.lance.dataset.FragmentCopy;
-import dev.featuresink.lance.log.Deletions;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
-import dev.featuresink.lance.log.NextVersion;
-import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.NewFragment;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.lance.FragmentMetadata;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -20,40 +21,40 @@ import org.roaringbitmap.RoaringBitmap;
  *
  * @param deleted for each source, the rows that were left out
  */
-record Rewrite(
-        List<FragmentInfo> sources, List<RoaringBitmap> deleted, List<FragmentMetadata> copies) {
+record Rewrite(List<FragmentInfo> sources, List<RoaringBitmap> deleted, List<NewFragment> copies) {
 
     /** Copies fragments of the open version, which are in the order of their ids. */
-    static Rewrite of(
-            OpenTable table, ObjectStore store, List<FragmentInfo> sources, CompactionRules rules)
+    static Rewrite of(OpenVersion version, List<FragmentInfo> sources, CompactionRules rules)
             throws IOException {
+        version.queries().checkFilesOf(sources);
         List<RoaringBitmap> deleted = new ArrayList<>();
         long live = 0;
         for (FragmentInfo source : sources) {
-            deleted.add(Deletions.of(table.location(), store, table.version(), source));
+            deleted.add(DeletedRows.of(version.table(), version.manifest(), source));
             live += source.rows() - deleted.get(deleted.size() - 1).getLongCardinality();
         }
-        List<FragmentMetadata> copies =
+        List<NewFragment> copies =
                 live == 0
                         ? List.of()
-                        : new FragmentCopy(table, store, sources)
+                        : new FragmentCopy(version, sources)
                                 .run(rules.targetRows(), rules.targetBytes());
-        long copied = copies.stream().mapToLong(FragmentMetadata::getPhysicalRows).sum();
+        long copied = copies.stream().mapToLong(NewFragment::rows).sum();
         if (copied != live) {
             throw new UnrecoverableException(
                     "Lance copied %d of %d rows of %s. Nothing was committed. Turn compaction off, and please report this."
-                            .formatted(copied, live, table.location()));
+                            .formatted(copied, live, version.location()));
         }
         return new Rewrite(sources, deleted, copies);
     }
 
     /**
-     * The copied rows, counted across all copies, that have been deleted since. A source that is
-     * gone has lost its rows or passed them on, and either way they must not appear here. Nothing
-     * if a source has other files now, or rows again that were left out.
+     * The copies as they are to enter a later version, with the rows that it has deleted since. A
+     * source that is gone has lost its rows or passed them on, and either way they must not appear
+     * here. Nothing if a source has other files now, or has got rows back that were left out.
      */
-    Optional<RoaringBitmap> deadIn(Map<Integer, FragmentInfo> now, Source deletions)
-            throws IOException {
+    Optional<List<Change.NewRows>> carriedTo(
+            LanceTable table, Manifest base, Map<Integer, FragmentInfo> now) throws IOException {
+        // Positions are counted across all copies.
         RoaringBitmap dead = new RoaringBitmap();
         long first = 0;
         for (int i = 0; i < sources.size(); i++) {
@@ -64,7 +65,7 @@ record Rewrite(
             if (current == null) {
                 dead.add(first, end);
             } else if (!current.equals(source)) {
-                RoaringBitmap since = deletions.of(current);
+                RoaringBitmap since = DeletedRows.of(table, base, current);
                 if (!current.data().equals(source.data()) || !since.contains(before)) {
                     return Optional.empty();
                 }
@@ -74,32 +75,20 @@ record Rewrite(
             }
             first = end;
         }
-        return Optional.of(dead);
+        return Optional.of(split(dead));
     }
 
-    /** Reads a fragment's deleted rows. */
-    interface Source {
-        RoaringBitmap of(FragmentInfo fragment) throws IOException;
-    }
-
-    /**
-     * Swaps the sources for the copies. Returns the copies that have a live row, and so were added.
-     */
-    List<FragmentMetadata> addTo(
-            NextVersion next, Map<Integer, FragmentInfo> now, RoaringBitmap dead)
-            throws IOException {
-        sources.stream().filter(source -> now.containsKey(source.id())).forEach(next::remove);
-        List<FragmentMetadata> added = new ArrayList<>();
+    private List<Change.NewRows> split(RoaringBitmap dead) {
+        List<Change.NewRows> rows = new ArrayList<>();
         long first = 0;
-        for (FragmentMetadata copy : copies) {
-            RoaringBitmap own =
-                    RoaringBitmap.addOffset(
-                            dead.selectRange(first, first + copy.getPhysicalRows()), -first);
-            if (next.add(copy, own)) {
-                added.add(copy);
-            }
-            first += copy.getPhysicalRows();
+        for (NewFragment copy : copies) {
+            rows.add(
+                    new Change.NewRows(
+                            copy,
+                            RoaringBitmap.addOffset(
+                                    dead.selectRange(first, first + copy.rows()), -first)));
+            first += copy.rows();
         }
-        return added;
+        return rows;
     }
 }

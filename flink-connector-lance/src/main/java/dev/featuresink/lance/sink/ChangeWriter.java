@@ -4,9 +4,10 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.StoredTypes;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.KeyFiles;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.schema.StoredTypes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,13 +41,13 @@ final class ChangeWriter implements FormatWriter {
     private final RollingFileWriter keys;
 
     ChangeWriter(
-            TableLocation location,
+            TableLoader loader,
             PrimaryKey key,
             FileLayout layout,
             WriteLimits limits,
             Supplier<String> stems)
             throws IOException {
-        this.location = location;
+        this.location = loader.location();
         this.key = key;
         positions = key.positions();
         keyOfRow = ProjectedRowData.from(positions);
@@ -68,14 +69,14 @@ final class ChangeWriter implements FormatWriter {
         long keyBytes = limits.bufferBytes() / KEYS_SHARE_OF_MEMORY;
         rows =
                 new RollingFileWriter(
-                        location,
+                        loader,
                         key.rowType(),
                         layout,
                         limits.withBuffer(limits.bufferBytes() - keyBytes),
                         stems);
         keys =
                 new RollingFileWriter(
-                        location,
+                        loader,
                         new RowType(columns),
                         new FileLayout(new Schema(fields), layout.format()),
                         limits.withBuffer(keyBytes),

@@ -6,11 +6,11 @@ import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileLayout;
-import dev.featuresink.lance.log.LanceTable;
-import dev.featuresink.lance.log.LanceTarget;
-import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.commit.LanceCommitTarget;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.upsert.KeyResolver;
 import java.io.IOException;
 import java.util.Optional;
@@ -23,19 +23,19 @@ import org.jspecify.annotations.Nullable;
 public final class LanceFormat implements SinkFormat {
     private static final long serialVersionUID = 1L;
 
-    private final TableLocation location;
+    private final TableLoader loader;
     private final LayoutRequest request;
     private final WriteLimits limits;
 
     private final @Nullable PrimaryKey key;
 
     public LanceFormat(
-            TableLocation location,
+            TableLoader loader,
             LayoutRequest request,
             WriteLimits limits,
             @Nullable PrimaryKey key) {
         this.key = key;
-        this.location = location;
+        this.loader = loader;
         this.request = request;
         this.limits = limits;
     }
@@ -57,10 +57,11 @@ public final class LanceFormat implements SinkFormat {
 
     private Optional<FileLayout> layoutSeenByClient() {
         return ClientView.of(
-                location,
+                location(),
                 store -> {
-                    new Versions(location, store).checkReachable();
-                    return new LanceTable(location, store).layout();
+                    LanceTable table = loader.loadOn(store);
+                    table.manifests().checkReachable();
+                    return table.layout();
                 });
     }
 
@@ -68,30 +69,30 @@ public final class LanceFormat implements SinkFormat {
     public FormatWriter openWriter(Supplier<String> fileStems) throws IOException {
         LeakWarning.logIfLoadedByJob();
         FileLayout layout;
-        try (ObjectStore store = openStore()) {
-            layout = request.resolve(new LanceTable(location, store).layout().orElse(null), path());
+        try (LanceTable table = loader.load()) {
+            layout = request.resolve(table.layout().orElse(null), path());
         }
         return key == null
-                ? new RollingFileWriter(location, request.rowType(), layout, limits, fileStems)
-                : new ChangeWriter(location, key, layout, limits, fileStems);
+                ? new RollingFileWriter(loader, request.rowType(), layout, limits, fileStems)
+                : new ChangeWriter(loader, key, layout, limits, fileStems);
     }
 
     @Override
     public TableLocation location() {
-        return location;
+        return loader.location();
     }
 
     @Override
     public CommitTarget openTarget(ObjectStore store) {
         LeakWarning.logIfLoadedByJob();
-        return new LanceTarget(
-                location,
-                store,
-                new LanceTarget.Settings(
+        LanceTable table = loader.loadOn(store);
+        return new LanceCommitTarget(
+                table,
+                new LanceCommitTarget.Settings(
                         limits.maxRowsPerFile() / 2,
                         limits.maxBytesPerFile() / 2,
                         request.addsColumns()),
-                new KeyResolver(location));
+                new KeyResolver(table));
     }
 
     @Override

@@ -1,8 +1,8 @@
 package dev.featuresink.lance.sink;
 
+import dev.featuresink.lance.dataset.LanceTable;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.util.FlinkUserCodeClassLoader;
-import org.lance.Dataset;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,7 +15,7 @@ final class LeakWarning {
 
     /** Warns once for each job and process. */
     static void logIfLoadedByJob() {
-        if (Dataset.class.getClassLoader() instanceof FlinkUserCodeClassLoader
+        if (LanceTable.sdkClassLoader() instanceof FlinkUserCodeClassLoader
                 && !LOGGED.getAndSet(true)) {
             LOG.warn(
                     "Lance was loaded from the job's own jar. Its native library can't be unloaded,"

@@ -3,12 +3,13 @@ package dev.featuresink.lance.sink;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.sink.FormatWriter;
-import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.BatchBuilder;
-import dev.featuresink.lance.arrow.PageCacheEstimate;
+import dev.featuresink.lance.arrow.write.BatchBuilder;
+import dev.featuresink.lance.arrow.write.PageCacheEstimate;
 import dev.featuresink.lance.dataset.DataFileSequence;
-import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.FileLayout;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
@@ -41,7 +42,7 @@ public final class RollingFileWriter implements FormatWriter {
     private final long batchBytes;
     private final long waitingBytes;
     private final BufferAllocator allocator;
-    private final ObjectStore store;
+    private final LanceTable table;
     private final DataFileSequence files;
     private final EncoderThread encoder = new EncoderThread();
     private BatchBuilder batch;
@@ -62,13 +63,13 @@ public final class RollingFileWriter implements FormatWriter {
     }
 
     public RollingFileWriter(
-            TableLocation location,
+            TableLoader loader,
             RowType rowType,
             FileLayout layout,
             WriteLimits limits,
             Supplier<String> fileStems)
             throws IOException {
-        this.location = location;
+        this.location = loader.location();
         this.layout = layout;
         this.limits = limits;
         this.fileStems = fileStems;
@@ -80,8 +81,8 @@ public final class RollingFileWriter implements FormatWriter {
                         AllocationListener.NOOP, Long.MAX_VALUE, size -> (size + 7) & -8L);
         batch = new BatchBuilder(rowType, layout, location.toString(), allocator);
         encoding = new BatchBuilder(rowType, layout, location.toString(), allocator);
-        store = location.openStore();
-        files = new DataFileSequence(location, store, layout.format(), allocator);
+        table = loader.load();
+        files = new DataFileSequence(table, layout.format(), allocator);
     }
 
     @Override
@@ -191,7 +192,7 @@ public final class RollingFileWriter implements FormatWriter {
         closed = true;
         usable = false;
         try {
-            IOUtils.closeAll(encoder, files, batch, encoding, this::closeAllocator, store);
+            IOUtils.closeAll(encoder, files, batch, encoding, this::closeAllocator, table);
         } catch (IOException | RuntimeException e) {
             throw e;
         } catch (Exception e) {

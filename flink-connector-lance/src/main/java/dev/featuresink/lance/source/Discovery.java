@@ -3,16 +3,15 @@ package dev.featuresink.lance.source;
 import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Commit;
-import dev.featuresink.lance.log.Manifest;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.OperationKind;
+import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.TransactionInfo;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.NotFoundException;
-import dev.featuresink.lance.log.TableRules;
-import dev.featuresink.lance.log.Timeline;
-import dev.featuresink.lance.log.TransactionInfo;
-import dev.featuresink.lance.log.VersionChoice;
-import dev.featuresink.lance.log.Versions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,14 +39,10 @@ final class Discovery {
      * How far the table has now been looked at, with the splits that are new since {@code known}.
      */
     Progress after(Progress known) throws IOException {
-        try (ObjectStore store = location.openStore()) {
-            Timeline timeline = new Timeline(location, store);
+        try (LanceTable table = scan.loader().load()) {
             return known.version() == 0
-                    ? first(timeline.find(scan.version()))
-                    : follow(
-                            known,
-                            new Versions(location, store),
-                            timeline.find(VersionChoice.LATEST));
+                    ? first(table.find(scan.version()))
+                    : follow(known, table.manifests(), table.find(VersionChoice.LATEST));
         } catch (NotFoundException e) {
             throw new UnrecoverableException(String.valueOf(e.getMessage()), e);
         }
@@ -75,7 +70,8 @@ final class Discovery {
         return new Progress(version.version(), madeAt, LanceSplit.of(version, wanted));
     }
 
-    private Progress follow(Progress known, Versions versions, Manifest latest) throws IOException {
+    private Progress follow(Progress known, ManifestFiles versions, Manifest latest)
+            throws IOException {
         Scan.Following following = requireNonNull(scan.following());
         Optional<Manifest> last =
                 latest.version() == known.version()
@@ -118,7 +114,7 @@ final class Discovery {
         return new Progress(version, madeAt, splits);
     }
 
-    private boolean bringsRows(long version, Commit.Operation operation, Scan.Following following) {
+    private boolean bringsRows(long version, OperationKind operation, Scan.Following following) {
         switch (operation) {
             case APPEND -> {
                 return true;

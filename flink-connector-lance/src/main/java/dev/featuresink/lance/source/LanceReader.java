@@ -2,10 +2,12 @@ package dev.featuresink.lance.source;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.source.PrefetchingReader;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.lance.arrow.ArrowRows;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.Versions;
+import dev.featuresink.lance.arrow.read.ArrowRows;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.log.NotFoundException;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
@@ -18,13 +20,12 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.columnar.ColumnarRowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
-import org.lance.ipc.ScanOptions;
 
 /** Reads splits a batch at a time. Its position is a row's address, which no filter changes. */
 final class LanceReader extends PrefetchingReader<LanceSplit> {
     private final Scan scan;
     private final Counter fragmentsRead;
-    private @Nullable OpenTable table;
+    private @Nullable OpenVersion table;
     private Schema schema = new Schema(List.of());
     private @Nullable RowScanner scanner;
 
@@ -45,7 +46,7 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
     @Override
     protected Optional<Rows> begin(LanceSplit split) throws IOException {
         closeScanner();
-        OpenTable version = rowsLoaded < scan.limit() ? open(split) : null;
+        OpenVersion version = rowsLoaded < scan.limit() ? open(split) : null;
         if (version == null) {
             return Optional.empty();
         }
@@ -57,10 +58,8 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
         List<Integer> fragments =
                 split.fragments().stream().filter(id -> id >= resumeAt >>> 32).toList();
         fragmentsRead.inc(fragments.size());
-        ScanOptions.Builder options =
-                new ScanOptions.Builder().fragmentIds(fragments).withRowAddress(true);
-        // Lance applies a limit before the part of a filter that no index covers (report 6937 in
-        // lance-format/lance). With a filter, load() stops the scan instead.
+        ScanRequest options = new ScanRequest().fragments(fragments).withRowAddresses();
+        // With a filter, load() stops the scan instead.
         if (scan.limit() < Long.MAX_VALUE && scan.filter() == null) {
             options.limit(scan.limit());
         }
@@ -69,16 +68,14 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
     }
 
     /** Null if the version is gone, and the user has chosen to go on. */
-    private @Nullable OpenTable open(LanceSplit split) throws IOException {
+    private @Nullable OpenVersion open(LanceSplit split) throws IOException {
         if (table == null || table.version() != split.version()) {
             release();
             try {
-                table = new OpenTable(scan.location(), split.version());
-            } catch (IOException e) {
-                try (ObjectStore store = scan.location().openStore()) {
-                    if (new Versions(scan.location(), store)
-                            .manifest(split.version())
-                            .isPresent()) {
+                table = scan.loader().open(VersionChoice.of(split.version()));
+            } catch (NotFoundException | IOException e) {
+                try (LanceTable stored = scan.loader().load()) {
+                    if (stored.manifests().manifest(split.version()).isPresent()) {
                         throw e;
                     }
                 }
@@ -95,7 +92,7 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
         return table;
     }
 
-    private Rows count(OpenTable version) throws IOException {
+    private Rows count(OpenVersion version) throws IOException {
         long count = version.queries().count(scan.filter());
         return Rows.of(
                 GenericRowData.of(
@@ -173,7 +170,7 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
     @Override
     protected void release() throws IOException {
         closeScanner();
-        OpenTable open = table;
+        OpenVersion open = table;
         table = null;
         if (open != null) {
             open.close();

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.source;
 
-import dev.featuresink.lance.log.Manifest;
+import dev.featuresink.lance.format.Manifest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,12 +1,11 @@
 package dev.featuresink.lance.source;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.lance.arrow.StoredTypes;
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.Timeline;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.schema.StoredTypes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -38,7 +37,7 @@ public final class LaterColumns {
         List<RowType.RowField> toCheck = new ArrayList<>(declared.getFields());
         toCheck.removeIf(column -> fits(column, read));
         if (!toCheck.isEmpty() && !scan.version().equals(VersionChoice.LATEST)) {
-            try (OpenTable latest = OpenTable.of(scan.location(), VersionChoice.LATEST)) {
+            try (OpenVersion latest = scan.loader().open(VersionChoice.LATEST)) {
                 Schema today = latest.schema();
                 toCheck.removeIf(column -> fits(column, today));
             } catch (IOException e) {
@@ -79,10 +78,9 @@ public final class LaterColumns {
      * overwrite changes it. So once an old name is gone, any new name may stand for the old values.
      */
     private static Set<String> addedSince(Scan scan, long version) throws IOException {
-        try (ObjectStore store = scan.location().openStore()) {
-            Timeline timeline = new Timeline(scan.location(), store);
-            List<Manifest.FieldId> then = columnsOf(timeline.find(VersionChoice.of(version)));
-            List<Manifest.FieldId> now = columnsOf(timeline.find(VersionChoice.LATEST));
+        try (LanceTable table = scan.loader().load()) {
+            List<Manifest.FieldInfo> then = table.find(VersionChoice.of(version)).columns();
+            List<Manifest.FieldInfo> now = table.find(VersionChoice.LATEST).columns();
             if (!namesOf(now).containsAll(namesOf(then))) {
                 return Set.of();
             }
@@ -102,12 +100,8 @@ public final class LaterColumns {
         }
     }
 
-    private static List<Manifest.FieldId> columnsOf(Manifest version) throws IOException {
-        return version.fieldIds().stream().filter(field -> field.parent() < 0).toList();
-    }
-
-    private static Set<String> namesOf(List<Manifest.FieldId> columns) {
-        return columns.stream().map(Manifest.FieldId::name).collect(Collectors.toSet());
+    private static Set<String> namesOf(List<Manifest.FieldInfo> columns) {
+        return columns.stream().map(Manifest.FieldInfo::name).collect(Collectors.toSet());
     }
 
     /** Those of the checked columns that Lance can be asked for. */

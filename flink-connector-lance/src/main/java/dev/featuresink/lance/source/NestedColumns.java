@@ -1,6 +1,7 @@
 package dev.featuresink.lance.source;
 
-import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.filter.Operand;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -25,7 +26,7 @@ final class NestedColumns {
                         .map(
                                 column ->
                                         "(arrow_typeof("
-                                                + OpenTable.quote(column.getName())
+                                                + OpenVersion.quote(column.getName())
                                                 + ") <> '')");
         return Operand.join("AND", Stream.concat(Stream.of(filter), truths).toList());
     }

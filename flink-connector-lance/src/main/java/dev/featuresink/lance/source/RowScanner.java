@@ -1,8 +1,9 @@
 package dev.featuresink.lance.source;
 
-import dev.featuresink.lance.arrow.ArrowRows;
-import dev.featuresink.lance.arrow.StoredTypes;
-import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.arrow.read.ArrowRows;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.schema.StoredTypes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,23 +17,22 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.lance.BlobFile;
-import org.lance.ipc.ScanOptions;
 
 /** Scans an open table for a {@link Scan}'s columns and filter, and gives the batches as rows. */
-final class RowScanner implements Closeable {
+@Internal
+public final class RowScanner implements Closeable {
     private static final long BATCH_BYTES = 4 << 20;
     private static final long MOST_BATCH_ROWS = 8192;
-    private static final int BATCHES_AHEAD = 2;
 
-    private final OpenTable table;
+    private final OpenVersion table;
     private final RowType columns;
     private final List<String> stored;
-    private final OpenTable.Batches batches;
+    private final OpenVersion.Batches batches;
 
     /**
      * A batch, with Lance's own columns that were asked for.
@@ -43,13 +43,9 @@ final class RowScanner implements Closeable {
     @SuppressWarnings("ArrayRecordComponent") // Batches are never compared.
     record Batch(ArrowRows rows, long[] addresses, float[] distances) {}
 
-    /** {@code options} has all but the columns and the filter. */
-    RowScanner(
-            OpenTable table,
-            Schema schema,
-            Scan scan,
-            ScanOptions.Builder options,
-            long fileBytesPerRow)
+    /** {@code request} has all but the columns and the filter. */
+    public RowScanner(
+            OpenVersion table, Schema schema, Scan scan, ScanRequest request, long fileBytesPerRow)
             throws IOException {
         this.table = table;
         this.columns = scan.columns();
@@ -59,20 +55,17 @@ final class RowScanner implements Closeable {
                         .map(name -> StoredTypes.find(schema.getFields(), name).orElseThrow())
                         .toList();
         long rowBytes = fields.stream().mapToLong(field -> bytesOf(field, fileBytesPerRow)).sum();
-        List<String> names = new ArrayList<>(stored.stream().map(OpenTable::quote).toList());
-        if (options.build().getNearest().isPresent()) {
-            names.add("_distance");
+        if (fields.stream().anyMatch(StoredTypes::isBlob)) {
+            request.withRowIds();
         }
-        options.columns(names)
-                .withRowId(fields.stream().anyMatch(StoredTypes::isBlob))
-                .withRowAddress(options.build().isWithRowAddress() || names.isEmpty())
-                .batchSize(
-                        Math.max(1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / Math.max(1, rowBytes))))
-                .batchReadahead(BATCHES_AHEAD);
+        request.columns(stored)
+                .batchRows(
+                        Math.max(
+                                1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / Math.max(1, rowBytes))));
         if (scan.filter() != null) {
-            options.filter(NestedColumns.readWhole(scan.filter(), fields));
+            request.filter(NestedColumns.readWhole(scan.filter(), fields));
         }
-        batches = table.scan(options.build());
+        batches = table.scan(request);
     }
 
     /** A guess at a value's size. A column of varying size may be all of a row. */
@@ -87,7 +80,7 @@ final class RowScanner implements Closeable {
     }
 
     /** The schema of an open version, which must have the scan's columns. */
-    static Schema checkedSchema(OpenTable table, Scan scan) throws IOException {
+    public static Schema checkedSchema(OpenVersion table, Scan scan) throws IOException {
         Schema schema = table.schema();
         LaterColumns.check(scan, table.version(), schema);
         return schema;
@@ -131,13 +124,7 @@ final class RowScanner implements Closeable {
     /** Blobs are large, so each is read only when it is asked for. */
     private byte[] blob(String column, long rowId) {
         try {
-            return table.call(
-                    "read a blob of",
-                    dataset -> {
-                        try (BlobFile blob = dataset.takeBlobs(List.of(rowId), column).get(0)) {
-                            return blob.read();
-                        }
-                    });
+            return table.readBlob(column, rowId);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -146,7 +133,7 @@ final class RowScanner implements Closeable {
     /**
      * The rest of the rows, on the heap, each with its distance as one more field if it has one.
      */
-    List<RowData> copyAll() throws IOException {
+    public List<RowData> copyAll() throws IOException {
         List<RowData> all = new ArrayList<>();
         for (Optional<Batch> batch = next(); batch.isPresent(); batch = next()) {
             try (ArrowRows rows = batch.get().rows()) {

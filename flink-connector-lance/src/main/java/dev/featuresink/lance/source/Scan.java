@@ -1,7 +1,9 @@
 package dev.featuresink.lance.source;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.filter.Operand;
+import dev.featuresink.lance.format.VersionChoice;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public record Scan(
-        TableLocation location,
+        TableLoader loader,
         RowType columns,
         VersionChoice version,
         @Nullable String filter,
@@ -45,24 +47,27 @@ public record Scan(
             boolean passesGaps)
             implements Serializable {}
 
+    public TableLocation location() {
+        return loader.location();
+    }
+
     public Scan project(RowType some) {
-        return new Scan(location, some, version, filter, limit, counts, following);
+        return new Scan(loader, some, version, filter, limit, counts, following);
     }
 
     /** Adds a condition that the rows must meet too. */
     public Scan where(String condition) {
         String all = filter == null ? condition : Operand.join("AND", List.of(filter, condition));
-        return new Scan(location, columns, version, all, limit, counts, following);
+        return new Scan(loader, columns, version, all, limit, counts, following);
     }
 
     public Scan limitTo(long rows) {
-        return new Scan(
-                location, columns, version, filter, Math.min(limit, rows), counts, following);
+        return new Scan(loader, columns, version, filter, Math.min(limit, rows), counts, following);
     }
 
     /** Has one column for each {@code COUNT(*)} that is wanted. */
     public Scan count(RowType counters) {
-        return new Scan(location, counters, version, filter, limit, true, following);
+        return new Scan(loader, counters, version, filter, limit, true, following);
     }
 
     /** Whether neither a limit nor a count stands for its rows. */

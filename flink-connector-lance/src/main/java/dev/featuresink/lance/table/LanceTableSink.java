@@ -11,10 +11,11 @@ import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.LanceSink;
 import dev.featuresink.lance.LanceSinkBuilder;
 import dev.featuresink.lance.LanceSourceOptions;
-import dev.featuresink.lance.arrow.StoredTypes;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
-import dev.featuresink.lance.source.Operand;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.filter.Filters;
+import dev.featuresink.lance.filter.Operand;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.source.Scan;
 import java.io.IOException;
 import java.util.List;
@@ -62,7 +63,7 @@ public class LanceTableSink extends FormatTableSink
     @Override
     public boolean applyDeleteFilters(List<ResolvedExpression> filters) {
         Filters translator =
-                new Filters(table.columns(), withLatest("delete from", OpenTable::schema), false);
+                new Filters(table.columns(), withLatest("delete from", OpenVersion::schema), false);
         List<String> conditions =
                 filters.stream().flatMap(filter -> translator.translate(filter).stream()).toList();
         if (conditions.size() < filters.size()) {
@@ -92,7 +93,7 @@ public class LanceTableSink extends FormatTableSink
                 });
     }
 
-    private <T> T withLatest(String verb, FunctionWithException<OpenTable, T, IOException> step) {
+    private <T> T withLatest(String verb, FunctionWithException<OpenVersion, T, IOException> step) {
         return table.planning(
                 verb,
                 () -> {
@@ -101,7 +102,7 @@ public class LanceTableSink extends FormatTableSink
                         throw new IllegalArgumentException(
                                 "It is pinned to a version by a 'scan.*' option. Remove that.");
                     }
-                    try (OpenTable open = OpenTable.of(scan.location(), VersionChoice.LATEST)) {
+                    try (OpenVersion open = scan.loader().open(VersionChoice.LATEST)) {
                         StoredTypes.check(table.columns(), open.schema(), scan.location());
                         return step.apply(open);
                     }

@@ -5,8 +5,9 @@ import dev.featuresink.common.table.FormatTableSource;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceSource;
 import dev.featuresink.lance.LanceSourceOptions;
-import dev.featuresink.lance.source.KeyLookup;
-import dev.featuresink.lance.source.Operand;
+import dev.featuresink.lance.filter.Filters;
+import dev.featuresink.lance.filter.Operand;
+import dev.featuresink.lance.lookup.KeyLookup;
 import dev.featuresink.lance.source.Scan;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,7 +24,7 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** A SQL table's scans and lookups. */
+/** A SQL table's scans and refreshPolicy. */
 class LanceTableSource extends FormatTableSource<Scan> implements LookupTableSource {
 
     /** Null if the client can't reach the table. No filter is pushed down then. */

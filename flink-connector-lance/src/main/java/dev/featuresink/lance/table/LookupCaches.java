@@ -4,9 +4,9 @@ import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.lance.LanceSourceOptions;
-import dev.featuresink.lance.source.HeapInput;
-import dev.featuresink.lance.source.KeyLookup;
-import dev.featuresink.lance.source.Probing;
+import dev.featuresink.lance.lookup.HeapInput;
+import dev.featuresink.lance.lookup.KeyLookup;
+import dev.featuresink.lance.lookup.RefreshPolicy;
 import dev.featuresink.lance.source.Scan;
 import java.util.List;
 import java.util.Locale;
@@ -25,7 +25,7 @@ import org.apache.flink.table.connector.source.lookup.cache.trigger.PeriodicCach
 import org.apache.flink.table.connector.source.lookup.cache.trigger.TimedCacheReloadTrigger;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Flink's standard options for caching lookups. */
+/** Flink's standard options for caching refreshPolicy. */
 final class LookupCaches {
     private static final List<ConfigOption<?>> STANDARD =
             List.of(
@@ -54,13 +54,13 @@ final class LookupCaches {
                         text ->
                                 Optional.of(
                                         Configuration.fromMap(Map.of(key, text)).get(standard))),
-                "One of Flink's standard options for caching lookups.");
+                "One of Flink's standard options for caching refreshPolicy.");
     }
 
     static LookupTableSource.LookupRuntimeProvider provider(
             OptionValues options, Scan scan, RowType keys) {
         Configuration config = Configuration.fromMap(options.textsOf(OPTIONS));
-        Probing probing = LanceSourceOptions.probing(options);
+        RefreshPolicy refreshPolicy = LanceSourceOptions.refreshPolicy(options);
         LookupOptions.LookupCacheType cache = config.get(LookupOptions.CACHE_TYPE);
         String ownPrefix = "lookup." + cache.name().toLowerCase(Locale.ROOT) + "-cache.";
         for (String key : config.keySet()) {
@@ -71,14 +71,14 @@ final class LookupCaches {
             }
         }
         return switch (cache) {
-            case NONE -> LookupFunctionProvider.of(new KeyLookup(scan, probing, keys));
+            case NONE -> LookupFunctionProvider.of(new KeyLookup(scan, refreshPolicy, keys));
             case PARTIAL ->
                     PartialCachingLookupProvider.of(
-                            new KeyLookup(scan, probing, keys),
+                            new KeyLookup(scan, refreshPolicy, keys),
                             DefaultLookupCache.fromConfig(config));
             case FULL ->
                     FullCachingLookupProvider.of(
-                            InputFormatProvider.of(HeapInput.of(scan, probing)),
+                            InputFormatProvider.of(HeapInput.of(scan, refreshPolicy)),
                             config.get(LookupOptions.FULL_CACHE_RELOAD_STRATEGY)
                                             == LookupOptions.ReloadStrategy.PERIODIC
                                     ? PeriodicCacheReloadTrigger.fromConfig(config)

@@ -3,7 +3,7 @@ package dev.featuresink.lance.table;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceSourceOptions;
-import dev.featuresink.lance.source.NearestSearch;
+import dev.featuresink.lance.lookup.NearestSearch;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.flink.table.connector.source.VectorSearchTableSource;
@@ -36,7 +36,7 @@ final class SearchableTableSource extends LanceTableSource implements VectorSear
                     return VectorSearchFunctionProvider.of(
                             new NearestSearch(
                                     scan(),
-                                    LanceSourceOptions.probing(options),
+                                    LanceSourceOptions.refreshPolicy(options),
                                     LanceSourceOptions.search(options),
                                     column));
                 });

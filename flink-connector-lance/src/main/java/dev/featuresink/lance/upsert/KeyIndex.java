@@ -3,12 +3,12 @@ package dev.featuresink.lance.upsert;
 import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Deletions;
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.Manifest.FragmentInfo;
-import dev.featuresink.lance.log.OpenTable;
+import dev.featuresink.lance.dataset.DeletedRows;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -19,7 +19,6 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Field;
-import org.lance.ipc.ScanOptions;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -27,26 +26,26 @@ import org.roaringbitmap.RoaringBitmap;
  * with the version that is changed, by reading the keys of the fragments that it hasn't seen.
  */
 final class KeyIndex implements Closeable {
-    private static final int MOST_SMALL_RUNS = 8;
+    private static final int MOST_SMALL_SETS = 8;
     private static final long BATCH_ROWS = 8192;
 
-    private final TableLocation location;
+    private final LanceTable table;
     private final long seed;
-    private final int runBytes;
-    private final List<KeyRun> runs = new ArrayList<>();
+    private final int setBytes;
+    private final List<SortedKeys> sets = new ArrayList<>();
     private final Map<Integer, Indexed> fragments = new HashMap<>();
 
-    /** The runs may still hold keys of these fragments. */
+    /** The sets may still hold keys of these fragments. */
     private final RoaringBitmap everIndexed = new RoaringBitmap();
 
     private List<Object> columns = List.of();
 
     private record Indexed(FragmentInfo fragment, RoaringBitmap deleted) {}
 
-    KeyIndex(TableLocation location, long seed, int runBytes) {
-        this.location = location;
+    KeyIndex(LanceTable table, long seed, int setBytes) {
+        this.table = table;
         this.seed = seed;
-        this.runBytes = runBytes;
+        this.setBytes = setBytes;
     }
 
     void moveTo(Manifest version, List<Field> key) throws IOException {
@@ -54,17 +53,17 @@ final class KeyIndex implements Closeable {
         List<Object> signature =
                 List.of(
                         key,
-                        version.fieldIds().stream()
+                        version.fields().stream()
                                 .filter(field -> field.parent() < 0 && names.contains(field.name()))
                                 .toList());
         boolean done = false;
-        try (ObjectStore store = location.openStore()) {
-            if (!signature.equals(columns) || !follow(version, store)) {
+        try {
+            if (!signature.equals(columns) || !follow(version)) {
                 close();
                 columns = signature;
             }
-            addNewFragments(version, key, store);
-            mergeRuns();
+            addNewFragments(version, key);
+            mergeSets();
             done = true;
         } finally {
             if (!done) {
@@ -74,7 +73,7 @@ final class KeyIndex implements Closeable {
     }
 
     /** Takes in deletions and removals. Returns false if rows have changed or come back. */
-    private boolean follow(Manifest version, ObjectStore store) throws IOException {
+    private boolean follow(Manifest version) throws IOException {
         Map<Integer, Indexed> before = new HashMap<>(fragments);
         fragments.clear();
         for (FragmentInfo now : version.fragments()) {
@@ -86,7 +85,7 @@ final class KeyIndex implements Closeable {
             } else if (known.fragment().equals(now)) {
                 fragments.put(now.id(), known);
             } else {
-                RoaringBitmap deleted = Deletions.of(location, store, version.version(), now);
+                RoaringBitmap deleted = DeletedRows.of(table, version, now);
                 if (!known.fragment().data().equals(now.data())
                         || !deleted.contains(known.deleted())) {
                     return false;
@@ -97,16 +96,13 @@ final class KeyIndex implements Closeable {
         return true;
     }
 
-    private void addNewFragments(Manifest version, List<Field> key, ObjectStore store)
-            throws IOException {
+    private void addNewFragments(Manifest version, List<Field> key) throws IOException {
         List<Integer> unseen = new ArrayList<>();
         for (FragmentInfo fragment : version.fragments()) {
             if (!fragments.containsKey(fragment.id())) {
                 fragments.put(
                         fragment.id(),
-                        new Indexed(
-                                fragment,
-                                Deletions.of(location, store, version.version(), fragment)));
+                        new Indexed(fragment, DeletedRows.of(table, version, fragment)));
                 everIndexed.add(fragment.id());
                 unseen.add(fragment.id());
             }
@@ -114,20 +110,16 @@ final class KeyIndex implements Closeable {
         if (unseen.isEmpty()) {
             return;
         }
-        ScanOptions options =
-                new ScanOptions.Builder()
-                        .fragmentIds(unseen)
-                        .columns(
-                                key.stream()
-                                        .map(field -> OpenTable.quote(field.getName()))
-                                        .toList())
-                        .withRowAddress(true)
-                        .batchSize(BATCH_ROWS)
-                        .build();
-        RunBuilder builder = newBuilder();
+        ScanRequest keys =
+                new ScanRequest()
+                        .fragments(unseen)
+                        .columns(key.stream().map(Field::getName).toList())
+                        .withRowAddresses()
+                        .batchRows(BATCH_ROWS);
+        SortedKeysBuilder builder = newBuilder();
         Key value = new Key();
-        try (OpenTable table = new OpenTable(location, version);
-                OpenTable.Batches batches = table.scan(options)) {
+        try (OpenVersion open = table.open(version);
+                OpenVersion.Batches batches = open.scan(keys)) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
                 FieldVector[] parts =
                         batch.getFieldVectors().subList(0, key.size()).toArray(FieldVector[]::new);
@@ -150,7 +142,7 @@ final class KeyIndex implements Closeable {
                 throw new UnrecoverableException(
                         "Table %s changed while files were pending: the key's column '%s' is now %s, not %s. Nothing was committed. Restore the table to its version before the change, and start the job again from its newest checkpoint."
                                 .formatted(
-                                        location,
+                                        table,
                                         key.get(i).getName(),
                                         stored[i].getField().getType(),
                                         key.get(i).getType()));
@@ -158,28 +150,28 @@ final class KeyIndex implements Closeable {
         }
     }
 
-    private RunBuilder newBuilder() {
-        return new RunBuilder(seed, runBytes, run -> runs.add(run.spilled()));
+    private SortedKeysBuilder newBuilder() {
+        return new SortedKeysBuilder(seed, setBytes, set -> sets.add(set.spilled()));
     }
 
-    /** Merges the small runs when they are many, and all runs when half of their rows are dead. */
-    private void mergeRuns() throws IOException {
+    /** Merges the small sets when they are many, and all sets when half of their rows are dead. */
+    private void mergeSets() throws IOException {
         long live =
                 fragments.values().stream().mapToLong(known -> known.fragment().liveRows()).sum();
-        boolean stale = runs.stream().mapToLong(KeyRun::size).sum() > 2 * live + BATCH_ROWS;
-        List<KeyRun> chosen =
-                runs.stream().filter(run -> stale || run.bytes() < runBytes / 4).toList();
-        if (stale || chosen.size() > MOST_SMALL_RUNS) {
-            RunBuilder builder = newBuilder();
-            for (KeyRun run : chosen) {
-                run.forEach(
+        boolean stale = sets.stream().mapToLong(SortedKeys::size).sum() > 2 * live + BATCH_ROWS;
+        List<SortedKeys> chosen =
+                sets.stream().filter(set -> stale || set.bytes() < setBytes / 4).toList();
+        if (stale || chosen.size() > MOST_SMALL_SETS) {
+            SortedKeysBuilder builder = newBuilder();
+            for (SortedKeys set : chosen) {
+                set.forEach(
                         (key, address) -> {
                             if (isLive(address)) {
                                 builder.add(key, address);
                             }
                         });
-                runs.remove(run);
-                run.close();
+                sets.remove(set);
+                set.close();
             }
             builder.flush();
         }
@@ -194,9 +186,9 @@ final class KeyIndex implements Closeable {
      * Adds the rows with one of these keys to {@code dead}, which starts with a fragment's deleted
      * rows.
      */
-    void find(KeyRun keys, Map<FragmentInfo, RoaringBitmap> dead) {
-        for (KeyRun run : runs) {
-            run.forEachIn(
+    void find(SortedKeys keys, Map<FragmentInfo, RoaringBitmap> dead) {
+        for (SortedKeys set : sets) {
+            set.forEachIn(
                     keys,
                     address -> {
                         if (isLive(address)) {
@@ -212,13 +204,13 @@ final class KeyIndex implements Closeable {
     /** Forgets everything. It can be used again. */
     @Override
     public void close() throws IOException {
-        List<KeyRun> old = List.copyOf(runs);
-        runs.clear();
+        List<SortedKeys> old = List.copyOf(sets);
+        sets.clear();
         fragments.clear();
         everIndexed.clear();
         columns = List.of();
-        for (KeyRun run : old) {
-            run.close();
+        for (SortedKeys set : old) {
+            set.close();
         }
     }
 }

@@ -3,11 +3,11 @@ package dev.featuresink.lance.upsert;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.Directory;
-import dev.featuresink.lance.log.KeyFiles;
-import dev.featuresink.lance.log.Manifest;
-import dev.featuresink.lance.log.Upserts;
+import dev.featuresink.lance.dataset.DataFileReader;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.Manifest;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,47 +16,63 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
-import org.lance.file.LanceFileReader;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Reads a checkpoint's changes in order, a run at a time. Each run kills the rows of its keys in
- * the table, in the runs before it, and before their last change in itself.
+ * Works out which rows a checkpoint's changes replace. It reads the changes in order, in sets of a
+ * bounded size. A key's change kills the key's row in the table, and the rows of all its earlier
+ * changes.
  */
 @Internal
-public final class KeyResolver implements Upserts {
+public final class KeyResolver implements Closeable {
     private static final int BATCH_ROWS = 8192;
 
     /** The number of a change that has no row. */
     private static final long DELETE = -1;
 
-    private final TableLocation location;
-    private final int runBytes;
+    private final LanceTable table;
+    private final int setBytes;
     private final long seed = ThreadLocalRandom.current().nextLong();
     private final KeyIndex index;
 
-    public KeyResolver(TableLocation location) {
-        this(location, RunBuilder.MOST_BYTES);
+    /**
+     * The positions of the rows that are dead once the changes are made.
+     *
+     * @param stored all of them, for each of the table's fragments that loses any
+     * @param pending for each pending data file that has any, by its name
+     */
+    @Internal
+    public record DeadRows(
+            Map<Manifest.FragmentInfo, RoaringBitmap> stored, Map<String, RoaringBitmap> pending) {}
+
+    public KeyResolver(LanceTable table) {
+        this(table, SortedKeysBuilder.MOST_BYTES);
     }
 
-    KeyResolver(TableLocation location, int runBytes) {
-        this.location = location;
-        this.runBytes = runBytes;
-        this.index = new KeyIndex(location, seed, runBytes);
+    KeyResolver(LanceTable table, int setBytes) {
+        this.table = table;
+        this.setBytes = setBytes;
+        this.index = new KeyIndex(table, seed, setBytes);
     }
 
-    @Override
-    public DeadRows resolve(@Nullable Manifest base, List<PendingFile> files) throws IOException {
+    /** Finds the rows that a checkpoint's changes replace. Each writer's files must be in order. */
+    public DeadRows resolve(Manifest base, List<PendingFile> files) throws IOException {
+        return resolve(Optional.of(base), files);
+    }
+
+    /** The same for a checkpoint that keeps no stored row: the dead rows of each pending file. */
+    public Map<String, RoaringBitmap> resolveAmong(List<PendingFile> files) throws IOException {
+        return resolve(Optional.empty(), files).pending();
+    }
+
+    private DeadRows resolve(Optional<Manifest> base, List<PendingFile> files) throws IOException {
         Map<String, List<PendingFile>> byWriter =
                 files.stream()
                         .collect(
@@ -79,17 +95,18 @@ public final class KeyResolver implements Upserts {
 
     /** A change's number is the place of its data file in {@code dataFiles}, and then its row. */
     private final class Resolution implements Closeable {
-        private final @Nullable Manifest base;
+        private final Optional<Manifest> base;
         private final DeadRows dead = new DeadRows(new IdentityHashMap<>(), new HashMap<>());
         private final List<PendingFile> dataFiles = new ArrayList<>();
-        private final List<KeyRun> earlier = new ArrayList<>();
-        private final RunBuilder builder = new RunBuilder(seed, runBytes, this::apply);
+        private final List<SortedKeys> earlier = new ArrayList<>();
+        private final SortedKeysBuilder builder =
+                new SortedKeysBuilder(seed, setBytes, this::apply);
         private final Key key = new Key();
         private boolean indexIsCurrent;
         private int file;
         private long row;
 
-        Resolution(@Nullable Manifest base) {
+        Resolution(Optional<Manifest> base) {
             this.base = base;
         }
 
@@ -97,7 +114,12 @@ public final class KeyResolver implements Upserts {
             own.stream().filter(pending -> !KeyFiles.isOne(pending)).forEach(dataFiles::add);
             for (PendingFile pending : own) {
                 if (KeyFiles.isOne(pending)) {
-                    read(location.resolve(Directory.DATA.key(pending.name())));
+                    DataFileReader.read(
+                            table.location(),
+                            Directory.DATA.key(pending.name()),
+                            null,
+                            BATCH_ROWS,
+                            this::add);
                 }
             }
             if (file != dataFiles.size()) {
@@ -105,26 +127,11 @@ public final class KeyResolver implements Upserts {
             }
         }
 
-        @SuppressWarnings("try") // The SDK's reader declares that closing throws any exception.
-        private void read(String uri) throws IOException {
-            Map<String, String> options = location.resolveOptions();
-            try (BufferAllocator allocator = new RootAllocator();
-                    LanceFileReader reader = LanceFileReader.open(uri, options, allocator);
-                    ArrowReader batches = reader.readAll(null, null, BATCH_ROWS)) {
-                while (batches.loadNextBatch()) {
-                    add(batches.getVectorSchemaRoot());
-                }
-            } catch (UnrecoverableException e) {
-                throw e;
-            } catch (Exception e) { // The SDK throws IOException without declaring it.
-                throw location.failure("find the changed keys in", e);
-            }
-        }
-
         private void add(VectorSchemaRoot batch) throws IOException {
             int parts = batch.getFieldVectors().size() - 1;
-            if (base != null && !indexIsCurrent) {
-                index.moveTo(base, List.copyOf(batch.getSchema().getFields().subList(0, parts)));
+            if (base.isPresent() && !indexIsCurrent) {
+                index.moveTo(
+                        base.get(), List.copyOf(batch.getSchema().getFields().subList(0, parts)));
                 indexIsCurrent = true;
             }
             FieldVector[] columns =
@@ -153,13 +160,13 @@ public final class KeyResolver implements Upserts {
         private UnrecoverableException mismatch() {
             return new UnrecoverableException(
                     "The pending keys for table %s don't match the pending rows, so a file is damaged. Nothing was committed. Resume from an earlier checkpoint."
-                            .formatted(location));
+                            .formatted(table));
         }
 
-        private void apply(KeyRun changes) throws IOException {
+        private void apply(SortedKeys changes) throws IOException {
             changes.forEachRepeated(this::kill);
-            earlier.forEach(run -> run.forEachIn(changes, this::kill));
-            if (base != null) {
+            earlier.forEach(set -> set.forEachIn(changes, this::kill));
+            if (base.isPresent()) {
                 index.find(changes, dead.stored());
             }
             earlier.add(changes.spilled());
@@ -182,8 +189,8 @@ public final class KeyResolver implements Upserts {
 
         @Override
         public void close() throws IOException {
-            for (KeyRun run : earlier) {
-                run.close();
+            for (SortedKeys set : earlier) {
+                set.close();
             }
         }
     }

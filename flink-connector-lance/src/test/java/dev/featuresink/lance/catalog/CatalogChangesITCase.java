@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.testutils.logging.LoggerAuditingExtension;
 import org.junit.jupiter.api.BeforeEach;
@@ -312,7 +313,13 @@ class CatalogChangesITCase {
                             dataset.alterColumns(
                                     List.of(
                                             new ColumnAlteration.Builder("id")
-                                                    .castTo(Alteration.named("Int64"))
+                                                    .castTo(
+                                                            new ArrowType.Null() {
+                                                                @Override
+                                                                public String toString() {
+                                                                    return "Int64";
+                                                                }
+                                                            })
                                                     .build()));
                             return dataset.listIndexes();
                         });

@@ -3,8 +3,8 @@ package dev.featuresink.lance.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.testing.MinioServer;
-import dev.featuresink.lance.arrow.ColumnOptions;
-import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.schema.ColumnOptions;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;

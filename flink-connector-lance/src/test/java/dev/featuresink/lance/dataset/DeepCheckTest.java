@@ -37,7 +37,7 @@ class DeepCheckTest {
     }
 
     private List<String> problems() throws Exception {
-        return DeepCheck.problemsOf(DirectJob.at(table), fragment -> {});
+        return DeepCheck.problemsOf(TableLoader.of(DirectJob.at(table)), fragment -> {});
     }
 
     private String python(String script) throws Exception {

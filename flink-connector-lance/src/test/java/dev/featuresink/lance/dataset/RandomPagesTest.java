@@ -3,9 +3,9 @@ package dev.featuresink.lance.dataset;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.lance.arrow.DataFiles;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.arrow.write.DataFiles;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.WriteLimits;
 import dev.featuresink.lance.testing.AllTypes;
 import java.nio.file.Path;

@@ -10,12 +10,12 @@ import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.Python;
-import dev.featuresink.lance.arrow.DataFiles;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.arrow.write.DataFiles;
+import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.log.LanceLog;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import java.nio.file.Files;
@@ -79,7 +79,7 @@ class SparseListsTest {
     static Compactor.Result compact(Path table) throws Exception {
         TableLocation location = DirectJob.at(table);
         try (ObjectStore store = location.openStore()) {
-            return new Compactor(location, store, RULES).compactAll();
+            return new Compactor(TableLoader.of(location).loadOn(store), RULES).compactAll();
         }
     }
 

@@ -1,11 +1,11 @@
 package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.lance.arrow.BatchBuilder;
-import dev.featuresink.lance.arrow.DataFiles;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.arrow.PageCacheEstimate;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.arrow.write.BatchBuilder;
+import dev.featuresink.lance.arrow.write.DataFiles;
+import dev.featuresink.lance.arrow.write.PageCacheEstimate;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.schema.LayoutRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.featuresink.lance.differential;
 
-import dev.featuresink.lance.arrow.ColumnOptions;
 import dev.featuresink.lance.differential.WorkerProcess.Outcome;
+import dev.featuresink.lance.schema.ColumnOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,15 +2,16 @@ package dev.featuresink.lance.differential;
 
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.IndexSpec;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.filter.Operand;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
-import dev.featuresink.lance.maintenance.IndexSpec;
 import dev.featuresink.lance.maintenance.Indexer;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.WriteLimits;
-import dev.featuresink.lance.source.Operand;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.SourceRun;
 import dev.featuresink.lance.testing.DirectJob;
@@ -44,7 +45,7 @@ final class Connector {
 
     /** A comparison as it is pushed down. With a null for the value, it is IS NULL. */
     String filter(int column, String sign, Object value) throws IOException {
-        try (OpenTable open = OpenTable.of(table, VersionChoice.LATEST)) {
+        try (OpenVersion open = TableLoader.of(table).open(VersionChoice.LATEST)) {
             Operand operand =
                     Operand.of(open.schema().getFields().get(column), plan.type().getTypeAt(column))
                             .orElseThrow();
@@ -64,7 +65,7 @@ final class Connector {
     }
 
     void delete(String filter) throws IOException {
-        try (OpenTable open = OpenTable.of(table, VersionChoice.LATEST)) {
+        try (OpenVersion open = TableLoader.of(table).open(VersionChoice.LATEST)) {
             open.queries().delete(filter);
         }
     }
@@ -72,7 +73,8 @@ final class Connector {
     /** Returns whether any fragment was rewritten. */
     boolean compact() throws IOException {
         try (ObjectStore store = table.openStore()) {
-            return new Compactor(table, store, RULES).compactAll().removed() > 0;
+            return new Compactor(TableLoader.of(table).loadOn(store), RULES).compactAll().removed()
+                    > 0;
         }
     }
 
@@ -80,13 +82,14 @@ final class Connector {
     boolean index(String column, boolean bitmap) throws IOException {
         IndexSpec.Kind kind = bitmap ? IndexSpec.Kind.BITMAP : IndexSpec.Kind.BTREE;
         try (ObjectStore store = table.openStore()) {
-            return new Indexer(table, store).build(new IndexSpec(column, kind, null), 1);
+            return new Indexer(TableLoader.of(table).loadOn(store))
+                    .build(new IndexSpec(column, kind, null), 1);
         }
     }
 
     void optimizeIndexes() throws IOException {
         try (ObjectStore store = table.openStore()) {
-            new Indexer(table, store).update(List.of(), 1);
+            new Indexer(TableLoader.of(table).loadOn(store)).update(List.of(), 1);
         }
     }
 
@@ -94,7 +97,7 @@ final class Connector {
     void scan(String filter, Consumer<RowData> action) throws Exception {
         Scan scan =
                 new Scan(
-                        table,
+                        TableLoader.of(table),
                         plan.type(),
                         VersionChoice.LATEST,
                         filter,

@@ -1,12 +1,12 @@
 package dev.featuresink.lance.differential;
 
-import static dev.featuresink.lance.log.FileFormat.V2_0;
-import static dev.featuresink.lance.log.FileFormat.V2_1;
-import static dev.featuresink.lance.log.FileFormat.V2_2;
+import static dev.featuresink.lance.format.FileFormat.V2_0;
+import static dev.featuresink.lance.format.FileFormat.V2_1;
+import static dev.featuresink.lance.format.FileFormat.V2_2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.featuresink.lance.arrow.ColumnOptions;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.schema.ColumnOptions;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.featuresink.lance.differential;
 
-import static dev.featuresink.lance.arrow.RandomTable.pick;
+import static dev.featuresink.lance.arrow.write.RandomTable.pick;
 
-import dev.featuresink.lance.arrow.ColumnOptions;
-import dev.featuresink.lance.arrow.RandomTable;
-import dev.featuresink.lance.log.FileFormat;
+import dev.featuresink.lance.arrow.write.RandomTable;
+import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.schema.ColumnOptions;
 import dev.featuresink.lance.testing.AllTypes;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.differential;
 
-import static dev.featuresink.lance.arrow.RandomTable.pick;
+import static dev.featuresink.lance.arrow.write.RandomTable.pick;
 
 import dev.featuresink.lance.testing.DirectJob;
 import java.nio.file.Path;

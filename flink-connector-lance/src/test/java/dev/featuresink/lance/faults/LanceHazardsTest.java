@@ -36,7 +36,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.lance.CommitBuilder;
+import org.lance.Dataset;
 import org.lance.Ref;
+import org.lance.Transaction;
 import org.lance.compaction.CompactionOptions;
 import org.lance.index.IndexOptions;
 import org.lance.index.IndexParams;
@@ -196,11 +199,13 @@ class LanceHazardsTest extends FaultSuite<PylanceTable> {
         table.change(dataset -> dataset.tags().create("pinned", 1));
         table.append(ids(OTHER, OTHER + 1));
         table.compactAndCleanUp();
-        assertThat(Path.of(table.uri(), "_versions/latest_version_hint.json"))
-                .hasContent("{\"version\":1}");
+        Path hint = Path.of(table.uri(), "_versions/latest_version_hint.json");
+        Files.writeString(hint, "{\"version\":1}");
+
         job.write(ids(10, 20)).checkpoint();
 
         assertThat(table.version()).isEqualTo(5);
+        assertThat(hint).hasContent("{\"version\":5}");
         scene.assertRowsAndNoOrphans(all(ids(0, 20), ids(OTHER, OTHER + 1)));
     }
 
@@ -287,7 +292,7 @@ class LanceHazardsTest extends FaultSuite<PylanceTable> {
     }
 
     @Test
-    void stalledCommitterThatATagLetsPastTheFenceIsFoundOut() throws Exception {
+    void stalledCommitterOnATaggedVersionCannotDoubleRows() throws Exception {
         HarnessJob job = startAndCommitTenRows();
         table.change(dataset -> dataset.tags().create("pinned", 1));
         Checkpoint last = job.write(ids(10, 20)).barrier();
@@ -295,7 +300,33 @@ class LanceHazardsTest extends FaultSuite<PylanceTable> {
         HarnessJob successor = job.failOver(last);
         table.change(dataset -> dataset.updateConfig(Map.of("note", "a later version")));
         table.cleanUp();
-        stalled.wake();
+
+        assertThat(stalled.wake()).isEmpty();
+        successor.write(ids(20, 30)).checkpoint();
+
+        assertThat(LanceTables.versions(table.uri()))
+                .as("with the stalled request's")
+                .containsExactly(1L, 2L, 3L, 4L);
+        assertThat(LanceTables.rows(table.uri()).stream().map(row -> row.get("id")))
+                .containsExactlyInAnyOrderElementsOf(ids(0, 30));
+    }
+
+    /** That release let Lance commit, which looks for conflicts in the surviving versions alone. */
+    @Test
+    void stalledCommitterOfTheFirstReleaseIsFoundOut() throws Exception {
+        HarnessJob successor = startAndCommitTenRows();
+        table.change(dataset -> dataset.tags().create("pinned", 1));
+        successor.write(ids(10, 20)).checkpoint();
+        Transaction made = table.with(dataset -> dataset.readTransaction().orElseThrow());
+        table.change(dataset -> dataset.updateConfig(Map.of("note", "a later version")));
+        table.cleanUp();
+        table.change(
+                dataset -> {
+                    try (Dataset tagged = dataset.checkoutVersion(1)) {
+                        new CommitBuilder(tagged).execute(made).close();
+                    }
+                });
+
         Checkpoint next = successor.write(ids(20, 30)).barrier();
 
         assertStops(

@@ -9,6 +9,7 @@ import dev.featuresink.common.faults.TestTable;
 import dev.featuresink.lance.LanceSink;
 import dev.featuresink.lance.LanceSinkBuilder;
 import dev.featuresink.lance.LanceSource;
+import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.LanceLog;
 import dev.featuresink.lance.testing.AllTypes;
@@ -70,7 +71,7 @@ class PipelineITCase extends ClusterFaultSuite<TestTable> {
     }
 
     private long count(Commit.Operation operation) throws IOException {
-        try (LanceLog log = LanceLog.of(lance.location())) {
+        try (LanceLog log = LanceLog.of(TableLoader.of(lance.location()))) {
             return lance.version() == 0
                     ? 0
                     : log.history().stream()

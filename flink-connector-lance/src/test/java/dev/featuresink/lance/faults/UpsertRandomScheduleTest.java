@@ -7,6 +7,6 @@ import java.nio.file.Path;
 class UpsertRandomScheduleTest extends RandomScheduleSuite {
     @Override
     protected TestTable newTable(Path directory) {
-        return new UpkeptTable(directory);
+        return new MaintainedTable(directory);
     }
 }

@@ -7,6 +7,6 @@ import java.nio.file.Path;
 class UpsertSharedTableITCase extends SharedTableSuite {
     @Override
     protected SharedTable newTable(Path directory) {
-        return new UpkeptTable(directory);
+        return new MaintainedTable(directory);
     }
 }

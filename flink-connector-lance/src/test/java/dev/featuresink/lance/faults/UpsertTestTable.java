@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.faults.ForwardingFormat;
 import dev.featuresink.common.faults.ForwardingWriter;
-import dev.featuresink.common.faults.Step;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
-import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
@@ -54,7 +54,7 @@ class UpsertTestTable extends LanceTestTable {
     public SinkFormat format() {
         return new Linking(
                 new LanceFormat(
-                        location(),
+                        TableLoader.of(location()),
                         new LayoutRequest(ROW_TYPE, Map.of(), null),
                         new WriteLimits(1_000, 1L << 30, 8L << 20),
                         new PrimaryKey(ROW_TYPE, List.of("id"))));
@@ -98,15 +98,6 @@ class UpsertTestTable extends LanceTestTable {
     @Override
     public long idsBehind(long rowsWritten) {
         return (rowsWritten + 3) / 4;
-    }
-
-    /** The table's own manifest is put by the same call as a receipt, and the hint as an intent. */
-    @Override
-    public Map<String, Step> storageSteps() {
-        Map<String, Step> steps = new HashMap<>(super.storageSteps());
-        steps.put("before putIfAbsent in _versions", null);
-        steps.put("after put in _versions", null);
-        return steps;
     }
 
     @Override

@@ -10,9 +10,10 @@ import com.sun.net.httpserver.HttpServer;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.DataFiles;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.arrow.write.DataFiles;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.testing.AllTypes;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -225,7 +226,11 @@ class RollingFileWriterTest {
                                 "secret"));
         try (RollingFileWriter writer =
                 new RollingFileWriter(
-                        location, TYPE, layout(TYPE), DataFiles.DEFAULTS, () -> "f")) {
+                        TableLoader.of(location),
+                        TYPE,
+                        layout(TYPE),
+                        DataFiles.DEFAULTS,
+                        () -> "f")) {
             writer.write(sized(0, 12 * MB));
             // The upload runs beside the next rows, so it fails the next batch or the barrier.
             assertThatThrownBy(() -> writer.write(sized(1, 12 * MB)))

@@ -5,8 +5,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.Python;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.testing.LanceTables;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -104,7 +105,7 @@ class DamagedFileTest {
                 Path table = Path.of(name).toAbsolutePath();
                 TableLocation location = TableLocation.of(table.toString(), Map.of());
                 String key;
-                try (OpenTable open = OpenTable.of(location, VersionChoice.LATEST)) {
+                try (OpenVersion open = TableLoader.of(location).open(VersionChoice.LATEST)) {
                     key = open.manifest().fragments().get(1).data().get(0).key();
                 }
                 byte[] sound = Files.readAllBytes(table.resolve(key));
@@ -137,7 +138,7 @@ class DamagedFileTest {
         private static void readInEveryWay(TableLocation location, String key) throws IOException {
             Scan scan =
                     new Scan(
-                            location,
+                            TableLoader.of(location),
                             COLUMNS,
                             VersionChoice.LATEST,
                             null,
@@ -145,7 +146,7 @@ class DamagedFileTest {
                             false,
                             null);
             attempt("scan", key, () -> new SourceRun(scan, Integer.MAX_VALUE).readAll());
-            try (OpenTable open = OpenTable.of(location, VersionChoice.LATEST)) {
+            try (OpenVersion open = TableLoader.of(location).open(VersionChoice.LATEST)) {
                 attempt("count", key, () -> open.queries().count("(`id` > 1)"));
                 attempt(
                         "compaction",

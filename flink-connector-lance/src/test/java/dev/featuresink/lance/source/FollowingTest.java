@@ -10,12 +10,13 @@ import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.LanceSourceOptions;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.IndexSpec;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
-import dev.featuresink.lance.maintenance.IndexSpec;
 import dev.featuresink.lance.maintenance.Indexer;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.table.LanceTableFactory;
 import dev.featuresink.lance.testing.AllTypes;
@@ -95,7 +96,7 @@ class FollowingTest {
         assertThat(
                         new Discovery(
                                         new Scan(
-                                                table,
+                                                TableLoader.of(table),
                                                 RowType.of(),
                                                 VersionChoice.LATEST,
                                                 null,
@@ -132,13 +133,13 @@ class FollowingTest {
         try (ObjectStore store = table.openStore()) {
             assertThat(
                             new Compactor(
-                                            table,
-                                            store,
+                                            TableLoader.of(table).loadOn(store),
                                             new CompactionRules(2, 25, 1 << 20, 1 << 30))
                                     .compactAll()
                                     .removed())
                     .isEqualTo(2);
-            new Indexer(table, store).build(new IndexSpec("id", IndexSpec.Kind.BTREE, null), 1);
+            new Indexer(TableLoader.of(table).loadOn(store))
+                    .build(new IndexSpec("id", IndexSpec.Kind.BTREE, null), 1);
         }
         outside.change(
                 dataset ->
@@ -172,7 +173,7 @@ class FollowingTest {
         next(lenient);
         LanceFormat format =
                 new LanceFormat(
-                        table,
+                        TableLoader.of(table),
                         new LayoutRequest(AllTypes.rowType(COLUMNS), Map.of(), null),
                         DirectJob.LIMITS,
                         null);

@@ -6,9 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.Python;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
-import dev.featuresink.lance.maintenance.IndexSpec;
+import dev.featuresink.lance.dataset.IndexSpec;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.SearchOptions;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.filter.Operand;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.lookup.KeyLookup;
+import dev.featuresink.lance.lookup.NearestSearch;
+import dev.featuresink.lance.lookup.RefreshPolicy;
 import dev.featuresink.lance.maintenance.Indexer;
 import dev.featuresink.lance.testing.LanceTables;
 import java.io.IOException;
@@ -53,7 +59,7 @@ import org.lance.ipc.ScanOptions;
 class IndexedAnswersTest {
     private static final RowType ID =
             new RowType(List.of(new RowType.RowField("id", new BigIntType())));
-    private static final Probing PROBING = new Probing(Duration.ZERO, 0);
+    private static final RefreshPolicy PROBING = new RefreshPolicy(Duration.ZERO, 0);
     private static final String OLD = "(`c` = 'old')";
 
     @TempDir static Path directory;
@@ -232,7 +238,8 @@ class IndexedAnswersTest {
         Random random = new Random(1);
         List<Map<String, Object>> all = LanceTables.rows(location("random").toString());
         for (int round = 0; round < 2; round++) {
-            try (OpenTable table = OpenTable.of(location("random"), VersionChoice.LATEST)) {
+            try (OpenVersion table =
+                    TableLoader.of(location("random")).open(VersionChoice.LATEST)) {
                 for (int i = 0; i < 60; i++) {
                     Condition condition = condition(random, 2);
                     assertThat(table.queries().count(condition.text()))
@@ -295,7 +302,7 @@ class IndexedAnswersTest {
 
         List<Long> others = new ArrayList<>(ids(scan(table)));
         others.removeAll(scanned);
-        try (OpenTable open = OpenTable.of(location(table), VersionChoice.LATEST)) {
+        try (OpenVersion open = TableLoader.of(location(table)).open(VersionChoice.LATEST)) {
             open.queries().delete(OLD);
         }
         assertThat(ids(scan(table))).isEqualTo(others);
@@ -331,7 +338,8 @@ class IndexedAnswersTest {
 
     private static List<String> maintain(String table, IndexSpec... own) throws IOException {
         try (ObjectStore store = location(table).openStore()) {
-            return new Indexer(location(table), store).update(List.of(own), 1);
+            return new Indexer(TableLoader.of(location(table)).loadOn(store))
+                    .update(List.of(own), 1);
         }
     }
 
@@ -372,7 +380,13 @@ class IndexedAnswersTest {
 
     private static Scan scan(String table) {
         return new Scan(
-                location(table), ID, VersionChoice.LATEST, null, Long.MAX_VALUE, false, null);
+                TableLoader.of(location(table)),
+                ID,
+                VersionChoice.LATEST,
+                null,
+                Long.MAX_VALUE,
+                false,
+                null);
     }
 
     private static List<Long> ids(Scan scan) throws Exception {

@@ -3,8 +3,10 @@ package dev.featuresink.lance.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import java.nio.file.Path;
@@ -16,7 +18,6 @@ import org.apache.flink.table.data.StringData;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.lance.ipc.ScanOptions;
 
 /** A filter that leaves only rows with a null in a nested column must leave the null too. */
 class NestedColumnsTest {
@@ -42,7 +43,7 @@ class NestedColumnsTest {
     void aFilteredScanKeepsTheNullsOfListsAndRows() throws Exception {
         Scan scan =
                 new Scan(
-                        table,
+                        TableLoader.of(table),
                         AllTypes.rowType(COLUMNS),
                         VersionChoice.LATEST,
                         "id = 2",
@@ -60,9 +61,8 @@ class NestedColumnsTest {
     /** When this fails after an upgrade of Lance, remove {@link NestedColumns}. */
     @Test
     void lanceAloneStillLosesThem() throws Exception {
-        try (OpenTable open = OpenTable.of(table, VersionChoice.LATEST);
-                OpenTable.Batches batches =
-                        open.scan(new ScanOptions.Builder().filter("id = 2").build())) {
+        try (OpenVersion open = TableLoader.of(table).open(VersionChoice.LATEST);
+                OpenVersion.Batches batches = open.scan(new ScanRequest().filter("id = 2"))) {
             assertThat(batches.next().getVector("items").getObject(0)).isEqualTo(List.of());
         }
     }

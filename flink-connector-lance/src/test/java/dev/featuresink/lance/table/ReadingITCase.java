@@ -5,10 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.common.testing.Python;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.LogJson;
-import dev.featuresink.lance.log.VersionChoice;
-import dev.featuresink.lance.source.KeyLookup;
-import dev.featuresink.lance.source.Probing;
+import dev.featuresink.lance.lookup.KeyLookup;
+import dev.featuresink.lance.lookup.RefreshPolicy;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
@@ -183,9 +184,16 @@ class ReadingITCase {
         TableLocation table = TableLocation.of(outside.uri(), Map.of());
         RowType columns = AllTypes.rowType("id BIGINT");
         Scan scan =
-                new Scan(table, columns, VersionChoice.LATEST, null, Long.MAX_VALUE, false, null);
-        KeyLookup eager = new KeyLookup(scan, new Probing(Duration.ofNanos(1), 0), columns);
-        KeyLookup lazy = new KeyLookup(scan, new Probing(Duration.ofDays(1), 1), columns);
+                new Scan(
+                        TableLoader.of(table),
+                        columns,
+                        VersionChoice.LATEST,
+                        null,
+                        Long.MAX_VALUE,
+                        false,
+                        null);
+        KeyLookup eager = new KeyLookup(scan, new RefreshPolicy(Duration.ofNanos(1), 0), columns);
+        KeyLookup lazy = new KeyLookup(scan, new RefreshPolicy(Duration.ofDays(1), 1), columns);
         try (DirectJob job = DirectJob.of(table, "id BIGINT")) {
             job.ids(0, 5).commit();
             assertThat(

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.testing;
 
-import dev.featuresink.lance.arrow.ColumnOptions;
+import dev.featuresink.lance.schema.ColumnOptions;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;

@@ -14,7 +14,8 @@ import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
@@ -64,7 +65,7 @@ public final class DirectJob implements AutoCloseable {
             throws IOException {
         return new DirectJob(
                 new LanceFormat(
-                        table,
+                        TableLoader.of(table),
                         request,
                         limits,
                         key.length == 0 ? null : new PrimaryKey(request.rowType(), List.of(key))),

@@ -6,7 +6,8 @@ import dev.featuresink.common.rows.RowConverter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.LayoutRequest;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.WriteLimits;
 import java.io.IOException;
@@ -79,7 +80,7 @@ public class LanceTestTable implements SharedTable {
     @Override
     public SinkFormat format() {
         return new LanceFormat(
-                location,
+                TableLoader.of(location),
                 new LayoutRequest(ROW_TYPE, Map.of(), null),
                 new WriteLimits(1_000, 1L << 30, 8L << 20),
                 null);
@@ -93,7 +94,15 @@ public class LanceTestTable implements SharedTable {
     @Override
     public Map<String, Step> storageSteps() {
         return Map.of(
-                "after put", Step.REQUEST_IN_FLIGHT, "before putIfAbsent", Step.BEFORE_RECEIPT);
+                "before putIfAbsent in _versions",
+                Step.REQUEST_IN_FLIGHT,
+                "before putIfAbsent",
+                Step.BEFORE_RECEIPT);
+    }
+
+    @Override
+    public boolean fencesOverwrites() {
+        return true;
     }
 
     @Override

@@ -15,13 +15,14 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.Hooks;
 import dev.featuresink.common.testing.Python;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.Audit;
-import dev.featuresink.lance.log.LanceTarget;
-import dev.featuresink.lance.log.Timeline;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.audit.Audit;
+import dev.featuresink.lance.commit.LanceCommitTarget;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
@@ -71,11 +72,11 @@ class UpsertTest {
     }
 
     /** With runs of a few keys each, so that they spill, merge and meet each other. */
-    private DirectJob withSmallRuns(int runBytes) throws IOException {
+    private DirectJob withSmallRuns(int setBytes) throws IOException {
         RowType type = AllTypes.rowType(COLUMNS);
         SinkFormat real =
                 new LanceFormat(
-                        table,
+                        TableLoader.of(table),
                         new LayoutRequest(type, Map.of(), null),
                         new WriteLimits(70, 1L << 30, 8 << 20),
                         new PrimaryKey(type, List.of("name", "n")));
@@ -83,11 +84,11 @@ class UpsertTest {
                 new ForwardingFormat(real) {
                     @Override
                     public CommitTarget openTarget(ObjectStore store) {
-                        return new LanceTarget(
-                                table,
-                                store,
-                                new LanceTarget.Settings(1, 1, false),
-                                new KeyResolver(table, runBytes));
+                        LanceTable loaded = TableLoader.of(table).loadOn(store);
+                        return new LanceCommitTarget(
+                                loaded,
+                                new LanceCommitTarget.Settings(1, 1, false),
+                                new KeyResolver(loaded, setBytes));
                     }
                 },
                 WriteMode.APPEND);
@@ -131,7 +132,9 @@ class UpsertTest {
                 switch (random.nextInt(7)) {
                     case 0 -> outside.compactAndCleanUp();
                     case 1 ->
-                            new Compactor(table, store, new CompactionRules(2, 10, 100, 1 << 30))
+                            new Compactor(
+                                            TableLoader.of(table).loadOn(store),
+                                            new CompactionRules(2, 10, 100, 1 << 30))
                                     .compactAll();
                     case 2 -> {
                         outside.change(dataset -> dataset.delete("n = 3"));
@@ -146,8 +149,9 @@ class UpsertTest {
                     default -> {}
                 }
             }
-            assertThat(new Audit(table, store).verify().problems()).isEmpty();
-            assertThat(new Audit(table, store).orphans()).isEmpty();
+            assertThat(new Audit(TableLoader.of(table).loadOn(store)).verify().problems())
+                    .isEmpty();
+            assertThat(new Audit(TableLoader.of(table).loadOn(store)).orphans()).isEmpty();
         }
     }
 
@@ -156,7 +160,7 @@ class UpsertTest {
         RowType type = AllTypes.rowType("id BIGINT, v BIGINT");
         LanceFormat real =
                 new LanceFormat(
-                        table,
+                        TableLoader.of(table),
                         new LayoutRequest(type, Map.of(), null),
                         DirectJob.LIMITS,
                         new PrimaryKey(type, List.of("id")));
@@ -188,15 +192,13 @@ class UpsertTest {
             first.put(1, "a", 1L).put(2, "a", 1L).commit();
             outside.change(dataset -> dataset.delete("n = 1"));
             Committable looks = second.put(9, "a", 1L).barrier();
-            KeyResolver resolver = new KeyResolver(table);
-            try (resolver;
-                    ObjectStore store = table.openStore()) {
-                Timeline timeline = new Timeline(table, store);
-                resolver.resolve(timeline.find(VersionChoice.LATEST), looks.files());
+            try (LanceTable loaded = TableLoader.of(table).load();
+                    KeyResolver resolver = new KeyResolver(loaded)) {
+                resolver.resolve(loaded.find(VersionChoice.LATEST), looks.files());
                 outside.restore(1);
                 assertThat(
                                 resolver.resolve(
-                                                timeline.find(VersionChoice.LATEST),
+                                                loaded.find(VersionChoice.LATEST),
                                                 second.put(1, "b", 2L).barrier().files())
                                         .stored()
                                         .values())
@@ -255,7 +257,7 @@ class UpsertTest {
         SinkFormat racing =
                 new ForwardingFormat(
                         new LanceFormat(
-                                table,
+                                TableLoader.of(table),
                                 new LayoutRequest(type, Map.of(), null),
                                 DirectJob.LIMITS,
                                 new PrimaryKey(type, List.of("n")))) {
@@ -284,7 +286,7 @@ class UpsertTest {
                 ObjectStore store = table.openStore()) {
             for (long value = 0; value < 2; value++) {
                 job.put(1, "a", 9L).abortCheckpoint().put(1, "a", value).commit();
-                assertThat(new Audit(table, store).orphans()).isEmpty();
+                assertThat(new Audit(TableLoader.of(table).loadOn(store)).orphans()).isEmpty();
             }
         }
         assertThat(rows()).containsExactly("[1, a, 1]");

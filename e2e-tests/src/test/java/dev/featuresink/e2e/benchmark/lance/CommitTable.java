@@ -13,7 +13,9 @@ import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.e2e.benchmark.Workload;
-import dev.featuresink.lance.log.LanceTarget;
+import dev.featuresink.lance.commit.LanceCommitTarget;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.upsert.KeyResolver;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -57,12 +59,10 @@ final class CommitTable implements AutoCloseable {
         directory = Files.createTempDirectory(parent, "commits");
         Files.createDirectory(directory.resolve("data"));
         TableLocation location = TableLocation.of(directory.toString(), Map.of());
+        LanceTable table = TableLoader.of(location).load();
         target =
-                new LanceTarget(
-                        location,
-                        location.openStore(),
-                        new LanceTarget.Settings(1, 1, false),
-                        new KeyResolver(location));
+                new LanceCommitTarget(
+                        table, new LanceCommitTarget.Settings(1, 1, false), new KeyResolver(table));
         commit(0);
         commitBare(fragments);
     }

@@ -3,7 +3,7 @@ package dev.featuresink.e2e.benchmark.lance;
 import dev.featuresink.e2e.benchmark.Settings;
 import dev.featuresink.e2e.benchmark.Table;
 import dev.featuresink.e2e.benchmark.Workload;
-import dev.featuresink.lance.arrow.BatchBuilder;
+import dev.featuresink.lance.arrow.write.BatchBuilder;
 import dev.featuresink.lance.sink.RollingFileWriter;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;

@@ -1,9 +1,9 @@
 package dev.featuresink.e2e.benchmark.lance;
 
 import dev.featuresink.e2e.benchmark.Workload;
-import dev.featuresink.lance.arrow.ColumnOptions;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.FileLayout;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.schema.ColumnOptions;
+import dev.featuresink.lance.schema.LayoutRequest;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -1,9 +1,10 @@
 package dev.featuresink.e2e.benchmark.lance;
 
 import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.lance.arrow.BatchBuilder;
-import dev.featuresink.lance.arrow.PageCacheEstimate;
-import dev.featuresink.lance.maintenance.IndexSpec;
+import dev.featuresink.lance.arrow.write.BatchBuilder;
+import dev.featuresink.lance.arrow.write.PageCacheEstimate;
+import dev.featuresink.lance.dataset.IndexSpec;
+import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.maintenance.Indexer;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -38,7 +39,7 @@ final class MergeInserts extends SinkUpserts {
         super.fill(rows);
         if (indexed) {
             try (ObjectStore store = location.openStore()) {
-                new Indexer(location, store)
+                new Indexer(TableLoader.of(location).loadOn(store))
                         .build(new IndexSpec("id", IndexSpec.Kind.BTREE, null), 1);
             }
         }

@@ -1,9 +1,11 @@
 package dev.featuresink.e2e.benchmark.lance;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.lance.arrow.LayoutRequest;
-import dev.featuresink.lance.log.OpenTable;
-import dev.featuresink.lance.log.VersionChoice;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.testing.DirectJob;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.flink.table.data.RowData;
-import org.lance.ipc.ScanOptions;
 
 /** The sink's own writer and committer. */
 class SinkUpserts implements UpsertTable {
@@ -47,8 +48,8 @@ class SinkUpserts implements UpsertTable {
     @Override
     public long read() throws IOException {
         long rows = 0;
-        try (OpenTable table = OpenTable.of(location, VersionChoice.LATEST);
-                OpenTable.Batches batches = table.scan(new ScanOptions.Builder().build())) {
+        try (OpenVersion table = TableLoader.of(location).open(VersionChoice.LATEST);
+                OpenVersion.Batches batches = table.scan(new ScanRequest())) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
                 rows += batch.getRowCount();
             }

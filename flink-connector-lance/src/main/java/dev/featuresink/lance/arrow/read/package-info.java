@@ -1,0 +1,5 @@
+/** Shows Arrow batches as Flink's rows. */
+@NullMarked
+package dev.featuresink.lance.arrow.read;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,72 @@
+package dev.featuresink.lance.commit;
+
+import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.NewFragment;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.annotation.Internal;
+import org.roaringbitmap.RoaringBitmap;
+
+/** What one new version does to a table. The {@link Publisher} carries it out. */
+@Internal
+public sealed interface Change {
+
+    /** A change to one version of an existing table, which makes the version after it. */
+    sealed interface OnBase extends Change {
+        Manifest base();
+    }
+
+    /**
+     * A new fragment, some of whose rows may be dead already.
+     *
+     * @param dead their positions
+     */
+    record NewRows(NewFragment fragment, RoaringBitmap dead) {
+        /** Such a fragment is left out, and its file is never referred to. */
+        public boolean areAllDead() {
+            return dead.getLongCardinality() == fragment.rows();
+        }
+    }
+
+    /** Makes version 1. */
+    record Create(FileLayout layout, List<NewRows> rows, Map<String, String> properties)
+            implements Change {
+        public static Create empty(FileLayout layout) {
+            return new Create(layout, List.of(), Map.of());
+        }
+    }
+
+    /** A sink's commit that adds rows, or none at all. */
+    record Append(Manifest base, List<NewFragment> fragments, CommitRecord commit)
+            implements OnBase {}
+
+    /** A sink's commit that replaces all rows. The fields get new ids. */
+    record Overwrite(Manifest base, FileLayout layout, List<NewRows> rows, CommitRecord commit)
+            implements OnBase {}
+
+    /**
+     * A sink's upserts and deletes.
+     *
+     * @param dead for each fragment that loses rows, all that are dead afterwards
+     */
+    record ReplaceRows(
+            Manifest base,
+            Map<FragmentInfo, RoaringBitmap> dead,
+            List<NewRows> rows,
+            CommitRecord commit)
+            implements OnBase {}
+
+    /** Moves the live rows of some fragments into new ones. */
+    record Compact(Manifest base, List<FragmentInfo> sources, List<NewRows> copies)
+            implements OnBase {}
+
+    /** Adds columns that are null in every row. */
+    record AddColumns(Manifest base, List<Field> columns) implements OnBase {}
+
+    /** Brings back an older version, on which the caller must hold a {@code VersionPin}. */
+    record Restore(Manifest base, Manifest target) implements OnBase {}
+}

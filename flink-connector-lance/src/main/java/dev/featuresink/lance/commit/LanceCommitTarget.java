@@ -1,0 +1,266 @@
+package dev.featuresink.lance.commit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.CommitConflictException;
+import dev.featuresink.common.protocol.CommitId;
+import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.Head;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.protocol.TableStats;
+import dev.featuresink.common.protocol.TableView;
+import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.commit.recovery.Marker;
+import dev.featuresink.lance.commit.recovery.Markers;
+import dev.featuresink.lance.commit.recovery.SinkHead;
+import dev.featuresink.lance.dataset.FileBinder;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableState;
+import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.upsert.KeyResolver;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A Lance table as the target of the commit protocol. A commit is planned, noted in an intent,
+ * published, and noted in a receipt.
+ */
+@Internal
+public final class LanceCommitTarget implements CommitTarget {
+    private static final Logger LOG = LoggerFactory.getLogger(LanceCommitTarget.class);
+    private static final long MANY_SMALL_FRAGMENTS = 1000;
+
+    private final LanceTable table;
+    private final Settings settings;
+    private final KeyResolver keys;
+    private final ChangePlanner planner;
+    private final Publisher publisher;
+    private long smallFragmentsToWarnAt = MANY_SMALL_FRAGMENTS;
+
+    /**
+     * A fragment counts as small if it is below both {@code smallRows} and {@code smallBytes}.
+     *
+     * @param addsColumns whether columns of pending files that the table lacks are added to it
+     */
+    @Internal
+    public record Settings(long smallRows, long smallBytes, boolean addsColumns) {}
+
+    /** Closing the target closes the table and the resolver. */
+    public LanceCommitTarget(LanceTable table, Settings settings, KeyResolver keys) {
+        this.table = table;
+        this.settings = settings;
+        this.keys = keys;
+        planner = new ChangePlanner(table, keys);
+        publisher = new Publisher(table);
+    }
+
+    @Override
+    public TableView read(String sinkId) throws IOException {
+        return view(sinkId);
+    }
+
+    private View view(String sinkId) throws IOException {
+        // With the version read first, every commit up to it has a marker in the listing.
+        Optional<TableState> latest = table.latestState();
+        return new View(
+                sinkId, latest, SinkHead.read(table, latest.map(TableState::manifest), sinkId));
+    }
+
+    @Override
+    public Collection<String> listFiles(String prefix) throws IOException {
+        return table.dataFiles().list(prefix);
+    }
+
+    @Override
+    public void deleteFiles(Collection<String> names) throws IOException {
+        table.dataFiles().delete(names);
+    }
+
+    @Override
+    public void release(Committable landed) throws IOException {
+        deleteFiles(
+                landed.files().stream().filter(KeyFiles::isOne).map(PendingFile::name).toList());
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (table) {
+            keys.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return table.toString();
+    }
+
+    private TableStats statsOf(Manifest manifest) {
+        List<FragmentInfo> fragments = manifest.fragments();
+        return new TableStats(
+                manifest.version(),
+                fragments.size(),
+                fragments.stream()
+                        .filter(
+                                each ->
+                                        each.rows() < settings.smallRows()
+                                                && each.bytes() < settings.smallBytes())
+                        .count(),
+                fragments.stream().mapToLong(FragmentInfo::deletedRows).sum());
+    }
+
+    /** Warns again each time that they have doubled. */
+    private void warnOfSmallFragments(long count) {
+        if (count >= smallFragmentsToWarnAt) {
+            LOG.warn(
+                    "Table {} has {} small fragments, which slow down its commits and reads. Set"
+                            + " 'maintenance.compaction.enabled', or checkpoint less often.",
+                    table,
+                    count);
+            smallFragmentsToWarnAt = 2 * count;
+        }
+    }
+
+    private final class View implements TableView {
+        private final String sinkId;
+        private final Optional<TableState> latest;
+        private final SinkHead sink;
+
+        View(String sinkId, Optional<TableState> latest, SinkHead sink) {
+            this.sinkId = sinkId;
+            this.latest = latest;
+            this.sink = sink;
+        }
+
+        @Override
+        public boolean exists() {
+            return latest.isPresent();
+        }
+
+        @Override
+        public Head head() {
+            return sink.head();
+        }
+
+        @Override
+        public TableStats stats() {
+            return latest.map(state -> statsOf(state.manifest())).orElse(TableStats.NO_TABLE);
+        }
+
+        @Override
+        public OptionalLong versionOf(CommitId id) throws IOException {
+            for (long version : table.manifests().list().descendingSet()) {
+                if (table.manifests()
+                        .transaction(version)
+                        .flatMap(transaction -> CommitRecord.of(transaction, sinkId))
+                        .filter(commit -> commit.id().equals(id))
+                        .isPresent()) {
+                    return OptionalLong.of(version);
+                }
+            }
+            return OptionalLong.empty();
+        }
+
+        @Override
+        public TableStats commit(Committable committable, Head next) throws IOException {
+            Optional<TableState> base =
+                    latest.isPresent()
+                            ? Optional.of(withNewColumns(latest.get(), committable))
+                            : latest;
+            CommitRecord commit =
+                    new CommitRecord(
+                            sinkId,
+                            committable.jobId(),
+                            committable.checkpointId(),
+                            head().last(),
+                            next);
+            ChangePlanner.Plan plan = plan(base, committable, commit);
+
+            Markers markers = sink.markers();
+            if (sink.markersOutlivedTheirTable()) {
+                markers.deleteAll();
+            }
+            String intent =
+                    markers.writeIntent(
+                            Marker.intent(
+                                    commit,
+                                    committable.fileNames(),
+                                    base.map(TableState::manifest)));
+            Outcome outcome = publisher.publish(plan.change());
+            if (outcome instanceof Outcome.Refused) {
+                // Left in place, the intent would raise a doubt after someone's next clean-up.
+                table.store().delete(List.of(intent));
+            }
+            Outcome.Landed landed = outcome.orThrow();
+            confirm(landed, next);
+            deleteFiles(plan.unusedFiles());
+
+            TableStats stats = statsOf(landed.version());
+            warnOfSmallFragments(stats.smallFiles());
+            return stats;
+        }
+
+        /** Adds the columns that only the pending files have, as a version of its own. */
+        private TableState withNewColumns(TableState base, Committable committable)
+                throws IOException {
+            List<Field> columns =
+                    settings.addsColumns()
+                            ? FileBinder.newColumns(committable.groups(), base.layout().schema())
+                            : List.of();
+            if (columns.isEmpty()) {
+                return base;
+            }
+            Outcome.Landed landed =
+                    publisher.publish(new Change.AddColumns(base.manifest(), columns)).orThrow();
+            LOG.info("Added the columns {} to {}", columns, table);
+            return table.stateOf(landed.version()).orElseThrow(Markers::movedOn);
+        }
+
+        private ChangePlanner.Plan plan(
+                Optional<TableState> base, Committable committable, CommitRecord commit)
+                throws IOException {
+            try {
+                return base.isPresent()
+                        ? planner.change(base.get(), committable, commit)
+                        : planner.create(committable, commit);
+            } catch (IOException | UnrecoverableException e) {
+                // Files may be gone because a rival has made this commit, or because the base has
+                // expired.
+                if (sink.markers().haveChanged()
+                        || (e instanceof IOException
+                                && base.isPresent()
+                                && table.manifests().manifest(base.get().version()).isEmpty())) {
+                    throw Markers.movedOn();
+                }
+                throw e;
+            }
+        }
+
+        /**
+         * Writes the receipt: at once if the version is surely live, and otherwise if the history
+         * says so.
+         */
+        private void confirm(Outcome.Landed landed, Head next) throws IOException {
+            Manifest version = landed.version();
+            if (landed.seenAsLatest()) {
+                sink.markers().writeReceipt(next, version);
+            } else if (!view(sinkId).head().contains(requireNonNull(next.last()))) {
+                throw new CommitConflictException(
+                        new IOException(
+                                "Version %d of %s is not in the table's live history."
+                                        .formatted(version.version(), table)));
+            }
+            sink.markers().prune(version.version());
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package dev.featuresink.lance.commit;
+
+import dev.featuresink.common.protocol.CommitConflictException;
+import dev.featuresink.lance.format.Manifest;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+
+/** What became of a {@link Change}. Only {@link Refused} allows deleting the files that it adds. */
+@Internal
+public sealed interface Outcome {
+
+    /**
+     * The manifest is in the table.
+     *
+     * @param seenAsLatest whether it was the latest version right afterwards. If not, either a
+     *     rival has built on it already, or a clean-up had freed its number and no reader will see
+     *     it
+     */
+    record Landed(Manifest version, boolean seenAsLatest) implements Outcome {}
+
+    /** The manifest has certainly not been written. */
+    record Refused(IOException reason) implements Outcome {
+        /** Whether another commit came first. Otherwise the storage failed. */
+        public boolean lostARace() {
+            return reason instanceof CommitConflictException;
+        }
+    }
+
+    /** The manifest may be in the table, or may yet arrive. */
+    record Unknown(IOException cause) implements Outcome {}
+
+    /** The landed version, or else the reason why there may be none. */
+    default Landed orThrow() throws IOException {
+        if (this instanceof Refused refused) {
+            throw refused.reason();
+        }
+        if (this instanceof Unknown unknown) {
+            throw unknown.cause();
+        }
+        return (Landed) this;
+    }
+}

@@ -1,0 +1,255 @@
+package dev.featuresink.lance.commit;
+
+import dev.featuresink.common.protocol.CommitConflictException;
+import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.commit.recovery.ExpiredVersions;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.ManifestFiles.Naming;
+import dev.featuresink.lance.format.OperationKind;
+import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.TransactionInfo;
+import dev.featuresink.lance.format.VersionChoice;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Makes a {@link Change} the next version of a table, or not at all.
+ *
+ * <p>Lance composes the manifest on a copy of the base version. The publisher then puts it into the
+ * table, under the condition that the next version's name is free, as Lance itself would. That one
+ * request decides: whatever fails before it is {@link Outcome.Refused}, and nothing that fails
+ * after it is. It assumes that the storage's conditional put is atomic, and nothing about other
+ * writers.
+ */
+@Internal
+public final class Publisher {
+    /** How often an append is moved past other writers before its sink reads the table again. */
+    private static final int MOST_REBASES = 20;
+
+    /** How often a statement tries, while other commits keep coming first. */
+    private static final int MOST_RACES = 100;
+
+    /** These leave the meaning of new rows as it was, given that the columns stay too. */
+    private static final Set<OperationKind> HARMLESS =
+            Set.of(
+                    OperationKind.APPEND,
+                    OperationKind.UPDATE,
+                    OperationKind.DELETE,
+                    OperationKind.COMPACTION,
+                    OperationKind.INDEX,
+                    OperationKind.METADATA);
+
+    private final LanceTable table;
+    private final ManifestFiles manifests;
+
+    public Publisher(LanceTable table) {
+        this.table = table;
+        this.manifests = table.manifests();
+    }
+
+    /**
+     * Publishes a change. A sink's append or overwrite that has lost a race is moved past the
+     * winners, if they are harmless to it.
+     *
+     * @throws UnrecoverableException before anything is written, for a table of a newer Lance
+     */
+    public Outcome publish(Change change) {
+        Change current = change;
+        for (int rebases = 0; ; rebases++) {
+            Outcome outcome = tryOnce(current);
+            if (!(outcome instanceof Outcome.Refused refused && refused.lostARace())
+                    || rebases == MOST_REBASES) {
+                return outcome;
+            }
+            try {
+                Optional<Change> moved = rebased(current);
+                if (moved.isEmpty()) {
+                    return outcome;
+                }
+                current = moved.get();
+            } catch (IOException e) {
+                return new Outcome.Refused(e);
+            }
+        }
+    }
+
+    /** Makes a table without rows, or returns false if there is one. */
+    public boolean create(FileLayout layout) throws IOException {
+        Outcome outcome = publish(Change.Create.empty(layout));
+        if (outcome instanceof Outcome.Refused refused && refused.lostARace()) {
+            return false;
+        }
+        outcome.orThrow();
+        return true;
+    }
+
+    /** Publishes a change that can be made of any version, on whichever is the latest. */
+    public Outcome publishOnLatest(Function<Manifest, Change.OnBase> change) throws IOException {
+        for (int races = 1; ; races++) {
+            Outcome outcome = publish(change.apply(table.find(VersionChoice.LATEST)));
+            if (outcome instanceof Outcome.Landed landed
+                    && !landed.seenAsLatest()
+                    && ExpiredVersions.reach(table, landed.version().version())) {
+                return new Outcome.Unknown(
+                        new IOException(
+                                "Version %d of %s expired while it was being made, so the change may be lost. Look at the table, and run the statement again if it is."
+                                        .formatted(landed.version().version(), table)));
+            }
+            if (!(outcome instanceof Outcome.Refused refused && refused.lostARace())
+                    || races == MOST_RACES) {
+                return outcome;
+            }
+        }
+    }
+
+    private Outcome tryOnce(Change change) {
+        StagedVersion staged = new StagedVersion(table.store());
+        Manifest next;
+        String key;
+        try {
+            checkUnderstood(change);
+            next = staged.stage(change);
+            key = namingIfStillPossible(change).keyOf(next.version());
+        } catch (IOException e) {
+            return refuse(staged, e);
+        }
+        try {
+            if (!table.store().putIfAbsent(key, next.content())) {
+                // A client that repeats a request after a lost reply meets its own file.
+                Optional<byte[]> winner = table.store().read(key);
+                if (winner.isEmpty()) {
+                    return new Outcome.Unknown(movedOn());
+                }
+                if (!Arrays.equals(winner.get(), next.content())) {
+                    return refuse(staged, movedOn());
+                }
+            }
+            boolean latest = table.latestVersion().equals(OptionalLong.of(next.version()));
+            if (latest && wasDroppedMeanwhile(change, next)) {
+                // The manifest would be the latest version of another table, or of none, and its
+                // files are gone.
+                table.store().delete(List.of(key));
+                return new Outcome.Unknown(movedOn());
+            }
+            if (latest) {
+                updateHint(next);
+            }
+            return new Outcome.Landed(next, latest);
+        } catch (IOException e) {
+            return new Outcome.Unknown(e);
+        }
+    }
+
+    private void checkUnderstood(Change change) {
+        if (change instanceof Change.OnBase onBase) {
+            TableRules.checkKnownFlags(table.location(), onBase.base());
+        }
+        if (change instanceof Change.Restore restore) {
+            TableRules.checkKnownFlags(table.location(), restore.target());
+        }
+    }
+
+    /**
+     * A clean-up frees the numbers of old versions, and the conditional put would succeed there. So
+     * the last thing before it is to check that the base is still there, and not about to expire.
+     */
+    private Naming namingIfStillPossible(Change change) throws IOException {
+        if (!(change instanceof Change.OnBase onBase)) {
+            if (table.exists()) {
+                throw movedOn();
+            }
+            return Naming.INVERTED;
+        }
+        if (ExpiredVersions.reach(table, onBase.base().version())) {
+            throw movedOn();
+        }
+        return manifests.namingOf(onBase.base()).orElseThrow(this::movedOn);
+    }
+
+    /** Only a drop takes both the base and the transaction file of the version after it. */
+    private boolean wasDroppedMeanwhile(Change change, Manifest next) throws IOException {
+        Optional<String> transaction = next.transactionFile();
+        return change instanceof Change.OnBase onBase
+                && transaction.isPresent()
+                && table.store().sizes(List.of(transaction.get())).isEmpty()
+                && manifests.namingOf(onBase.base()).isEmpty();
+    }
+
+    /** Lance would take a stale hint for the latest version, if a tag keeps that one. */
+    private void updateHint(Manifest latest) throws IOException {
+        if (table.store().read(ManifestFiles.HINT).isPresent()) {
+            String hint = "{\"version\":" + latest.version() + "}";
+            table.store().put(ManifestFiles.HINT, hint.getBytes(StandardCharsets.UTF_8));
+        }
+    }
+
+    private static Outcome refuse(StagedVersion staged, IOException reason) {
+        try {
+            staged.discard();
+            return new Outcome.Refused(reason);
+        } catch (IOException e) {
+            e.addSuppressed(reason);
+            return new Outcome.Refused(e);
+        }
+    }
+
+    private CommitConflictException movedOn() {
+        return new CommitConflictException(
+                new IOException("Another commit to " + table + " came first."));
+    }
+
+    private Optional<Change> rebased(Change change) throws IOException {
+        if (change instanceof Change.Append append) {
+            return lastHarmlessAfter(append.base(), append.commit())
+                    .map(base -> new Change.Append(base, append.fragments(), append.commit()));
+        }
+        if (change instanceof Change.Overwrite overwrite) {
+            return lastHarmlessAfter(overwrite.base(), overwrite.commit())
+                    .map(
+                            base ->
+                                    new Change.Overwrite(
+                                            base,
+                                            overwrite.layout(),
+                                            overwrite.rows(),
+                                            overwrite.commit()));
+        }
+        return Optional.empty();
+    }
+
+    /**
+     * Follows the versions after the base one by one, and so never steps over a gap that could hide
+     * a commit of the same sink. Nothing if one of them is harmful, or if the base is gone.
+     */
+    private Optional<Manifest> lastHarmlessAfter(Manifest base, CommitRecord commit)
+            throws IOException {
+        Optional<Manifest> last = Optional.empty();
+        for (Optional<Manifest> rival = manifests.manifest(base.version() + 1);
+                rival.isPresent();
+                rival = manifests.manifest(rival.get().version() + 1)) {
+            Optional<TransactionInfo> made = manifests.transactionOf(rival.get());
+            if (made.isEmpty()
+                    || !HARMLESS.contains(made.get().operation())
+                    || CommitRecord.of(made.get(), commit.sinkId()).isPresent()
+                    || !rival.get().hasSameLayoutAs(base)) {
+                return Optional.empty();
+            }
+            TableRules.checkWritable(table.location(), rival.get());
+            last = rival;
+        }
+        // While the base is there and unexpired, the versions after it are its true successors.
+        boolean baseHolds =
+                !ExpiredVersions.reach(table, base.version())
+                        && manifests.namingOf(base).isPresent();
+        return baseHolds ? last : Optional.empty();
+    }
+}

@@ -1,0 +1,118 @@
+package dev.featuresink.lance.dataset;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.Directory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sink's files in a table's {@code data/}.
+ *
+ * <p>On a file system Lance writes to a temporary file with a random name beside its target, which
+ * a killed writer leaves behind. So there each file is written in a directory of its own name under
+ * {@code _flink/staging/}, where recovery can tell whose it is, and is moved when it is whole.
+ */
+@Internal
+public final class DataDirectory {
+    private static final String DATA = Directory.DATA.path();
+
+    private final TableLocation location;
+    private final ObjectStore store;
+    private final @Nullable Path staging;
+
+    DataDirectory(TableLocation location, ObjectStore store) {
+        this.location = location;
+        this.store = store;
+        this.staging =
+                location.localPath()
+                        .map(root -> root.resolve(Directory.STAGING.path()))
+                        .orElse(null);
+    }
+
+    /** Returns the URI at which Lance is to write a new file. */
+    public String begin(String name) throws IOException {
+        return staging == null
+                ? location.resolve(key(name))
+                : Files.createDirectories(staging.resolve(name)).resolve(name).toString();
+    }
+
+    /** Puts a file that Lance has closed in its place, and returns its size. */
+    public long finish(String name) throws IOException {
+        if (staging != null) {
+            Path data = Files.createDirectories(Path.of(location.resolve(DATA)));
+            Files.move(
+                    staging.resolve(name).resolve(name),
+                    data.resolve(name),
+                    StandardCopyOption.ATOMIC_MOVE);
+            Files.deleteIfExists(staging.resolve(name));
+        }
+        Long size = sizes(List.of(name)).get(name);
+        if (size == null) {
+            throw new NoSuchFileException(
+                    location.resolve(key(name)), null, "deleted right after it was written");
+        }
+        return size;
+    }
+
+    /** The size of each of these finished files that exists. */
+    public Map<String, Long> sizes(Collection<String> names) throws IOException {
+        Map<String, Long> sizes = new HashMap<>();
+        store.sizes(keys(names))
+                .forEach((key, size) -> sizes.put(key.substring(DATA.length() + 1), size));
+        return sizes;
+    }
+
+    /** The names of the files, finished or not, that start with a prefix. */
+    public Set<String> list(String prefix) throws IOException {
+        // Unfinished files come first, so that one that is moved meanwhile is still seen.
+        Set<String> names = new TreeSet<>();
+        if (staging != null) {
+            children(staging).forEach(directory -> names.add(directory.getFileName().toString()));
+            names.removeIf(name -> !name.startsWith(prefix));
+        }
+        names.addAll(store.list(DATA, prefix));
+        return names;
+    }
+
+    /** Deletes those of these files, finished or not, that exist. */
+    public void delete(Collection<String> names) throws IOException {
+        if (staging != null) {
+            for (String name : names) {
+                for (Path part : children(staging.resolve(name))) {
+                    Files.deleteIfExists(part);
+                }
+                Files.deleteIfExists(staging.resolve(name));
+            }
+        }
+        store.delete(keys(names));
+    }
+
+    private static List<Path> children(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
+            return entries.toList();
+        } catch (NoSuchFileException noDirectory) {
+            return List.of();
+        }
+    }
+
+    private static List<String> keys(Collection<String> names) {
+        return names.stream().map(DataDirectory::key).toList();
+    }
+
+    private static String key(String name) {
+        return Directory.DATA.key(name);
+    }
+}

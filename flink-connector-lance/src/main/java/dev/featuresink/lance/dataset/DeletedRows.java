@@ -1,0 +1,45 @@
+package dev.featuresink.lance.dataset;
+
+import dev.featuresink.lance.format.Manifest;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Reads which rows of a fragment are deleted. */
+@Internal
+public final class DeletedRows {
+    private DeletedRows() {}
+
+    /** The fragment must be one of that version's. */
+    public static RoaringBitmap of(
+            LanceTable table, Manifest version, Manifest.FragmentInfo fragment) throws IOException {
+        Manifest.FileInfo file = fragment.deletions();
+        RoaringBitmap deleted = new RoaringBitmap();
+        if (file == null) {
+            return deleted;
+        }
+        if (!file.elsewhere() && file.key().endsWith(".bin")) {
+            deleted.deserialize(
+                    ByteBuffer.wrap(
+                            table.store()
+                                    .read(file.key())
+                                    .orElseThrow(
+                                            () ->
+                                                    new NoSuchFileException(
+                                                            table.location()
+                                                                    .resolve(file.key())))));
+            return deleted;
+        }
+        // The other kind is a compressed Arrow file, so Lance is asked which rows are left.
+        deleted.add(0L, fragment.rows());
+        try (OpenVersion open = table.open(version)) {
+            open.forEachAddress(
+                    new ScanRequest().fragments(List.of(fragment.id())),
+                    address -> deleted.remove((int) address));
+        }
+        return deleted;
+    }
+}

@@ -1,0 +1,179 @@
+package dev.featuresink.lance.dataset;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.VersionChoice;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.lance.Dataset;
+import org.lance.ReadOptions;
+
+/**
+ * One Lance table: its location, its storage and its versions. It need not exist yet. A {@link
+ * TableLoader} makes it, and one thread at a time uses it.
+ */
+@Internal
+public final class LanceTable implements Closeable {
+    private static final int OPENING_TRIES = 5;
+    private static final Pattern NOT_FOUND = Pattern.compile("[Nn]ot found");
+
+    private final TableLocation location;
+    private final ObjectStore store;
+    private final ManifestFiles manifests;
+
+    /** The last state that was read. Its schema serves later versions with the same fields. */
+    private @Nullable TableState lastState;
+
+    LanceTable(TableLocation location, ObjectStore store) {
+        this.location = location;
+        this.store = store;
+        this.manifests = new ManifestFiles(location, store);
+    }
+
+    /** What has loaded Lance's native library, or will. */
+    public static @Nullable ClassLoader sdkClassLoader() {
+        return Dataset.class.getClassLoader();
+    }
+
+    public TableLocation location() {
+        return location;
+    }
+
+    public ObjectStore store() {
+        return store;
+    }
+
+    public ManifestFiles manifests() {
+        return manifests;
+    }
+
+    public DataDirectory dataFiles() {
+        return new DataDirectory(location, store);
+    }
+
+    /** It opens nothing, so it also answers for a table that this Lance can't read. */
+    public boolean exists() throws IOException {
+        return !manifests.list().isEmpty();
+    }
+
+    /** The columns and file format for writing, or nothing if there surely is no table. */
+    public Optional<FileLayout> layout() throws IOException {
+        return latestState().map(TableState::layout);
+    }
+
+    /** Throws {@code NotFoundException} if there is no such table or version. */
+    public Manifest find(VersionChoice choice) throws IOException {
+        return new VersionFinder(this).find(choice);
+    }
+
+    /** The surviving versions. Throws {@code NotFoundException} if there is no table. */
+    public NavigableSet<Long> versions() throws IOException {
+        return new VersionFinder(this).all();
+    }
+
+    /** Opens a version in the SDK. The caller closes it, before this table. */
+    public OpenVersion open(Manifest version) throws IOException {
+        return OpenVersion.of(this, version, false);
+    }
+
+    public OpenVersion openLatest() throws IOException {
+        return open(find(VersionChoice.LATEST));
+    }
+
+    /** The latest version, or nothing if there surely is no table. */
+    public Optional<Manifest> latest() throws IOException {
+        return retrying(this::latestOnce);
+    }
+
+    /** The same, with its schema. */
+    public Optional<TableState> latestState() throws IOException {
+        return retrying(
+                () -> {
+                    Optional<Manifest> latest = latestOnce();
+                    return latest.isEmpty() ? Optional.empty() : stateOf(latest.get());
+                });
+    }
+
+    /** A version with its schema, or nothing if it has been cleaned up meanwhile. */
+    public Optional<TableState> stateOf(Manifest version) throws IOException {
+        if (lastState != null && lastState.manifest().hasSameLayoutAs(version)) {
+            lastState = new TableState(location, version, lastState.schema());
+            return Optional.of(lastState);
+        }
+        try (OpenVersion open = open(version)) {
+            if (!open.time().equals(version.time())) {
+                // The table was dropped and made again.
+                return Optional.empty();
+            }
+            lastState = new TableState(location, version, open.schema());
+            return Optional.of(lastState);
+        } catch (IOException e) {
+            if (manifests.manifest(version.version()).isPresent()) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    private interface Look<T> {
+        Optional<T> once() throws IOException;
+    }
+
+    /** Someone else may create the table, or clean up its latest version, while it is opened. */
+    private <T> Optional<T> retrying(Look<T> look) throws IOException {
+        for (int tries = 0; tries < OPENING_TRIES; tries++) {
+            Optional<T> found = look.once();
+            // Lance also says "not found" for some errors, so only a listing of our own is
+            // believed.
+            if (found.isPresent() || !exists()) {
+                return found;
+            }
+        }
+        throw new IOException("Table " + location + " changed each time it was opened.");
+    }
+
+    private Optional<Manifest> latestOnce() throws IOException {
+        OptionalLong version = latestVersion();
+        return version.isEmpty() ? Optional.empty() : manifests.manifest(version.getAsLong());
+    }
+
+    /** The number of the latest version, by Lance's own search, unless Lance finds no table. */
+    public OptionalLong latestVersion() throws IOException {
+        ReadOptions options =
+                new ReadOptions.Builder().setStorageOptions(location.resolveOptions()).build();
+        try (BufferAllocator allocator = new RootAllocator();
+                Dataset dataset = OpenVersion.openDataset(location, allocator, options)) {
+            return OptionalLong.of(dataset.version());
+        } catch (Exception e) {
+            // The SDK throws IOException without declaring it. And a path may contain any words.
+            String reason =
+                    String.valueOf(e.getMessage())
+                            .replace(location.toString().replaceFirst("^(\\w+://[^/]*)?/", ""), "");
+            if (NOT_FOUND.matcher(reason).find()) {
+                return OptionalLong.empty();
+            }
+            throw location.failure("open", e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        store.close();
+    }
+
+    @Override
+    public String toString() {
+        return location.toString();
+    }
+}

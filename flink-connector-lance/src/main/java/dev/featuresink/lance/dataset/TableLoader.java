@@ -1,0 +1,50 @@
+package dev.featuresink.lance.dataset;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.VersionChoice;
+import java.io.IOException;
+import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
+
+/** The way to a table, which a job carries to its subtasks. A path is one such way. */
+@Internal
+public interface TableLoader extends Serializable {
+
+    static TableLoader of(TableLocation location) {
+        return new AtPath(location);
+    }
+
+    /** Where the table's files are. */
+    TableLocation location();
+
+    /** The table, which need not exist yet. The caller closes it. */
+    default LanceTable load() throws IOException {
+        return loadOn(location().openStore());
+    }
+
+    /** The same on a store that is open already. Closing the table closes the store. */
+    default LanceTable loadOn(ObjectStore store) {
+        return new LanceTable(location(), store);
+    }
+
+    /** Opens one version. Throws {@code NotFoundException} if there is no such table or version. */
+    default OpenVersion open(VersionChoice choice) throws IOException {
+        LanceTable table = load();
+        try {
+            return OpenVersion.of(table, table.find(choice), true);
+        } catch (IOException | RuntimeException e) {
+            table.close();
+            throw e;
+        }
+    }
+
+    /** A table at a fixed path. */
+    @Internal
+    record AtPath(TableLocation location) implements TableLoader {
+        @Override
+        public String toString() {
+            return location.toString();
+        }
+    }
+}

@@ -1,0 +1,231 @@
+package dev.featuresink.lance.filter;
+
+import dev.featuresink.common.rows.Utf8;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.schema.StoredTypes;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.Date;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column in a filter in Lance's SQL. Every name and value gets into a filter through here, so
+ * that it stays a name or a value.
+ */
+@Internal
+public final class Operand {
+
+    private static final Set<String> SIGNS = Set.of("=", "<>", "<", "<=", ">", ">=");
+
+    private final Field field;
+    private final String name;
+
+    private final LogicalType declared;
+
+    private Operand(Field field, LogicalType declared) {
+        this.declared = declared;
+        this.field = field;
+        this.name = OpenVersion.quote(field.getName());
+    }
+
+    /** Nothing if the column can't be compared, or has other values in Flink than in the table. */
+    public static Optional<Operand> of(Field field, LogicalType declared) {
+        boolean usable =
+                switch (field.getType().getTypeID()) {
+                    case Bool, FloatingPoint, Decimal -> true;
+                    case Int ->
+                            !declared.is(LogicalTypeFamily.INTERVAL)
+                                    && field.getDictionary() == null;
+                    case Utf8, LargeUtf8 ->
+                            declared.is(LogicalTypeRoot.VARCHAR)
+                                    && !field.getMetadata().containsKey("ARROW:extension:name");
+                    case Binary -> field.getDictionary() == null;
+                    case Date -> ((ArrowType.Date) field.getType()).getUnit() == DateUnit.DAY;
+                    case Timestamp -> true;
+                    default -> false;
+                };
+        return usable ? Optional.of(new Operand(field, declared)) : Optional.empty();
+    }
+
+    /** Joins conditions in a balanced tree, as Lance's parser recurses along a chain. */
+    public static String join(String operator, List<String> conditions) {
+        int half = conditions.size() / 2;
+        return half == 0
+                ? conditions.get(0)
+                : "(%s %s %s)"
+                        .formatted(
+                                join(operator, conditions.subList(0, half)),
+                                operator,
+                                join(operator, conditions.subList(half, conditions.size())));
+    }
+
+    public String isNull() {
+        return "(" + name + " IS NULL)";
+    }
+
+    /**
+     * A comparison with a {@code Boolean}, {@code BigDecimal}, {@code Double}, {@code String},
+     * {@code byte[]}, {@code LocalDate} or {@code Instant}; nothing if the column's type has no
+     * such value.
+     */
+    public Optional<String> compare(String sign, Object value) {
+        if (!SIGNS.contains(sign)) {
+            throw new IllegalArgumentException("'" + sign + "' is no comparison.");
+        }
+        ArrowType type = field.getType();
+        if (type instanceof ArrowType.FloatingPoint) {
+            if (value instanceof BigDecimal decimal) {
+                return Optional.of(compareInOrder(sign, decimal.doubleValue()));
+            }
+            return value instanceof Double number && !number.isNaN()
+                    ? Optional.of(compareFloats(sign, number))
+                    : Optional.empty();
+        }
+        if (type instanceof ArrowType.Timestamp timestamp) {
+            return value instanceof Instant time
+                    ? compareTimes(sign, time, timestamp)
+                    : Optional.empty();
+        }
+        String column = field.getDictionary() == null ? name : "CAST(" + name + " AS STRING)";
+        return literal(type, value).map(literal -> "(%s %s %s)".formatted(column, sign, literal));
+    }
+
+    private static Optional<String> literal(ArrowType type, Object value) {
+        if (type instanceof ArrowType.Int integer && value instanceof BigDecimal number) {
+            return scaled(number, 0)
+                    .filter(
+                            whole ->
+                                    integer.getIsSigned()
+                                            ? whole.bitLength() < integer.getBitWidth()
+                                            : whole.signum() >= 0
+                                                    && whole.bitLength() <= integer.getBitWidth())
+                    .map(Operand::integer);
+        }
+        if (type instanceof ArrowType.Decimal decimal && value instanceof BigDecimal number) {
+            return scaled(number, decimal.getScale())
+                    .map(whole -> new BigDecimal(whole, decimal.getScale()))
+                    .filter(exact -> exact.precision() <= decimal.getPrecision())
+                    .map(
+                            exact ->
+                                    "CAST('%s' AS DECIMAL(%d,%d))"
+                                            .formatted(
+                                                    exact.toPlainString(),
+                                                    decimal.getPrecision(),
+                                                    decimal.getScale()));
+        }
+        return Optional.ofNullable(
+                switch (type.getTypeID()) {
+                    case Bool -> value instanceof Boolean ? value.toString() : null;
+                    case Utf8, LargeUtf8 -> value instanceof String text ? text(text) : null;
+                    case Binary ->
+                            value instanceof byte[] bytes
+                                    ? "X'" + HexFormat.of().formatHex(bytes) + "'"
+                                    : null;
+                    case Date ->
+                            value instanceof LocalDate day
+                                    ? "CAST(" + day.toEpochDay() + " AS DATE)"
+                                    : null;
+                    default -> null;
+                });
+    }
+
+    private static Optional<BigInteger> scaled(BigDecimal number, int scale) {
+        BigDecimal exact = number.setScale(scale, RoundingMode.DOWN);
+        return exact.compareTo(number) == 0 ? Optional.of(exact.unscaledValue()) : Optional.empty();
+    }
+
+    /** Lance reads digits beyond a signed long, before their sign, as a float. */
+    private static String integer(BigInteger whole) {
+        return whole.abs().bitLength() < Long.SIZE
+                ? whole.toString()
+                : "CAST('%s' AS BIGINT%s)".formatted(whole, whole.signum() > 0 ? " UNSIGNED" : "");
+    }
+
+    /** Text with a quote or a backslash goes as bytes, whatever Lance's parser makes of those. */
+    private static @Nullable String text(String text) {
+        if (!StandardCharsets.UTF_8.newEncoder().canEncode(text)) {
+            return null;
+        }
+        return text.chars().allMatch(letter -> letter >= ' ' && letter != '\'' && letter != '\\')
+                ? "'" + text + "'"
+                : "CAST(X'"
+                        + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8))
+                        + "' AS STRING)";
+    }
+
+    /** As Java compares: NaN is unequal to all, and the two zeros are equal. Lance orders both. */
+    private String compareFloats(String sign, double number) {
+        String column = "CAST(" + name + " AS DOUBLE)";
+        String low = "CAST('%s' AS DOUBLE)".formatted(number == 0 ? -0.0 : number);
+        String high = "CAST('%s' AS DOUBLE)".formatted(number == 0 ? 0.0 : number);
+        String test =
+                switch (sign) {
+                    case "<", ">=" -> column + " " + sign + " " + low;
+                    case ">", "<=" -> column + " " + sign + " " + high;
+                    default -> "%s >= %s AND %s <= %s".formatted(column, low, column, high);
+                };
+        String ordered = "(%s AND NOT isnan(%s))".formatted(test, column);
+        return sign.equals("<>") ? "(NOT " + ordered + ")" : ordered;
+    }
+
+    /** As Flink compares a float with a decimal: -0.0 is below 0.0, and any NaN above all. */
+    private String compareInOrder(String sign, double number) {
+        String column = "CAST(" + name + " AS DOUBLE)";
+        return "(%s %s CAST('%s' AS DOUBLE) %s isnan(%s))"
+                .formatted(column, sign, number, sign.contains(">") ? "OR" : "AND NOT", column);
+    }
+
+    /**
+     * Flink sees the stored times cut to the declared precision, so one time stands for a range.
+     */
+    private Optional<String> compareTimes(String sign, Instant time, ArrowType.Timestamp type) {
+        int stored = StoredTypes.digits(type.getUnit());
+        int seen = Math.min(stored, LogicalTypeChecks.getPrecision(declared));
+        BigDecimal seconds =
+                BigDecimal.valueOf(time.getEpochSecond())
+                        .add(BigDecimal.valueOf(time.getNano(), 9));
+        BigInteger step = BigInteger.TEN.pow(stored - seen);
+        // Lance takes a literal to be in the column's own zone.
+        boolean plain = type.getTimezone() == null || type.getTimezone().equals("UTC");
+        String column = plain ? name : "CAST(" + name + " AS BIGINT)";
+        Function<BigInteger, String> literal =
+                ticks ->
+                        plain
+                                ? "CAST(%s AS TIMESTAMP(%d))".formatted(ticks, stored)
+                                : ticks.toString();
+        return scaled(seconds, seen)
+                .map(step::multiply)
+                .filter(first -> first.abs().add(step).bitLength() < Long.SIZE)
+                .map(
+                        first -> {
+                            String low = literal.apply(first);
+                            String high = literal.apply(first.add(step).subtract(BigInteger.ONE));
+                            return switch (sign) {
+                                case "<", ">=" -> "(%s %s %s)".formatted(column, sign, low);
+                                case ">", "<=" -> "(%s %s %s)".formatted(column, sign, high);
+                                case "=" ->
+                                        "(%s >= %s AND %s <= %s)"
+                                                .formatted(column, low, column, high);
+                                default ->
+                                        "(%s < %s OR %s > %s)".formatted(column, low, column, high);
+                            };
+                        });
+    }
+}

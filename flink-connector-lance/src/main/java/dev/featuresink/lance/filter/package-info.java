@@ -1,0 +1,5 @@
+/** Flink's filters as Lance's SQL. */
+@NullMarked
+package dev.featuresink.lance.filter;
+
+import org.jspecify.annotations.NullMarked;

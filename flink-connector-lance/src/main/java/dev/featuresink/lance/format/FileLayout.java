@@ -1,0 +1,38 @@
+package dev.featuresink.lance.format;
+
+import dev.featuresink.common.serde.VersionedJson;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
+
+/** The columns and the file format of a table, or of the data files that are written for it. */
+@Internal
+public record FileLayout(Schema schema, FileFormat format) {
+    private static final VersionedJson<Stored> JSON =
+            new VersionedJson<>("lance-layout", 1, Stored.class);
+
+    /** The key of a field's metadata that makes it a blob. */
+    public static final String BLOB = "lance-encoding:blob";
+
+    /** The schema is an Arrow IPC message in Base64. */
+    record Stored(String fileFormat, String arrowSchema) {}
+
+    public static boolean isBlob(Field field) {
+        return field.getMetadata().containsKey(BLOB);
+    }
+
+    public String encode() {
+        String message = Base64.getEncoder().encodeToString(schema.serializeAsMessage());
+        return JSON.encodeText(new Stored(format.toString(), message));
+    }
+
+    public static FileLayout decode(String text) {
+        Stored stored = JSON.decode(text, "The layout of the pending files");
+        ByteBuffer message = ByteBuffer.wrap(Base64.getDecoder().decode(stored.arrowSchema()));
+        return new FileLayout(
+                Schema.deserializeMessage(message),
+                FileFormat.named(stored.fileFormat()).orElseThrow());
+    }
+}

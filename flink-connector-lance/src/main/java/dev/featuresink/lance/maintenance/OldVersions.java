@@ -1,0 +1,57 @@
+package dev.featuresink.lance.maintenance;
+
+import dev.featuresink.lance.commit.Change;
+import dev.featuresink.lance.commit.Outcome;
+import dev.featuresink.lance.commit.Publisher;
+import dev.featuresink.lance.commit.recovery.VersionPin;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.log.NotFoundException;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+
+/** Tags and restores old versions. Each is pinned meanwhile, so that no expiry takes it halfway. */
+@Internal
+public final class OldVersions {
+    private OldVersions() {}
+
+    /** Returns the version that has got the tag. */
+    public static long tag(LanceTable table, VersionChoice choice, String name) throws IOException {
+        Manifest version = table.find(choice);
+        TableRules.checkKnownFlags(table.location(), version);
+        VersionPin pin = pin(table, version);
+        try (OpenVersion open = table.open(version)) {
+            open.tag(name);
+        } finally {
+            pin.release();
+        }
+        return version.version();
+    }
+
+    /** Makes a new version with the rows of an old one, and returns it. */
+    public static long restore(LanceTable table, VersionChoice choice) throws IOException {
+        Manifest target = table.find(choice);
+        TableRules.checkKnownFlags(table.location(), table.find(VersionChoice.LATEST));
+        VersionPin pin = pin(table, target);
+        Outcome outcome =
+                new Publisher(table).publishOnLatest(latest -> new Change.Restore(latest, target));
+        // A request whose outcome is unknown may still arrive, so its pin stays until it is too
+        // old.
+        if (!(outcome instanceof Outcome.Unknown)) {
+            pin.release();
+        }
+        return outcome.orThrow().version().version();
+    }
+
+    private static VersionPin pin(LanceTable table, Manifest version) throws IOException {
+        return VersionPin.take(table, version)
+                .orElseThrow(
+                        () ->
+                                new NotFoundException(
+                                        "Version %d of table %s has expired. Choose a later one, and keep versions for longer."
+                                                .formatted(version.version(), table)));
+    }
+}

@@ -1,0 +1,58 @@
+package dev.featuresink.lance.schema;
+
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code fields.<col>.*} options of one column. */
+@Internal
+public record ColumnOptions(
+        @Nullable Integer dimension, boolean float16, boolean blob, @Nullable String compression)
+        implements Serializable {
+    static final ColumnOptions NONE = new ColumnOptions(null, false, false, null);
+
+    private static final List<String> COMPRESSIONS = List.of("lz4", "none", "zstd");
+    private static final int MAX_DIMENSION = 1 << 24;
+
+    /** Throws {@link IllegalArgumentException} if an option does not suit the column. */
+    void validate(String column, LogicalType type) {
+        LogicalType element = type instanceof ArrayType array ? array.getElementType() : type;
+        if (dimension != null) {
+            if (dimension < 1 || dimension > MAX_DIMENSION) {
+                throw new IllegalArgumentException(
+                        "Option 'fields.%s.dimension' must be between 1 and %d, but is %d."
+                                .formatted(column, MAX_DIMENSION, dimension));
+            }
+            if (!(type instanceof ArrayType) || !FlinkTypes.isVectorElement(element)) {
+                throw unsuited(column, "dimension", "an ARRAY of FLOAT, DOUBLE or integers", type);
+            }
+        }
+        if (float16 && !element.is(LogicalTypeRoot.FLOAT)) {
+            throw unsuited(column, "float16", "a FLOAT or an ARRAY<FLOAT>", type);
+        }
+        if (blob && !type.isAnyOf(LogicalTypeRoot.BINARY, LogicalTypeRoot.VARBINARY)) {
+            throw unsuited(column, "blob", "BYTES", type);
+        }
+        if (compression != null && !COMPRESSIONS.contains(compression)) {
+            throw new IllegalArgumentException(
+                    "Option 'fields.%s.compression' is '%s'. Use one of %s."
+                            .formatted(column, compression, COMPRESSIONS));
+        }
+        if (compression != null && blob) {
+            throw new IllegalArgumentException(
+                    "Option 'fields.%s.compression' has no effect on a blob, which Lance stores as it is. Remove it."
+                            .formatted(column));
+        }
+    }
+
+    private static IllegalArgumentException unsuited(
+            String column, String option, String needed, LogicalType type) {
+        return new IllegalArgumentException(
+                "Option 'fields.%s.%s' needs %s, but column '%s' is %s."
+                        .formatted(column, option, needed, column, type.asSummaryString()));
+    }
+}

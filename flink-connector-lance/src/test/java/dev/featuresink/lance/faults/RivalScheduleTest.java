@@ -1,0 +1,48 @@
+package dev.featuresink.lance.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Random schedules of several jobs on one table, with expiry, rollbacks, tags, compactions and
+ * index builds as rivals. {@code -Dschedules} and {@code -Dseed} choose them.
+ */
+class RivalScheduleTest {
+    @Test
+    void everyVersionStaysWholeAndNoJobStopsWithoutCause(@TempDir Path root) throws Exception {
+        long first = Long.getLong("seed", 0);
+        int count = Integer.getInteger("schedules", 100);
+        Map<String, Integer> tally = new TreeMap<>();
+        for (long seed = first; seed < first + count; seed++) {
+            Path directory = Files.createDirectory(root.resolve(Long.toString(seed)));
+            RivalSchedule schedule = new RivalSchedule(seed, directory, tally);
+            try {
+                schedule.run();
+            } catch (Exception | AssertionError e) {
+                throw new AssertionError(
+                        "-Dseed=%d -Dschedules=1 fails after%n%s"
+                                .formatted(seed, String.join("\n", schedule.trace())),
+                        e);
+            }
+            FileUtils.deleteDirectory(directory.toFile());
+        }
+        System.out.println(count + " schedules with rivals: " + tally);
+        if (count >= 100) {
+            assertThat(tally)
+                    .containsKeys(
+                            "expired",
+                            "compacted",
+                            "tagged",
+                            "rolled back",
+                            "came too late",
+                            "delivered again");
+        }
+    }
+}
