@@ -11,8 +11,13 @@ public final class JsonSerializer<T> implements SimpleVersionedSerializer<T>, Se
 
     private final VersionedJson<T> json;
 
+    /** For a format that is still in its first version. */
     public JsonSerializer(String format, Class<T> type) {
-        this.json = new VersionedJson<>(format, 1, type);
+        this(new VersionedJson<>(format, 1, type));
+    }
+
+    public JsonSerializer(VersionedJson<T> json) {
+        this.json = json;
     }
 
     @Override
@@ -25,7 +30,7 @@ public final class JsonSerializer<T> implements SimpleVersionedSerializer<T>, Se
         return json.encode(value);
     }
 
-    /** The JSON carries the same version, and is refused by it. */
+    /** The version in the JSON decides whether it is upgraded or refused. */
     @Override
     public T deserialize(int version, byte[] serialized) {
         return json.decode(serialized, "The connector's restored state");
