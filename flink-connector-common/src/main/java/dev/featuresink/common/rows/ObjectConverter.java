@@ -1,6 +1,7 @@
 package dev.featuresink.common.rows;
 
 import dev.featuresink.common.UnrecoverableException;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -10,11 +11,22 @@ final class ObjectConverter<T> implements RowConverter<T> {
     private static final long serialVersionUID = 1L;
 
     private final RowType schema;
+    private final int[] columns;
     private transient @Nullable StructConverter struct;
 
     ObjectConverter(Class<T> elementClass, RowType schema) {
-        this.schema = schema;
+        this(schema, IntStream.range(0, schema.getFieldCount()).toArray());
         new StructConverter("", schema).check(elementClass);
+    }
+
+    private ObjectConverter(RowType schema, int[] columns) {
+        this.schema = schema;
+        this.columns = columns;
+    }
+
+    @Override
+    public RowConverter<T> onlyColumns(int[] positions) {
+        return new ObjectConverter<>(schema, positions.clone());
     }
 
     @Override
@@ -24,7 +36,7 @@ final class ObjectConverter<T> implements RowConverter<T> {
                     "The stream holds a null in place of a row. Filter it out before the sink.");
         }
         if (struct == null) {
-            struct = new StructConverter("", schema);
+            struct = new StructConverter("", schema, columns);
         }
         try {
             return struct.convert(value);

@@ -14,4 +14,12 @@ import org.apache.flink.table.data.RowData;
 public interface RowConverter<T> extends Serializable {
     /** The row may share memory with the value, and is valid only until the next call. */
     RowData toRowData(T value);
+
+    /**
+     * A converter for a caller that reads only some columns. Its rows keep all their positions, but
+     * it may leave the other columns null, without converting or checking them.
+     */
+    default RowConverter<T> onlyColumns(int[] positions) {
+        return this;
+    }
 }

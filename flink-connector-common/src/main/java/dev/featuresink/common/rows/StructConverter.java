@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -23,8 +24,16 @@ final class StructConverter extends ValueConverter {
     private final ValueConverter[] fields;
     private final Map<Class<?>, Property[]> propertiesByClass = new HashMap<>();
 
+    /** The positions of the fields to convert. The other fields stay null. */
+    private final int[] wanted;
+
     StructConverter(String path, LogicalType type) {
+        this(path, type, IntStream.range(0, LogicalTypeChecks.getFieldCount(type)).toArray());
+    }
+
+    StructConverter(String path, LogicalType type, int[] wanted) {
         super(path, type);
+        this.wanted = wanted;
         names = LogicalTypeChecks.getFieldNames(type);
         List<LogicalType> types = LogicalTypeChecks.getFieldTypes(type);
         fields = new ValueConverter[names.size()];
@@ -46,7 +55,7 @@ final class StructConverter extends ValueConverter {
         }
         Property[] properties = propertiesOf(value.getClass());
         GenericRowData converted = new GenericRowData(fields.length);
-        for (int i = 0; i < fields.length; i++) {
+        for (int i : wanted) {
             converted.setField(i, fields[i].convertNullable(properties[i].read(value)));
         }
         return converted;
@@ -59,7 +68,7 @@ final class StructConverter extends ValueConverter {
                             .formatted(subject(), fields.length, names, row.getArity()));
         }
         GenericRowData converted = new GenericRowData(row.getKind(), fields.length);
-        for (int i = 0; i < fields.length; i++) {
+        for (int i : wanted) {
             converted.setField(i, fields[i].convertNullable(row.getField(i)));
         }
         return converted;
@@ -68,13 +77,13 @@ final class StructConverter extends ValueConverter {
     private RowData byName(Row row, Set<String> given) {
         GenericRowData converted = new GenericRowData(row.getKind(), fields.length);
         int found = 0;
-        for (int i = 0; i < fields.length; i++) {
+        for (int i : wanted) {
             if (given.contains(names.get(i))) {
                 converted.setField(i, fields[i].convertNullable(row.getField(names.get(i))));
                 found++;
             }
         }
-        if (found < given.size()) {
+        if (wanted.length == fields.length && found < given.size()) {
             refuseUnknown(given, "a Row");
         }
         return converted;

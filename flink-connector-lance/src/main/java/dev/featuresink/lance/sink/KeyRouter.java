@@ -27,7 +27,8 @@ public final class KeyRouter<T> implements KeySelector<T, Integer> {
     private final RowData.FieldGetter[] parts;
 
     public KeyRouter(PrimaryKey key, RowConverter<T> converter) {
-        this.converter = converter;
+        // The writer converts the whole element, so converting more here would double the work.
+        this.converter = converter.onlyColumns(key.positions());
         parts =
                 Arrays.stream(key.positions())
                         .mapToObj(
@@ -43,7 +44,7 @@ public final class KeyRouter<T> implements KeySelector<T, Integer> {
                 rows.getExecutionEnvironment(), rows.keyBy(this, Types.INT).getTransformation());
     }
 
-    /** The writer refuses a null, in words of its own. */
+    /** A null element or key passes, since the writer refuses it with a better message. */
     @Override
     public Integer getKey(@Nullable T element) {
         int hash = 0;
@@ -58,7 +59,7 @@ public final class KeyRouter<T> implements KeySelector<T, Integer> {
         return hash;
     }
 
-    /** Equal for all values that are stored alike. */
+    /** Two values that Lance stores as the same key get the same hash. */
     private static int hashOf(@Nullable Object value) {
         if (value instanceof TimestampData time) {
             return Long.hashCode(Math.floorDiv(time.getMillisecond(), 1000));
