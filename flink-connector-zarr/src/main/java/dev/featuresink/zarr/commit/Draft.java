@@ -162,6 +162,9 @@ final class Draft {
                         stage(array.getKey() + "/zarr.json", ZarrJson.toBytes(array.getValue())));
             }
         }
+        if (overwrites && contents.location().localPath().isPresent()) {
+            spent.add(Trash.create(staging, newName()).name());
+        }
         StoredArray first = arrays.get(0);
         return new Plan(
                 new Plan.Growth(first.name(), first.chunkLength(), lengthBefore, length),

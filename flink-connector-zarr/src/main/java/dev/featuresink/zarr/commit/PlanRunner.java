@@ -9,6 +9,7 @@ import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.staging.Staging;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -80,7 +81,12 @@ final class PlanRunner {
         for (Map.Entry<String, JsonNode> old : plan.retired().entrySet()) {
             retire(entry, new StoredArray(location, old.getKey(), old.getValue()));
         }
-        new Staging(location, store).delete(plan.spent());
+        Staging staging = new Staging(location, store);
+        staging.delete(plan.spent());
+        Optional<Trash> trash = Trash.of(plan);
+        if (trash.isPresent()) {
+            trash.get().remove(staging);
+        }
         log.markDone(entry.version());
     }
 
@@ -120,7 +126,7 @@ final class PlanRunner {
         }
     }
 
-    /** Nothing fences a delete, and the overwrite after this one will use these keys again. */
+    /** Deletes an overwritten array's chunks. The next overwrite will use their keys again. */
     private void retire(LogEntry entry, StoredArray old) throws IOException {
         List<String> keys = new ArrayList<>();
         for (long slab = 0; slab < old.slabs(); slab++) {
@@ -128,10 +134,21 @@ final class PlanRunner {
                 keys.add(old.chunkKey(slab, chunk));
             }
             if (keys.size() >= DELETES_PER_CHECK || slab == old.slabs() - 1) {
-                log.requireNewest(entry.version());
-                store.delete(keys);
+                deleteChunks(entry, keys);
                 keys.clear();
             }
+        }
+    }
+
+    private void deleteChunks(LogEntry entry, List<String> keys) throws IOException {
+        Optional<Trash> trash = Trash.of(entry.plan());
+        Optional<Path> root = location.localPath();
+        if (trash.isPresent() && root.isPresent()) {
+            trash.get().discard(root.get(), keys);
+        } else {
+            // An object store can't fence a delete. This check only makes the unsafe moment short.
+            log.requireNewest(entry.version());
+            store.delete(keys);
         }
     }
 }

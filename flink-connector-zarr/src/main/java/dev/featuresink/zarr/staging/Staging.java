@@ -124,13 +124,28 @@ public final class Staging {
     public void dropDrafts(long finishedVersion, @Nullable PendingFile kept) throws IOException {
         List<String> stale = new ArrayList<>();
         for (String name : list("draft-")) {
-            Matcher draft = DRAFT.matcher(name);
-            if (draft.matches()
-                    && Long.parseLong(draft.group(1)) <= finishedVersion
+            if (isDraftUpTo(finishedVersion, name)
                     && (kept == null || !name.startsWith(kept.name() + "."))) {
                 stale.add(name);
             }
         }
         delete(stale);
+        // Only drafts on a file system have directories.
+        if (location.localPath().isPresent()) {
+            for (String name : store.listDirectories(DIRECTORY)) {
+                if (isDraftUpTo(finishedVersion, name)) {
+                    deleteDirectory(name);
+                }
+            }
+        }
+    }
+
+    public void deleteDirectory(String name) throws IOException {
+        store.deleteTree(key(name));
+    }
+
+    private static boolean isDraftUpTo(long version, String name) {
+        Matcher draft = DRAFT.matcher(name);
+        return draft.matches() && Long.parseLong(draft.group(1)) <= version;
     }
 }

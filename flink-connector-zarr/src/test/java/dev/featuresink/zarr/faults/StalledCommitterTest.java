@@ -11,6 +11,7 @@ import dev.featuresink.zarr.testing.DirectJob;
 import dev.featuresink.zarr.testing.OnMinio;
 import dev.featuresink.zarr.testing.Place;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -116,6 +117,48 @@ class StalledCommitterTest {
         Place place = s3 ? MINIO.newPlace() : Place.onDisk(directory);
         assertThat(stall(Commit.APPEND, place, "putIfAbsent _flink/log.*", 0, 12)).isTrue();
         assertThat(place.files("_flink/log")).hasSize(16).doesNotContain("2.json");
+    }
+
+    /** The second overwrite puts its chunks under the keys that the first one is to delete. */
+    @Test
+    void overwriteThatWakesAfterTheNextOverwriteDeletesNoneOfItsChunks() throws Exception {
+        int passed = 0;
+        while (stallAcrossOverwrites(directory.resolve("s" + passed), passed)) {
+            passed++;
+        }
+        assertThat(passed).as("calls at which it stalled").isGreaterThan(12);
+    }
+
+    private static boolean stallAcrossOverwrites(Path root, int passed) throws Exception {
+        Place place = Place.onDisk(root).with("chunk.row=2");
+        Place overwriting = place.with("write.mode=overwrite");
+        try (Stream old = new Stream(place, 100)) {
+            old.job.commit(old.send(5));
+        }
+        try (Stream first = new Stream(overwriting, 0);
+                Stream second = new Stream(overwriting, 200)) {
+            Committable stalled = first.send(7);
+            AtomicInteger toPass = new AtomicInteger(passed);
+            first.job.commit(
+                    stalled,
+                    call -> {
+                        if (toPass.getAndDecrement() == 0) {
+                            first.job.commit(stalled);
+                            second.job.commit(second.send(5));
+                        }
+                    });
+            boolean hasStalled = toPass.get() < 0;
+            assertThat(ids(place))
+                    .as("after stall %d", passed)
+                    .isEqualTo((hasStalled ? second : first).visible());
+            try (var files = Files.walk(root.resolve("id"))) {
+                assertThat(files.filter(Files::isRegularFile))
+                        .as("the metadata and the live chunks, but no old chunk")
+                        .hasSize(hasStalled ? 4 : 5);
+            }
+            assertThat(root.resolve("_flink/staging")).isEmptyDirectory();
+            return hasStalled;
+        }
     }
 
     private static void stallAtEachCall(
