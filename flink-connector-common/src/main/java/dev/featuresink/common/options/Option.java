@@ -67,7 +67,8 @@ public record Option<T>(
         }
 
         /**
-         * If a given key is this one, what it has for the placeholder: empty text if there is none.
+         * Matches a key that a user has set. Returns the text in the placeholder's position, or
+         * empty text if this spelling has no placeholder. Returns nothing if the key doesn't match.
          */
         Optional<String> match(String given) {
             String[] parts = fixedParts();

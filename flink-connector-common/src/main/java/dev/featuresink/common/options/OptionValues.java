@@ -11,7 +11,10 @@ import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** The options that a user has set. Each is checked as it comes, and none is ever printed. */
+/**
+ * The options that a user has set. Each value is checked when it is set. No value is ever printed,
+ * since it may be a secret.
+ */
 @Internal
 public final class OptionValues {
     private final List<Option<?>> known;
@@ -96,7 +99,8 @@ public final class OptionValues {
         return values;
     }
 
-    // The longest wins, so that 'storage.arrow.float16' is about a column named storage.
+    // If several spellings match a key, the longest wins. So 'storage.arrow.float16' is an option
+    // of a column named storage, and not a storage option.
     private Option.Spelling<?> spellingOf(String key) {
         return known.stream()
                 .<Option.Spelling<?>>flatMap(option -> option.spellings().stream())

@@ -12,7 +12,7 @@ import org.apache.flink.util.TimeUtils;
 /**
  * The values that an option takes.
  *
- * @param description what is allowed, to follow "must be"
+ * @param description the allowed values, worded to follow "must be" in an error
  * @param parser gives nothing, or throws an {@link IllegalArgumentException}, for any other text
  * @param <T> the type of a parsed value
  */
@@ -71,7 +71,7 @@ public record ValueType<T>(String description, Function<String, Optional<T>> par
                                 .filter(size -> size.compareTo(least) >= 0));
     }
 
-    /** The same spellings, with another meaning. */
+    /** A type that accepts the same texts, and converts each parsed value. */
     public <U> ValueType<U> map(Function<T, U> meaning) {
         return new ValueType<>(description, text -> parser.apply(text).map(meaning));
     }

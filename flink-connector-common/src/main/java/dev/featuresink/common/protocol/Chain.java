@@ -14,7 +14,14 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt of the aggregator: it merges writers' reports into a chain of committables. */
+/**
+ * Merges the writers' reports into one committable for each checkpoint. Each committable names the
+ * previous one as its parent, so they form a chain.
+ *
+ * <p>An instance serves one <i>attempt</i>, which lasts from a start of the aggregator to its next
+ * failover. A <i>run</i> is one submission of the job, with all its attempts. <i>Orphans</i> are
+ * files that failed attempts have left and that no checkpoint holds.
+ */
 @Internal
 public final class Chain {
     /** Lists the names of the sink's files, committed or not, that start with a prefix. */
@@ -61,10 +68,12 @@ public final class Chain {
     }
 
     /**
-     * Turns the reports so far into a committable. Every writer must have reported, as it has at an
-     * aligned barrier. An attempt's first committable is made even without rows: it fences off
-     * older attempts, and carries the orphans. So is one whose watermark may release rows that the
-     * table holds back.
+     * Turns the reports so far into a committable. Every writer must have reported, which holds at
+     * an aligned barrier.
+     *
+     * <p>A checkpoint without rows gives no committable, with three exceptions. An attempt's first
+     * committable fences off older attempts, and carries the orphans. An overwrite must happen even
+     * if the input ends empty. And a later watermark may release rows that the table holds back.
      */
     public Optional<Committable> seal(long checkpointId, boolean endOfInput) throws IOException {
         if (reports.isEmpty()) {
@@ -86,7 +95,8 @@ public final class Chain {
         if (sequence == 0) {
             found.addAll(findOrphans(run));
         }
-        // Only an overwrite fences off a stalled overwrite, whose files may be on the list.
+        // A stalled overwrite can still land after an empty commit, and its files may be among
+        // these orphans. So deleting them waits until this attempt has overwritten the table.
         boolean waits = overwriteToCome && !overwrite;
         List<String> orphans = waits ? List.of() : List.copyOf(found);
         Committable committable =
@@ -132,7 +142,10 @@ public final class Chain {
                 .toList();
     }
 
-    /** Files opened before the restored checkpoint are in it or in the table, so they stay. */
+    /**
+     * Lists the files that dead writers opened after the restored checkpoint. Earlier files must
+     * stay: they are either pending in that checkpoint or committed.
+     */
     private List<String> findOrphans(String run) throws IOException {
         Set<String> liveWriters =
                 reports.stream().map(WriterReport::writer).collect(Collectors.toSet());

@@ -74,7 +74,7 @@ public final class CommitDriver {
             TableView view = target.read(committable.sinkId());
             Decision decision = Decision.of(committable, view.head(), policy.onRewind());
             return switch (decision) {
-                case ALREADY_COMMITTED -> outcome(!sent, view.stats(), sweep(view.head()));
+                case ALREADY_COMMITTED -> outcome(!sent, view.stats(), deleteOrphans(view.head()));
                 case RUN_ALREADY_FINISHED -> outcome(true, view.stats(), 0);
                 case COMMIT, FORCE -> send(view, decision == Decision.FORCE);
                 case STOP ->
@@ -98,11 +98,14 @@ public final class CommitDriver {
             Head next = view.head().after(committable, forced);
             sent = true;
             TableStats stats = view.commit(committable, next);
-            return outcome(false, stats, sweep(next));
+            return outcome(false, stats, deleteOrphans(next));
         }
 
-        /** Only the landed commit proves that no rival will commit the files on its list. */
-        private int sweep(Head head) throws IOException {
+        /**
+         * Deletes the committable's orphans. This is safe only after the commit has landed: until
+         * then, a stalled committer could still commit those files.
+         */
+        private int deleteOrphans(Head head) throws IOException {
             List<String> orphans =
                     committable.orphans().stream().filter(head::allowsDeleting).toList();
             target.deleteFiles(orphans);

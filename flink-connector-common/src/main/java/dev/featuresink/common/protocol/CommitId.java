@@ -3,7 +3,8 @@ package dev.featuresink.common.protocol;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Names a commit. Flink's checkpoint ids repeat after a restore, so they can't.
+ * Identifies a commit. A checkpoint id can't do that, because Flink uses the same ids again after a
+ * restore.
  *
  * @param attempt the random token of one start of the aggregator
  * @param sequence counts that attempt's commits from 1

@@ -3,9 +3,9 @@ package dev.featuresink.common.protocol;
 import org.apache.flink.annotation.Internal;
 
 /**
- * How a committable came to be in the table.
+ * The result of committing one committable.
  *
- * @param skipped whether it was there already
+ * @param skipped whether the table already had the committable
  */
 @Internal
 public record CommitOutcome(boolean skipped, long orphansDeleted, long millis, TableStats table) {}

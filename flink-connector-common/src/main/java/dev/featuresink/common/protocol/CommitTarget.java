@@ -9,15 +9,17 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public interface CommitTarget extends Closeable {
     /**
-     * Reads the table as it is now. The head that it finds is on record when it returns, so that
-     * other people's clean-ups can't make the table forget it.
+     * Reads the latest version of the table. Before it returns, it stores the sink's head where
+     * another program's clean-up of old versions can't erase it.
      */
     TableView read(String sinkId) throws IOException;
 
     /** The names of the sinks' files, finished or not, that start with a prefix. */
     Collection<String> listFiles(String prefix) throws IOException;
 
-    /** Deletes the files that a committable, which has landed, needed only to be committed. */
+    /**
+     * Deletes a landed committable's helper files, such as key files, which no version refers to.
+     */
     default void release(Committable landed) throws IOException {}
 
     /** Deletes those of these files that exist. */

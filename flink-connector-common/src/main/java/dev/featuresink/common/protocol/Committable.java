@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everything that one checkpoint adds to the table.
  *
- * @param sinkId the sink's first run, which restores keep
- * @param run the submission that made this committable
+ * @param sinkId identifies the sink across restores; it is the token of the sink's first run
+ * @param run the token of the job submission that made this committable
  * @param parent the sink's commit before this one, if any
  * @param overwrite whether it replaces the table's rows
  * @param endOfInput whether the run has no more rows
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param groups the files, in at least one group
  * @param orphans files of failed attempts, to delete once this very commit has landed
  * @param jobId for people who read the table's history; it decides nothing
- * @param checkpointId likewise
+ * @param checkpointId also only for the history
  */
 @Internal
 public record Committable(

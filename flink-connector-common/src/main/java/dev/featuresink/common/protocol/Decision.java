@@ -8,14 +8,17 @@ import org.apache.flink.annotation.Internal;
 /** What the committer does with a committable. */
 @Internal
 public enum Decision {
-    /** This very commit has landed. */
+    /** The table already has this commit. */
     ALREADY_COMMITTED,
-    /** An earlier attempt committed all the run's rows, in other files: delete nothing. */
+    /**
+     * An earlier attempt of this job submission has committed all its rows, in other files. Nothing
+     * is committed or deleted.
+     */
     RUN_ALREADY_FINISHED,
     COMMIT,
     /** Commit although rows may repeat, as {@code sink.on-rewind} allows. */
     FORCE,
-    /** Rows might be doubled or lost. */
+    /** Stop the job, because committing might double or lose rows. */
     STOP;
 
     public static Decision of(Committable committable, Head head, OnRewind onRewind) {
@@ -30,7 +33,8 @@ public enum Decision {
         if (Objects.equals(head.last(), parent)) {
             return COMMIT;
         }
-        // A run that has committed and is off the chain is a stalled or superseded one.
+        // This job submission has committed before, yet the head is not this commit's parent. So
+        // the committer has stalled, or another job has taken over. It must never force a commit.
         if (run.isPresent()) {
             return STOP;
         }

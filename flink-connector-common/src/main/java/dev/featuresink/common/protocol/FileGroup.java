@@ -4,9 +4,9 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Files that were written alike.
+ * Files that share one schema and encoding.
  *
- * @param layout the format's own description of them, which also serves to create the table
+ * @param layout the format's description of the files, from which it can also create the table
  */
 @Internal
 public record FileGroup(String layout, List<PendingFile> files) {}

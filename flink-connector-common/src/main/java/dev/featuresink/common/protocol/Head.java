@@ -9,7 +9,9 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a table knows of one sink.
+ * What a table stores about one sink's commits. A committer compares a committable with the head to
+ * tell whether it is new, already committed, or out of order. {@link Chain} explains attempts and
+ * runs.
  *
  * @param lastWithRows the last commit that changed the table's rows
  * @param attempts the recent attempts that committed, oldest first
@@ -37,11 +39,11 @@ public record Head(
     public record Attempt(CommitId last, String run) {}
 
     /**
-     * A run that has committed.
+     * A job submission that has committed.
      *
-     * @param finished whether it made its final commit
-     * @param spared whether the sink's history has forked since, so that a file of this run that
-     *     looks like an orphan may be in a version
+     * @param finished whether it has made its final commit
+     * @param spared whether its files must never be deleted as orphans. After a forced commit or a
+     *     rollback of the table, a file that looks like an orphan may belong to a version.
      */
     public record Run(String token, boolean finished, boolean spared) {}
 
@@ -78,7 +80,7 @@ public record Head(
         return runs.stream().filter(run -> run.token().equals(token)).findFirst();
     }
 
-    /** Whether an uncommitted-looking file is surely in no version. */
+    /** Whether a file that was listed as an orphan is certain to be in no version of the table. */
     boolean allowsDeleting(String fileName) {
         return FileOrigin.of(fileName)
                 .flatMap(origin -> findRun(origin.run()))
@@ -106,8 +108,8 @@ public record Head(
     }
 
     /**
-     * The head once the table is rolled back to a version with an earlier head. The runs stay
-     * known, or a stalled one would count as new and could force its way in.
+     * The head after a rollback to a version with an earlier head. The list of runs is kept.
+     * Otherwise a stalled run would count as new, and a new run may force a commit.
      */
     public Head restoredTo(Head earlier) {
         return Objects.equals(last(), earlier.last())

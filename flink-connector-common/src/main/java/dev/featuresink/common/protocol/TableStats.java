@@ -4,9 +4,9 @@ import java.util.Map;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The figures of one version of a table.
+ * The metrics of one version of a table.
  *
- * @param own the figures that only this format has, by their metrics' names
+ * @param own the metrics that only this format has, by name
  */
 @Internal
 public record TableStats(

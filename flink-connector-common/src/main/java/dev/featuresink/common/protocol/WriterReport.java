@@ -3,7 +3,8 @@ package dev.featuresink.common.protocol;
 import org.apache.flink.annotation.Internal;
 
 /**
- * What one writer instance says at a barrier, even when it has no files.
+ * The files that one writer instance has finished. A writer reports at every barrier, even without
+ * files.
  *
  * @param heldUntil the time that the watermark must pass before all these rows can become visible,
  *     or {@link #NOT_HELD}

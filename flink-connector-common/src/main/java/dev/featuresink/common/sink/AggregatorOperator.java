@@ -27,10 +27,11 @@ import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * Makes one committable a checkpoint out of all writers' reports. It runs as a single subtask.
+ * Merges all writers' reports into one committable for each checkpoint. It has a single subtask.
  *
- * <p>It goes by its own barriers, not by the checkpoint ids on the reports: a writer that finishes
- * early guesses its id, and an aborted checkpoint's reports belong to the next one.
+ * <p>It groups reports by the barriers that it receives, and ignores the checkpoint ids that Flink
+ * puts on them. Those ids can be wrong: a writer that finishes early guesses its id, and the
+ * reports of an aborted checkpoint belong to the next checkpoint.
  */
 final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage<CommitTask>>
         implements OneInputStreamOperator<
@@ -89,7 +90,8 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
     }
 
     /**
-     * Barriers are aligned here, so the rows behind this watermark are reported by the next one.
+     * Barriers are aligned here, so every row that came before this watermark is reported by the
+     * next barrier.
      */
     @Override
     public void processWatermark(Watermark mark) throws Exception {
@@ -105,7 +107,10 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
         }
     }
 
-    /** Every checkpoint that completes from here on has at least the id that is given here. */
+    /**
+     * Emits the last committable under the next checkpoint id, so that any later checkpoint commits
+     * it.
+     */
     @Override
     public void endInput() throws IOException {
         ended = true;

@@ -22,7 +22,7 @@ public final class ClientView {
 
     private ClientView() {}
 
-    /** What the look finds, or nothing if the storage is out of reach. */
+    /** Reads from the table, or returns nothing if the storage is unreachable. */
     public static <T> Optional<T> of(TableLocation location, Look<Optional<T>> look) {
         try (ObjectStore store = location.openStore()) {
             return look.at(store);

@@ -15,7 +15,9 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
 
-/** The committer's figures since it started, which serve as metrics and as the job's result. */
+/**
+ * The committer's counters and gauges since it started. They are also copied into the job's result.
+ */
 final class CommitFigures {
     private final Map<String, Counter> counters = new LinkedHashMap<>();
     private final Counter rows = counter("rowsCommitted");

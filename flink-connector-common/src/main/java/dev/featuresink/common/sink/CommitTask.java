@@ -10,8 +10,9 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A committable on its way through Flink's committer. Flink passes on the very object that was
- * committed, which is the committer's only way to get its figures to the job's result.
+ * A committable on its way through Flink's committer. The committer stores the outcome in this
+ * object, and Flink passes the same object downstream. Flink offers no other way from a committer
+ * to the job's result.
  */
 @Internal
 public final class CommitTask {

@@ -68,7 +68,7 @@ public abstract class ExactlyOnceSink<T>
     @Override
     public final StatefulSinkWriter<T, WriterReport> restoreWriter(
             WriterInitContext context, Collection<WriterReport> noState) throws IOException {
-        return new ReportingWriter<>(format, converter, nonce, context);
+        return ReportingWriter.open(format, converter, nonce, context);
     }
 
     @Override

@@ -8,7 +8,7 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 
-/** One subtask's way from rows to files. It is used by one thread. */
+/** Writes one subtask's rows into files. Only one thread uses it. */
 @Internal
 public interface FormatWriter extends Closeable {
     /** Describes the files for the format's own committer: their schema, never rows or secrets. */

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The second phase. Flink makes one for each subtask and only the first gets work, so the table is
- * opened when work arrives.
+ * The second phase of the two-phase commit. Flink creates a committer for each subtask, but only
+ * the first receives committables. So the table is opened with the first committable.
  *
  * <p>Every failure is thrown: Flink's {@code signalFailedWithKnownReason} would drop the rows.
  */

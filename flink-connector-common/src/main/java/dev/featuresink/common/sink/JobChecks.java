@@ -19,7 +19,9 @@ import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Refuses, before a job is submitted, the settings under which the sink can't keep its word. */
+/**
+ * Refuses, before a job is submitted, the settings under which the sink can't write exactly once.
+ */
 final class JobChecks {
     private static final Logger LOG = LoggerFactory.getLogger(JobChecks.class);
 
@@ -72,7 +74,10 @@ final class JobChecks {
                 && source.getBoundedness() != Boundedness.BOUNDED;
     }
 
-    /** Under high availability the program runs again when a JobManager takes over. */
+    /**
+     * With high availability, a new JobManager runs the program again and then restores the job,
+     * although no savepoint is configured.
+     */
     private static boolean mayBeRestored(ReadableConfig config) {
         return config.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isPresent()
                 || !config.get(HighAvailabilityOptions.HA_MODE).equalsIgnoreCase("NONE");

@@ -10,8 +10,9 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies the committer's figures into accumulators, which outlive the job. Those of several sinks
- * in one job add up, so each figure is also given under the table's path.
+ * Copies the committer's metrics into accumulators, which outlive the job. Flink adds up the
+ * accumulators of all sinks in a job, so each metric is also published under a name that ends with
+ * the table's path.
  */
 final class JobResultOperator extends AbstractStreamOperator<Void>
         implements OneInputStreamOperator<CommittableMessage<CommitTask>, Void> {
@@ -36,7 +37,8 @@ final class JobResultOperator extends AbstractStreamOperator<Void>
         if (task.outcome().skipped()
                 && task.committable().parent() == null
                 && task.committable().endOfInput()) {
-            // The figures of the attempt that made a batch job's only commit died with it.
+            // A failed attempt made this batch job's only commit, and Flink has discarded that
+            // attempt's accumulators. Count the files here instead.
             figures.addFiles(task.committable());
         }
         Map<String, Long> before = published == null ? Map.of() : published;

@@ -40,36 +40,61 @@ final class ReportingWriter<T>
     private final boolean takesChanges;
     private final SinkWriterMetricGroup metrics;
     private final Counter rowsSent;
-    private final String run;
-    private final String token = Tokens.random();
+    private final FileNames names;
     private final FormatWriter files;
-    private long lastCheckpoint;
-    private long filesOpened;
     private volatile long flushMillis;
 
-    ReportingWriter(
+    /** Opens the format's writer, which may read the table and prepare its storage. */
+    static <T> ReportingWriter<T> open(
             SinkFormat format, RowConverter<T> converter, String nonce, WriterInitContext context)
             throws IOException {
-        this.converter = converter;
-        this.table = format.path();
-        this.takesChanges = format.takesChanges();
-        this.metrics = context.metricGroup();
-        this.rowsSent = metrics.getNumRecordsSendCounter();
+        SinkWriterMetricGroup metrics = context.metricGroup();
         String operatorId =
                 requireNonNull(metrics.getAllVariables().get(ScopeFormat.SCOPE_OPERATOR_ID));
-        this.run =
-                Tokens.derivedFrom(nonce, context.getJobInfo().getJobId().toString(), operatorId);
-        this.lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+        FileNames names =
+                new FileNames(
+                        Tokens.derivedFrom(
+                                nonce, context.getJobInfo().getJobId().toString(), operatorId),
+                        context.getRestoredCheckpointId().orElse(0));
         try {
-            this.files = format.openWriter(this::nextStem);
+            return new ReportingWriter<>(
+                    format, converter, metrics, names, format.openWriter(names::nextStem));
         } catch (UnrecoverableException e) {
             throw new SuppressRestartsException(e);
         }
+    }
+
+    private ReportingWriter(
+            SinkFormat format,
+            RowConverter<T> converter,
+            SinkWriterMetricGroup metrics,
+            FileNames names,
+            FormatWriter files) {
+        this.converter = converter;
+        this.table = format.path();
+        this.takesChanges = format.takesChanges();
+        this.metrics = metrics;
+        this.rowsSent = metrics.getNumRecordsSendCounter();
+        this.names = names;
+        this.files = files;
         metrics.setCurrentSendTimeGauge(() -> flushMillis);
     }
 
-    private String nextStem() {
-        return new FileOrigin(run, lastCheckpoint, token).stem(filesOpened++);
+    /** Names the files of one writer instance, as {@link FileOrigin} describes. */
+    private static final class FileNames {
+        private final String run;
+        private final String writer = Tokens.random();
+        private long lastCheckpoint;
+        private long filesOpened;
+
+        FileNames(String run, long lastCheckpoint) {
+            this.run = run;
+            this.lastCheckpoint = lastCheckpoint;
+        }
+
+        String nextStem() {
+            return new FileOrigin(run, lastCheckpoint, writer).stem(filesOpened++);
+        }
     }
 
     @Override
@@ -120,12 +145,15 @@ final class ReportingWriter<T>
         metrics.getNumBytesSendCounter().inc(finished.stream().mapToLong(PendingFile::bytes).sum());
         return List.of(
                 new WriterReport(
-                        run, token, new FileGroup(files.layout(), finished), files.heldUntil()));
+                        names.run,
+                        names.writer,
+                        new FileGroup(files.layout(), finished),
+                        files.heldUntil()));
     }
 
     @Override
     public List<WriterReport> snapshotState(long checkpointId) {
-        lastCheckpoint = checkpointId;
+        names.lastCheckpoint = checkpointId;
         return List.of();
     }
 

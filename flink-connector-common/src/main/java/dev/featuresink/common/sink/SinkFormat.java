@@ -15,7 +15,7 @@ public interface SinkFormat extends Serializable {
     /** The connector's name, which prefixes its metrics. */
     String name();
 
-    /** The names of the figures that the format adds to its table's stats. */
+    /** The names of the metrics that only this format has. */
     default List<String> ownFigures() {
         return List.of();
     }
@@ -32,7 +32,10 @@ public interface SinkFormat extends Serializable {
         return location().openStore();
     }
 
-    /** Opens a writer, which takes the next stem for the name of each file as it starts it. */
+    /**
+     * Opens a writer. For each new file, the writer takes a name from {@code fileStems} and adds an
+     * extension.
+     */
     FormatWriter openWriter(Supplier<String> fileStems) throws IOException;
 
     /** Opens the table for committing. Closing the target closes the store. */

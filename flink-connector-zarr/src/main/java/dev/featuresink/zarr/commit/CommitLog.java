@@ -8,15 +8,21 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The files {@code _flink/log/<n>.json}, each with an {@code <n>.done} once its plan has run. */
+/**
+ * The store's commits, as the files {@code _flink/log/<n>.json}. An empty file {@code <n>.done}
+ * marks a commit whose plan has been carried out.
+ */
 final class CommitLog {
     private static final String DIRECTORY = "_flink/log";
     private static final Pattern NAME = Pattern.compile("(\\d{1,18})\\.(json|done)");
 
-    /** A listing that runs beside a few commits must not miss every entry. */
+    /**
+     * How many entries pruning keeps. With too few, a listing that overlaps several commits could
+     * miss them all.
+     */
     private static final int KEPT = 8;
 
-    /** The newest version, or 0, and whether its plan is known to have run. */
+    /** The newest version, or 0 in an empty log, and whether its plan is known to be finished. */
     record Tip(long version, boolean done) {}
 
     private final TableLocation location;
@@ -38,7 +44,7 @@ final class CommitLog {
         return new Tip(newest, newest == 0 || names.contains(newest + ".done"));
     }
 
-    /** The entry of the tip. */
+    /** Reads the entry of a version, which must still be the newest. */
     LogEntry read(long version) throws IOException {
         if (version == 0) {
             return LogEntry.blank(0);
@@ -48,7 +54,10 @@ final class CommitLog {
         return LogEntry.JSON.decode(entry, location.resolve(key(version)));
     }
 
-    /** Decides a commit. */
+    /**
+     * Creates the entry, which decides the commit. After a conflict, the caller must read the log
+     * again to learn whether the commit has landed.
+     */
     void append(LogEntry entry) throws IOException {
         if (!store.putIfAbsent(key(entry.version()), LogEntry.JSON.encode(entry))) {
             throw movedOn();
@@ -57,8 +66,11 @@ final class CommitLog {
     }
 
     /**
-     * A stalled committer can create an entry again after it was pruned. The newest is never
-     * pruned, so an entry is genuine if it is still the newest after it was read or written.
+     * Fails with a conflict if the log has a later version.
+     *
+     * <p>A stalled committer can create a false entry for a version whose real entry was pruned.
+     * The newest entry is never pruned, so an entry is real if it is still the newest after it was
+     * read or written.
      */
     void requireNewest(long version) throws IOException {
         if (tip().version() != version) {

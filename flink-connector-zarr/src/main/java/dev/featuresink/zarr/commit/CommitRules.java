@@ -4,9 +4,9 @@ import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The user's choices that the committer needs.
+ * The options that the committer needs.
  *
- * @param takesOver whether a new sink may take another's unsealed rows
+ * @param takesOver whether a new sink may take over the unsealed rows that another sink has left
  * @param memory the most bytes that the chunks being filled may take
  */
 @Internal

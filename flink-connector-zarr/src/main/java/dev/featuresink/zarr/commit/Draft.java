@@ -9,7 +9,7 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.Plan.Move;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.ZarrJson;
-import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.Staging;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
@@ -21,15 +21,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One try at a commit: it stages the chunks and metadata of the next version, and plans their
- * moves.
+ * One try at a commit. It stages the chunks and metadata of the next version, and returns the
+ * {@link Plan} that moves them into place. Readers see nothing of a draft.
  */
 final class Draft {
     private final ObjectStore store;
     private final Staging staging;
     private final Supplier<String> names;
-    private final Contents contents;
-    private final Layout layout;
+    private final StoreContents contents;
+    private final ArrayLayout layout;
     private final boolean overwrites;
     private final long lengthBefore;
     private final List<StoredArray> arrays = new ArrayList<>();
@@ -40,32 +40,45 @@ final class Draft {
     private final Map<String, JsonNode> retired = new TreeMap<>();
     private long length;
 
-    Draft(
-            TableLocation location,
+    /** Reads the store's layout, and refuses files that were written for another layout. */
+    static Draft begin(
             ObjectStore store,
-            Contents contents,
+            StoreContents contents,
             Committable committable,
             long version,
             long memory)
             throws IOException {
-        this.store = store;
-        this.staging = new Staging(location, store);
-        this.names = Staging.draftNames(version);
-        this.contents = contents;
-        Layout written = Layout.decode(committable.groups().get(0).layout());
-        layout =
+        TableLocation location = contents.location();
+        ArrayLayout written = ArrayLayout.decode(committable.groups().get(0).layout());
+        ArrayLayout layout =
                 contents.exists()
                         ? contents.layout(store, written.grid(), written.dimension())
                         : written;
         for (FileGroup group : committable.groups()) {
-            if (!Layout.decode(group.layout()).signature().equals(layout.signature())) {
+            if (!ArrayLayout.decode(group.layout()).signature().equals(layout.signature())) {
                 throw new UnrecoverableException(
                         "The arrays, coordinates or encoding of store %s have changed since this job's pending files were written. Nothing was committed. Undo the change, or start the job without its state."
                                 .formatted(location));
             }
         }
         layout.requireFits(location, memory);
-        overwrites = committable.overwrite() && contents.exists();
+        return new Draft(
+                store, contents, layout, version, committable.overwrite() && contents.exists());
+    }
+
+    private Draft(
+            ObjectStore store,
+            StoreContents contents,
+            ArrayLayout layout,
+            long version,
+            boolean overwrites) {
+        TableLocation location = contents.location();
+        this.store = store;
+        this.staging = new Staging(location, store);
+        this.names = Staging.draftNames(version);
+        this.contents = contents;
+        this.layout = layout;
+        this.overwrites = overwrites;
         lengthBefore = contents.lengthAlong(layout.dimension());
         length = overwrites ? 0 : lengthBefore;
         for (StoredArray array : layout.growing(location)) {
@@ -77,7 +90,7 @@ final class Draft {
         }
     }
 
-    Layout layout() {
+    ArrayLayout layout() {
         return layout;
     }
 
@@ -94,7 +107,7 @@ final class Draft {
         return names.get();
     }
 
-    /** The rows that the first array's last chunk lacks. */
+    /** How many more rows fill the first array's last chunk; 0 at a chunk boundary. */
     int rowsToEdge() {
         return Math.floorMod(-length, arrays.get(0).chunkLength());
     }
@@ -107,7 +120,7 @@ final class Draft {
         length += count;
     }
 
-    /** Appends a writer's block as it is. */
+    /** Appends a writer's block of full chunks, without decoding them. */
     void place(List<String> parts, List<Long> sizes) {
         int part = 0;
         for (StoredArray array : arrays) {
@@ -122,7 +135,7 @@ final class Draft {
         length += arrays.get(0).chunkLength();
     }
 
-    /** Notes staged files that the commit uses up. */
+    /** Notes staged files to delete once the commit is finished. */
     void spend(List<String> files) {
         spent.addAll(files);
     }
@@ -145,7 +158,7 @@ final class Draft {
         }
         Map<String, JsonNode> changed = new TreeMap<>();
         if (!contents.exists()) {
-            for (Layout.Coordinate coordinate : layout.coordinates()) {
+            for (ArrayLayout.Coordinate coordinate : layout.coordinates()) {
                 StoredArray array = coordinate.array(contents.location());
                 replacements.add(stageChunk(array, 0, coordinate.elements(array), 0));
                 changed.put(array.name(), array.json());

@@ -6,10 +6,10 @@ import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.LogEntry.Unsealed;
 import dev.featuresink.zarr.format.Elements;
-import dev.featuresink.zarr.staging.Drops;
+import dev.featuresink.zarr.staging.DroppedRows;
 import dev.featuresink.zarr.staging.GridRow;
-import dev.featuresink.zarr.staging.Plain;
-import dev.featuresink.zarr.staging.RunWriter;
+import dev.featuresink.zarr.staging.PlainEncoding;
+import dev.featuresink.zarr.staging.SortedRowsWriter;
 import dev.featuresink.zarr.staging.Staging;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
@@ -27,8 +27,8 @@ final class GridCommit {
     private final TableLocation location;
     private final Draft draft;
     private final CommitRules rules;
-    private final RunMerger merger;
-    private final RunWriter unsealed;
+    private final SortedRowsMerger merger;
+    private final SortedRowsWriter unsealed;
     private final List<StoredArray> arrays;
     private final int timeArray;
     private final List<Elements> step = new ArrayList<>();
@@ -38,14 +38,14 @@ final class GridCommit {
     private @Nullable GridRow previous;
     private boolean stepIsOpen;
     private long heldUntil = WriterReport.NOT_HELD;
-    private Drops drops = Drops.NONE;
+    private DroppedRows drops = DroppedRows.NONE;
 
     GridCommit(TableLocation location, Staging staging, Draft draft, CommitRules rules) {
         this.location = location;
         this.draft = draft;
         this.rules = rules;
-        merger = new RunMerger(staging, draft);
-        unsealed = new RunWriter(staging, draft.newName());
+        merger = new SortedRowsMerger(staging, draft);
+        unsealed = new SortedRowsWriter(staging, draft.newName());
         arrays = draft.arrays();
         timeArray =
                 arrays.stream().map(StoredArray::name).toList().indexOf(draft.layout().dimension());
@@ -55,41 +55,44 @@ final class GridCommit {
         }
     }
 
-    Drops drops() {
+    DroppedRows drops() {
         return drops.plus(merger.drops());
     }
 
     /** Returns the rows that are still unsealed. */
     @Nullable Unsealed add(Committable committable, @Nullable Unsealed held) throws IOException {
         String signature = draft.layout().signature();
-        List<String> runs = new ArrayList<>();
+        List<String> inputs = new ArrayList<>();
         if (held != null) {
             if (!held.signature().equals(signature)) {
                 throw new UnrecoverableException(
                         "The arrays, coordinates or encoding of store %s have changed since its %d unsealed rows were written. Nothing was committed. Undo the change, or overwrite the store."
                                 .formatted(location, held.run().rows()));
             }
-            runs.add(held.run().name());
+            inputs.add(held.run().name());
         }
-        runs.addAll(committable.fileNames());
+        inputs.addAll(committable.fileNames());
         watermark = committable.watermark();
         if (draft.length() > 0) {
             StoredArray time = arrays.get(timeArray);
             lastStored = OptionalLong.of(StoredArray.orderOf(draft.lastRow(time), 0));
         }
-        merger.merge(runs, this::take);
+        merger.merge(inputs, this::take);
         closeStep();
         return heldUntil == WriterReport.NOT_HELD
                 ? null
                 : new Unsealed(
-                        committable.sinkId(), unsealed.finish(Drops.NONE), signature, heldUntil);
+                        committable.sinkId(),
+                        unsealed.finish(DroppedRows.NONE),
+                        signature,
+                        heldUntil);
     }
 
     private void take(GridRow row) throws IOException {
         if (lastStored.isPresent() && row.step() <= lastStored.getAsLong()) {
             drop(
                     rules.dropsLate(),
-                    Drops.LATE,
+                    DroppedRows.LATE,
                     row,
                     "is late: the store already has that time step or a later one",
                     "grid.on-late");
@@ -99,7 +102,7 @@ final class GridCommit {
         if (previous != null && sameStep && previous.cell() == row.cell()) {
             drop(
                     rules.dropsDuplicates(),
-                    Drops.DUPLICATE,
+                    DroppedRows.DUPLICATE,
                     row,
                     "is the second for its cell",
                     "grid.on-duplicate");
@@ -125,7 +128,7 @@ final class GridCommit {
     private void fillCell(GridRow row) {
         ByteBuffer values = ByteBuffer.wrap(row.values());
         for (int i = 0; i < arrays.size(); i++) {
-            Plain.read(values, step.get(i), i == timeArray ? 0 : row.cell(), 1);
+            PlainEncoding.read(values, step.get(i), i == timeArray ? 0 : row.cell(), 1);
         }
     }
 
@@ -136,7 +139,8 @@ final class GridCommit {
         }
     }
 
-    private void drop(boolean allowed, Drops reason, GridRow row, String fault, String option) {
+    private void drop(
+            boolean allowed, DroppedRows reason, GridRow row, String fault, String option) {
         if (!allowed) {
             fillCell(row);
             throw new UnrecoverableException(

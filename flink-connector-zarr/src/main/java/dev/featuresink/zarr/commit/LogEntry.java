@@ -4,50 +4,54 @@ import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.serde.VersionedJson;
-import dev.featuresink.zarr.staging.Drops;
+import dev.featuresink.zarr.staging.DroppedRows;
+import dev.featuresink.zarr.staging.SortedRowsWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One commit. Creating its file decides the commit, and its plan then makes it visible.
+ * One commit. Creating the entry's file decides the commit. Carrying out its plan then makes the
+ * commit visible.
  *
- * @param writers the recent sinks of the store, the last to commit last
+ * @param writers the sinks that have recently committed to the store, the most recent one last
  * @param unsealed the grid rows that wait for their time step to be sealed
  */
-record LogEntry(long version, List<Writer> writers, @Nullable Unsealed unsealed, Plan plan) {
+record LogEntry(long version, List<KnownSink> writers, @Nullable Unsealed unsealed, Plan plan) {
     static final VersionedJson<LogEntry> JSON =
             new VersionedJson<>("zarr-commit", 1, LogEntry.class);
 
     /** How many sinks an entry remembers, which bounds its size. */
-    private static final int MEMORY = 100;
+    private static final int MAX_SINKS = 100;
 
     /**
      * What the store knows of one sink.
      *
-     * @param since the version of the first commit of its latest run
-     * @param last the version of its last commit
-     * @param displaced whether another sink has taken its unsealed rows
+     * @param run the sink's latest job submission
+     * @param since the version of that submission's first commit
+     * @param last the version of the sink's last commit
+     * @param displaced whether another sink has taken over this sink's unsealed rows
      */
-    record Writer(
+    record KnownSink(
             String sinkId,
             Head head,
             String run,
             long since,
             long last,
             boolean displaced,
-            Drops drops) {
-        Writer displace() {
-            return new Writer(sinkId, head, run, since, last, true, drops);
+            DroppedRows drops) {
+        KnownSink displace() {
+            return new KnownSink(sinkId, head, run, since, last, true, drops);
         }
     }
 
     /**
-     * A sorted run of cells in the staging area.
+     * The grid rows whose time steps the watermark has not passed yet.
      *
-     * @param signature that of the layout in which they are encoded
-     * @param heldUntil the time that the watermark must pass to seal them all
+     * @param run the staged file with the rows, as {@link SortedRowsWriter} writes it
+     * @param signature the signature of the layout in which the rows are encoded
+     * @param heldUntil the time that the watermark must pass to seal all the rows
      */
     record Unsealed(String sinkId, PendingFile run, String signature, long heldUntil) {}
 
@@ -56,36 +60,40 @@ record LogEntry(long version, List<Writer> writers, @Nullable Unsealed unsealed,
         return new LogEntry(version, List.of(), null, Plan.NOTHING);
     }
 
-    Optional<Writer> writer(String sinkId) {
+    Optional<KnownSink> writer(String sinkId) {
         return writers.stream().filter(writer -> writer.sinkId().equals(sinkId)).findFirst();
     }
 
     /** The entry that follows this one. */
     LogEntry next(
-            Committable committable, Head head, Drops drops, @Nullable Unsealed held, Plan moves) {
+            Committable committable,
+            Head head,
+            DroppedRows drops,
+            @Nullable Unsealed held,
+            Plan moves) {
         String sinkId = committable.sinkId();
-        Optional<Writer> before = writer(sinkId);
-        List<Writer> all = new ArrayList<>();
-        for (Writer other : writers) {
+        Optional<KnownSink> before = writer(sinkId);
+        List<KnownSink> all = new ArrayList<>();
+        for (KnownSink other : writers) {
             if (!other.sinkId().equals(sinkId)) {
-                boolean robbed = unsealed != null && unsealed.sinkId().equals(other.sinkId());
-                all.add(robbed ? other.displace() : other);
+                boolean losesRows = unsealed != null && unsealed.sinkId().equals(other.sinkId());
+                all.add(losesRows ? other.displace() : other);
             }
         }
         all.add(
-                new Writer(
+                new KnownSink(
                         sinkId,
                         head,
                         committable.run(),
                         before.filter(known -> known.run().equals(committable.run()))
-                                .map(Writer::since)
+                                .map(KnownSink::since)
                                 .orElse(version + 1),
                         version + 1,
                         false,
-                        before.map(Writer::drops).orElse(Drops.NONE).plus(drops)));
+                        before.map(KnownSink::drops).orElse(DroppedRows.NONE).plus(drops)));
         return new LogEntry(
                 version + 1,
-                List.copyOf(all.subList(Math.max(0, all.size() - MEMORY), all.size())),
+                List.copyOf(all.subList(Math.max(0, all.size() - MAX_SINKS), all.size())),
                 held,
                 moves);
     }

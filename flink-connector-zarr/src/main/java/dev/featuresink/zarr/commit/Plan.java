@@ -6,13 +6,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What makes a commit visible, in the order of the components. Anyone may carry it out, any number
- * of times.
+ * The steps that make a commit visible, in the order of the components. Any committer may carry a
+ * plan out, any number of times.
  *
- * @param chunks chunks that replace nothing and will never change
- * @param replacements chunks that do or will, then the root's metadata, then the arrays'
- * @param retired the metadata, as it was, of arrays whose chunks an overwrite leaves behind
- * @param spent staged files whose rows are now in other files
+ * @param chunks full chunks under new keys, which no later append changes
+ * @param replacements chunks that replace a chunk or that a later append will replace, then the
+ *     root's metadata, then the arrays' metadata
+ * @param retired the old metadata of overwritten arrays, which tells the chunks to delete
+ * @param spent staged files to delete at the end, a {@link Trash} among them
  */
 record Plan(
         @Nullable Growth growth,

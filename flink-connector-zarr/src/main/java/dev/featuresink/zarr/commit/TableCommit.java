@@ -11,8 +11,11 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * Adds a checkpoint's files to a store of the layout {@code table}. Blocks of full chunks are only
- * moved, so they must start at a chunk's edge: the remainders first fill the store's last chunk.
+ * Adds a checkpoint's files to a store of the layout {@code table}.
+ *
+ * <p>A block of full chunks can be moved into place without decoding, but only at a chunk boundary.
+ * So the remainders are appended first, until the store's last chunk is full. If they are too few
+ * for that, one block is decoded to fill it. {@link TableFiles} describes blocks and remainders.
  */
 final class TableCommit {
     private final Staging staging;

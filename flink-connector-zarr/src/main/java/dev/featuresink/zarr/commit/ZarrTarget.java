@@ -10,9 +10,9 @@ import dev.featuresink.common.protocol.TableView;
 import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.commit.LogEntry.KnownSink;
 import dev.featuresink.zarr.commit.LogEntry.Unsealed;
-import dev.featuresink.zarr.commit.LogEntry.Writer;
-import dev.featuresink.zarr.staging.Drops;
+import dev.featuresink.zarr.staging.DroppedRows;
 import dev.featuresink.zarr.staging.Staging;
 import java.io.IOException;
 import java.util.Collection;
@@ -30,7 +30,7 @@ public final class ZarrTarget implements CommitTarget {
     private static final String DUPLICATE = "duplicateRowsDropped";
     private static final String OFF_GRID = "offGridRowsDropped";
 
-    /** The names of the figures that a grid adds to the table's. */
+    /** The names of the metrics that only a grid has. */
     public static final List<String> GRID_FIGURES = List.of(UNSEALED, LATE, DUPLICATE, OFF_GRID);
 
     private final TableLocation location;
@@ -38,7 +38,7 @@ public final class ZarrTarget implements CommitTarget {
     private final CommitRules rules;
     private final CommitLog log;
     private final Staging staging;
-    private final PlanRunner plans;
+    private final PlanExecutor plans;
     private boolean hasCommitted;
 
     public ZarrTarget(TableLocation location, ObjectStore store, CommitRules rules) {
@@ -47,7 +47,7 @@ public final class ZarrTarget implements CommitTarget {
         this.rules = rules;
         this.log = new CommitLog(location, store);
         this.staging = new Staging(location, store);
-        this.plans = new PlanRunner(location, store, log);
+        this.plans = new PlanExecutor(location, store, log);
     }
 
     /** The time that the watermark must pass to seal the rows that a store holds back. */
@@ -66,8 +66,8 @@ public final class ZarrTarget implements CommitTarget {
                     if (!tip.done()) {
                         plans.resume(entry);
                     }
-                    tidy(entry);
-                    Contents contents = Contents.read(location, store);
+                    cleanUpAfter(entry);
+                    StoreContents contents = StoreContents.read(location, store);
                     log.requireNewest(entry.version());
                     return new View(
                             sinkId,
@@ -76,20 +76,24 @@ public final class ZarrTarget implements CommitTarget {
                 });
     }
 
-    private void tidy(LogEntry finished) throws IOException {
+    private void cleanUpAfter(LogEntry finished) throws IOException {
         Unsealed unsealed = finished.unsealed();
         staging.dropDrafts(finished.version(), unsealed == null ? null : unsealed.run());
         log.prune(finished.version());
     }
 
     private interface Work<T> {
-        T run() throws IOException;
+        T call() throws IOException;
     }
 
-    /** What looks like damage may only be a later commit's doing. */
+    /**
+     * Does work on the version {@code base}. A later commit moves and deletes files, which the work
+     * would report as damage. So damage is reported only if {@code base} is still the newest
+     * version, and is a conflict otherwise.
+     */
     private <T> T unlessOvertaken(LogEntry base, Work<T> work) throws IOException {
         try {
-            return work.run();
+            return work.call();
         } catch (UnrecoverableException damage) {
             log.requireNewest(base.version());
             throw damage;
@@ -117,7 +121,7 @@ public final class ZarrTarget implements CommitTarget {
     }
 
     private static TableStats statsOf(LogEntry entry, String sinkId) {
-        Drops drops = entry.writer(sinkId).map(Writer::drops).orElse(Drops.NONE);
+        DroppedRows drops = entry.writer(sinkId).map(KnownSink::drops).orElse(DroppedRows.NONE);
         Unsealed unsealed = entry.unsealed();
         Plan.Growth growth = entry.plan().growth();
         long full = growth == null ? 0 : growth.to() / growth.chunkLength();
@@ -141,9 +145,9 @@ public final class ZarrTarget implements CommitTarget {
     private final class View implements TableView {
         private final String sinkId;
         private final LogEntry entry;
-        private final Contents contents;
+        private final StoreContents contents;
 
-        View(String sinkId, LogEntry entry, Contents contents) {
+        View(String sinkId, LogEntry entry, StoreContents contents) {
             this.sinkId = sinkId;
             this.entry = entry;
             this.contents = contents;
@@ -156,7 +160,7 @@ public final class ZarrTarget implements CommitTarget {
 
         @Override
         public Head head() {
-            return entry.writer(sinkId).map(Writer::head).orElse(Head.EMPTY);
+            return entry.writer(sinkId).map(KnownSink::head).orElse(Head.EMPTY);
         }
 
         @Override
@@ -172,28 +176,22 @@ public final class ZarrTarget implements CommitTarget {
 
         @Override
         public TableStats commit(Committable committable, Head head) throws IOException {
-            refuseASecondJob();
+            refuseSecondJob();
             LogEntry next = unlessOvertaken(entry, () -> prepare(committable, head));
             log.append(next);
             hasCommitted = true;
             return unlessOvertaken(
                     next,
                     () -> {
-                        plans.run(next);
-                        tidy(next);
+                        plans.execute(next);
+                        cleanUpAfter(next);
                         return statsOf(next, sinkId);
                     });
         }
 
         private LogEntry prepare(Committable committable, Head head) throws IOException {
             Draft draft =
-                    new Draft(
-                            location,
-                            store,
-                            contents,
-                            committable,
-                            entry.version() + 1,
-                            rules.memory());
+                    Draft.begin(store, contents, committable, entry.version() + 1, rules.memory());
             Unsealed held = committable.overwrite() ? null : entry.unsealed();
             if (draft.layout().grid()) {
                 GridCommit grid = new GridCommit(location, staging, draft, rules);
@@ -204,16 +202,19 @@ public final class ZarrTarget implements CommitTarget {
                 throw unsealedRowsOfAnotherJob(held);
             }
             new TableCommit(staging, draft).add(committable.files());
-            return entry.next(committable, head, Drops.NONE, null, draft.finish());
+            return entry.next(committable, head, DroppedRows.NONE, null, draft.finish());
         }
 
         /**
-         * Nothing tells a job that has ended from one that is idle. But a job that commits both
-         * before and after this one is running, and was here first.
+         * Stops this job if another job is writing the store.
+         *
+         * <p>A job that has ended looks the same as an idle job. But if another job has committed
+         * both before this job's first commit and after its last, the other job is running and came
+         * first.
          */
-        private void refuseASecondJob() {
-            Optional<Writer> own = entry.writer(sinkId);
-            if (own.filter(Writer::displaced).isPresent()) {
+        private void refuseSecondJob() {
+            Optional<KnownSink> own = entry.writer(sinkId);
+            if (own.filter(KnownSink::displaced).isPresent()) {
                 throw new UnrecoverableException(
                         "Another job has taken over store %s, with this job's unsealed rows. One job writes a store at a time: keep the other, or start this one without its state."
                                 .formatted(location));

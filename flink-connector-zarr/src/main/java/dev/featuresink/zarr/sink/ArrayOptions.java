@@ -4,10 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.zarr.commit.Contents;
+import dev.featuresink.zarr.commit.StoreContents;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.ZarrJson;
-import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
@@ -20,7 +20,7 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user asks of the arrays. A store that exists must already be so.
+ * The options that shape the arrays. The arrays of an existing store must already match them.
  *
  * @param vectorSizes by column
  * @param chunks the length of a chunk, by dimension
@@ -37,7 +37,7 @@ public record ArrayOptions(
         Map<String, String> rootAttributes)
         implements Serializable {
 
-    ObjectNode attributesOf(Column column) {
+    ObjectNode attributesOf(SinkColumn column) {
         String option = "Option 'fields.%s.attributes'".formatted(column.name());
         ObjectNode json =
                 ZarrJson.parse(
@@ -50,12 +50,12 @@ public record ArrayOptions(
         }
         boolean timeUnits =
                 json.has("units")
-                        && (column.sort() == Column.Sort.TIME
+                        && (column.sort() == SinkColumn.Sort.TIME
                                 || json.path("units").asText().contains("since"));
         json.fieldNames()
                 .forEachRemaining(
                         name -> {
-                            if (Layout.ENCODING_ATTRIBUTES.contains(name)
+                            if (ArrayLayout.ENCODING_ATTRIBUTES.contains(name)
                                     || (timeUnits && name.equals("units"))) {
                                 throw new UnrecoverableException(
                                         "The attribute '%s' would change how readers decode column '%s'. Remove it, or create the store with xarray and append to it."
@@ -65,8 +65,8 @@ public record ArrayOptions(
         return json;
     }
 
-    void checkNames(List<Column> columns) {
-        List<String> names = columns.stream().map(Column::name).toList();
+    void checkNames(List<SinkColumn> columns) {
+        List<String> names = columns.stream().map(SinkColumn::name).toList();
         Stream.of(vectorSizes, units, attributes)
                 .flatMap(byColumn -> byColumn.keySet().stream())
                 .forEach(
@@ -77,7 +77,7 @@ public record ArrayOptions(
                                                 .formatted(name, Suggestions.forName(name, names)));
                             }
                         });
-        for (Column column : columns) {
+        for (SinkColumn column : columns) {
             if (!column.vector() && vectorSizes.containsKey(column.name())) {
                 throw new UnrecoverableException(
                         "Option 'fields.%s.dimension' needs an ARRAY column. Remove it."
@@ -128,7 +128,7 @@ public record ArrayOptions(
         }
     }
 
-    void checkAttributes(Column column, ArrayMetadata array) {
+    void checkAttributes(SinkColumn column, ArrayMetadata array) {
         attributesOf(column)
                 .properties()
                 .forEach(
@@ -147,8 +147,11 @@ public record ArrayOptions(
                                         array.attributes().path(wanted.getKey())));
     }
 
-    /** An append by xarray wipes the root's attributes, so only one that differs is refused. */
-    void checkRoot(Contents contents) {
+    /**
+     * Refuses a root attribute with another value. A missing attribute is accepted, since an append
+     * by xarray removes the root's attributes.
+     */
+    void checkRoot(StoreContents contents) {
         rootAttributes.forEach(
                 (name, wanted) ->
                         require(

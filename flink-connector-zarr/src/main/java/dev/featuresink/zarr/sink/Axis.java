@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
 final class Axis {
     static final int OFF_GRID = -1;
 
-    /** Single precision, as a coordinate has often been through a float32. */
+    /** Coordinates match in single precision, since many were once stored as float32. */
     private static final double TOLERANCE = 0x1p-23;
 
-    private final Column column;
+    private final SinkColumn column;
     private final RowData.FieldGetter field;
     private final int length;
     private final Map<Object, Integer> exact = new HashMap<>();
     private final TreeMap<Double, Integer> floats = new TreeMap<>();
     private double spacing = Double.MAX_VALUE;
 
-    Axis(Column column, StoredArray array, Elements coordinates) {
+    Axis(SinkColumn column, StoredArray array, Elements coordinates) {
         this.column = column;
         field = column.getter();
         length = coordinates.count();
@@ -36,8 +36,8 @@ final class Axis {
         boolean approximate =
                 type.kind() == ElementType.Kind.FLOAT
                         || values.isPacked()
-                        || column.sort() == Column.Sort.FLOAT;
-        if (type.isText() != (column.sort() == Column.Sort.STRING)
+                        || column.sort() == SinkColumn.Sort.FLOAT;
+        if (type.isText() != (column.sort() == SinkColumn.Sort.STRING)
                 || CfTime.of(array.metadata()).isPresent()) {
             throw array.metadata()
                     .error(
@@ -92,12 +92,14 @@ final class Axis {
         double wanted = number.doubleValue();
         double scale = Math.max(Math.abs(wanted), length > 1 ? spacing : 0);
         double tolerance =
-                column.sort() == Column.Sort.FLOAT ? Math.min(spacing / 4, scale * TOLERANCE) : 0;
+                column.sort() == SinkColumn.Sort.FLOAT
+                        ? Math.min(spacing / 4, scale * TOLERANCE)
+                        : 0;
         Map.Entry<Double, Integer> near = floats.ceilingEntry(wanted - tolerance);
         return near != null && near.getKey() <= wanted + tolerance ? near.getValue() : OFF_GRID;
     }
 
-    /** Such as "lat=1.5". */
+    /** The coordinate of a row for a message, such as "lat=1.5". */
     String describe(RowData row) {
         return column.name() + "=" + field.getFieldOrNull(row);
     }

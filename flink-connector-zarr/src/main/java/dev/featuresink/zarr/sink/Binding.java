@@ -1,20 +1,20 @@
 package dev.featuresink.zarr.sink;
 
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.util.List;
 
 /**
  * A schema's columns, matched with the arrays of one store.
  *
- * @param arrays those that grow, in the layout's order
+ * @param arrays the arrays that grow, in the layout's order
  * @param axes a grid's fixed dimensions
  */
 record Binding(
         TableLocation location,
-        Layout layout,
+        ArrayLayout layout,
         List<StoredArray> arrays,
-        List<Column> columns,
+        List<SinkColumn> columns,
         List<ColumnWriter> writers,
         List<Axis> axes) {}

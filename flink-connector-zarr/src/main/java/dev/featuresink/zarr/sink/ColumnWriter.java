@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies one column of each row into its array's elements, and its mask's. */
 final class ColumnWriter {
-    private final Column column;
+    private final SinkColumn column;
     private final StoredArray array;
     private final Encoding encoding;
     private final RowData.FieldGetter field;
@@ -25,8 +25,11 @@ final class ColumnWriter {
     private final int width;
     private final boolean copiesFloats;
 
-    /** {@code target} and {@code mask} are places in the list of arrays; no mask is -1. */
-    ColumnWriter(Column column, List<StoredArray> arrays, int target, int mask) {
+    /**
+     * {@code target} and {@code mask} are indexes into {@code arrays}. {@code mask} is -1 if the
+     * column has no null mask.
+     */
+    ColumnWriter(SinkColumn column, List<StoredArray> arrays, int target, int mask) {
         this.column = column;
         this.target = target;
         this.mask = mask;
@@ -43,7 +46,7 @@ final class ColumnWriter {
         return mask >= 0 || encoding.canMarkMissing();
     }
 
-    /** Returns the bytes of text that it took. */
+    /** Copies the value to element {@code index}, and returns how many bytes of text it has. */
     int write(RowData row, List<Elements> arrays, int index) {
         Object value = field.getFieldOrNull(row);
         Elements out = arrays.get(target);

@@ -62,7 +62,7 @@ public enum Compression {
         return codecs;
     }
 
-    /** Whether an array is compressed so. */
+    /** Whether an array uses this compressor. */
     boolean isOf(ArrayMetadata array) {
         List<String> names = array.codecNames();
         return this == NONE

@@ -23,10 +23,12 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Stores a column's values as one array has them, and refuses any that it would change. */
+/**
+ * Encodes a column's values for one array, and refuses a value that would not read back unchanged.
+ */
 final class Encoding {
-    private final Column column;
-    private final Column.Sort sort;
+    private final SinkColumn column;
+    private final SinkColumn.Sort sort;
     private final ArrayMetadata array;
     private final CfValues values;
     private final ElementType type;
@@ -34,7 +36,7 @@ final class Encoding {
     private final @Nullable Elements missing;
     private final boolean hasMarkers;
 
-    Encoding(Column column, StoredArray stored) {
+    Encoding(SinkColumn column, StoredArray stored) {
         this.column = column;
         sort = column.sort();
         array = stored.metadata();
@@ -85,7 +87,7 @@ final class Encoding {
 
     /** Whether the column's floats are stored bit for bit. */
     boolean copiesFloats() {
-        return sort == Column.Sort.FLOAT
+        return sort == SinkColumn.Sort.FLOAT
                 && !values.isPacked()
                 && !hasMarkers
                 && type.toString().equals(column.dataType());
@@ -107,7 +109,7 @@ final class Encoding {
         switch (sort) {
             case BOOLEAN -> out.setLong(at, (Boolean) value ? 1 : 0);
             case STRING -> putText(out, at, (StringData) value);
-            case TIME -> putTime(out, at, Column.instantOf(value), requireNonNull(time));
+            case TIME -> putTime(out, at, SinkColumn.instantOf(value), requireNonNull(time));
             case INTEGER, FLOAT -> {
                 Number number = (Number) value;
                 if (Double.isNaN(number.doubleValue())) {
@@ -123,7 +125,7 @@ final class Encoding {
     }
 
     private void putNumber(Elements out, int at, Number value) {
-        if (sort == Column.Sort.INTEGER && !values.isPacked()) {
+        if (sort == SinkColumn.Sort.INTEGER && !values.isPacked()) {
             if (!putWhole(out, at, value.longValue())) {
                 throw refusal(value, "its type is " + type);
             }

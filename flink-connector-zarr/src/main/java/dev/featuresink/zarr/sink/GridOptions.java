@@ -11,7 +11,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.StringData;
 
 /**
- * What the user says of a grid.
+ * The options of the layout {@code grid}.
  *
  * @param dimensions the columns that place a row, time first; none to take them from the store
  * @param coordinates each value as text, by dimension
@@ -25,12 +25,12 @@ public record GridOptions(
         implements Serializable {
 
     /** The coordinates declared for a dimension, in Flink's internal form. */
-    Optional<List<Object>> valuesOf(Column column) {
+    Optional<List<Object>> valuesOf(SinkColumn column) {
         return Optional.ofNullable(coordinates.get(column.name()))
                 .map(texts -> texts.stream().map(text -> parse(column, text)).toList());
     }
 
-    private static Object parse(Column column, String text) {
+    private static Object parse(SinkColumn column, String text) {
         try {
             return switch (column.sort()) {
                 case INTEGER -> Long.valueOf(new BigDecimal(text).longValueExact());

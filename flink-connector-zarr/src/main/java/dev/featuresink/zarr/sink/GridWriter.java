@@ -6,10 +6,10 @@ import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.zarr.commit.CommitRules;
 import dev.featuresink.zarr.format.Elements;
-import dev.featuresink.zarr.staging.Drops;
+import dev.featuresink.zarr.staging.DroppedRows;
 import dev.featuresink.zarr.staging.GridRow;
-import dev.featuresink.zarr.staging.Plain;
-import dev.featuresink.zarr.staging.RunWriter;
+import dev.featuresink.zarr.staging.PlainEncoding;
+import dev.featuresink.zarr.staging.SortedRowsWriter;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -20,11 +20,11 @@ import java.util.function.Supplier;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Stages a grid's rows as sorted runs. It keeps none past a barrier: the store holds those of
- * unsealed steps, so a failover or a new parallelism has nothing to hand on.
+ * Stages a grid's rows in sorted files. It keeps no rows past a barrier. The rows of unsealed steps
+ * wait in the store, so a failover or rescaling has no writer state to restore.
  */
 final class GridWriter extends StagingWriter {
-    private static final long MAX_RUN_BYTES = 32 << 20;
+    private static final long MAX_BUFFER_BYTES = 32 << 20;
     private static final int ROW_OVERHEAD_BYTES = 64;
 
     private final GridOptions options;
@@ -34,12 +34,15 @@ final class GridWriter extends StagingWriter {
     private final Elements encodedTime;
     private final List<GridRow> rows = new ArrayList<>();
     private long bytes;
-    private Drops drops = Drops.NONE;
+    private DroppedRows drops = DroppedRows.NONE;
     private long watermark = Long.MIN_VALUE;
     private long heldUntil;
     private long reportedHeldUntil = WriterReport.NOT_HELD;
 
-    /** {@code inherited} is how long the rows are held that the sink takes over from another. */
+    /**
+     * {@code inherited} is the time that the watermark must pass to seal the rows that this sink
+     * takes over from another sink.
+     */
     GridWriter(
             Binding binding,
             ObjectStore store,
@@ -91,7 +94,7 @@ final class GridWriter extends StagingWriter {
             }
             place = place * axis.length() + index;
         }
-        Instant step = Column.instantOf(when);
+        Instant step = SinkColumn.instantOf(when);
         long sealedAfter = step.plus(options.sealDelay()).toEpochMilli();
         if (sealedAfter < watermark) {
             dropLate(step);
@@ -100,16 +103,16 @@ final class GridWriter extends StagingWriter {
         binding.writers().forEach(column -> column.write(row, cell, 0));
         int size = 0;
         for (Elements element : cell) {
-            size += Plain.size(element, 1);
+            size += PlainEncoding.size(element, 1);
         }
         ByteBuffer values = ByteBuffer.allocate(size);
-        cell.forEach(element -> Plain.write(element, 1, values));
+        cell.forEach(element -> PlainEncoding.write(element, 1, values));
         rows.add(
                 new GridRow(
                         StoredArray.orderOf(encodedTime, 0), sealedAfter, place, values.array()));
         heldUntil = Math.max(heldUntil, sealedAfter);
         bytes += size + ROW_OVERHEAD_BYTES;
-        if (bytes >= Math.min(MAX_RUN_BYTES, rules.memory())) {
+        if (bytes >= Math.min(MAX_BUFFER_BYTES, rules.memory())) {
             flush();
         }
     }
@@ -120,7 +123,7 @@ final class GridWriter extends StagingWriter {
                     "A row has %s, which is not on the grid of %s. Correct it before the sink, or set 'grid.on-off-grid' to 'drop' to drop and count such rows."
                             .formatted(coordinate, binding.location()));
         }
-        drops = drops.plus(Drops.OFF_GRID);
+        drops = drops.plus(DroppedRows.OFF_GRID);
     }
 
     private void dropLate(Instant step) {
@@ -129,25 +132,25 @@ final class GridWriter extends StagingWriter {
                     "A row for the time step %s of %s is late: the watermark is at %s. Delay the watermark, raise 'grid.seal-delay', or set 'grid.on-late' to 'drop' to drop and count such rows."
                             .formatted(step, binding.location(), Instant.ofEpochMilli(watermark)));
         }
-        drops = drops.plus(Drops.LATE);
+        drops = drops.plus(DroppedRows.LATE);
     }
 
     @Override
     boolean isEmpty() {
-        return rows.isEmpty() && drops.equals(Drops.NONE);
+        return rows.isEmpty() && drops.equals(DroppedRows.NONE);
     }
 
     @Override
     PendingFile stage(String stem) throws IOException {
         rows.sort(GridRow.ORDER);
-        RunWriter run = new RunWriter(staging, stem + ".cells");
+        SortedRowsWriter sorted = new SortedRowsWriter(staging, stem + ".cells");
         for (GridRow row : rows) {
-            run.add(row);
+            sorted.add(row);
         }
-        PendingFile file = run.finish(drops);
+        PendingFile file = sorted.finish(drops);
         rows.clear();
         bytes = 0;
-        drops = Drops.NONE;
+        drops = DroppedRows.NONE;
         return file;
     }
 

@@ -11,7 +11,7 @@ import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.Shapes;
 import dev.featuresink.zarr.format.ZarrJson;
-import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -49,16 +49,16 @@ final class NewStore {
         this.options = options;
     }
 
-    Layout table(List<Column> columns) {
+    ArrayLayout table(List<SinkColumn> columns) {
         long rowBytes = 0;
-        for (Column column : columns) {
+        for (SinkColumn column : columns) {
             int size = ElementType.named(column.dataType()).size();
             rowBytes +=
                     (long) (size == 0 ? ASSUMED_STRING_BYTES : size)
                             * (column.vector() ? vectorSize(column) : 1);
         }
         Dimension row = growing(Conventions.ROW, TABLE_SLAB_BYTES / rowBytes, TABLE_MAX_ROWS);
-        for (Column column : columns) {
+        for (SinkColumn column : columns) {
             List<Dimension> dimensions = new ArrayList<>(List.of(row));
             if (column.vector()) {
                 String name = claim(Conventions.dimensionOf(column.name()));
@@ -70,10 +70,10 @@ final class NewStore {
             }
             add(column, dimensions, column.nullable());
         }
-        return new Layout(false, Conventions.ROW, arrays, List.of(), options.rootAttributes());
+        return new ArrayLayout(false, Conventions.ROW, arrays, List.of(), options.rootAttributes());
     }
 
-    private int vectorSize(Column column) {
+    private int vectorSize(SinkColumn column) {
         Integer size = options.vectorSizes().get(column.name());
         if (size == null) {
             throw new UnrecoverableException(
@@ -84,8 +84,8 @@ final class NewStore {
     }
 
     /** {@code axes} are the columns that place a row, time first. */
-    Layout grid(List<Column> columns, List<Column> axes, GridOptions grid) {
-        List<Layout.Coordinate> coordinates =
+    ArrayLayout grid(List<SinkColumn> columns, List<SinkColumn> axes, GridOptions grid) {
+        List<ArrayLayout.Coordinate> coordinates =
                 axes.stream().skip(1).map(axis -> coordinate(axis, grid)).toList();
         int[] lengths =
                 coordinates.stream()
@@ -95,7 +95,7 @@ final class NewStore {
         for (int i = 0; Shapes.count(chunks) > GRID_CHUNK_CELLS; i = (i + 1) % chunks.length) {
             chunks[i] = (chunks[i] + 1) / 2;
         }
-        Column time = axes.get(0);
+        SinkColumn time = axes.get(0);
         List<Dimension> dimensions =
                 new ArrayList<>(
                         List.of(
@@ -114,10 +114,10 @@ final class NewStore {
                 .filter(column -> !axes.contains(column))
                 .forEach(
                         column -> add(column, dimensions, column.nullable() || lengths.length > 0));
-        return new Layout(true, time.name(), arrays, coordinates, options.rootAttributes());
+        return new ArrayLayout(true, time.name(), arrays, coordinates, options.rootAttributes());
     }
 
-    private Layout.Coordinate coordinate(Column axis, GridOptions grid) {
+    private ArrayLayout.Coordinate coordinate(SinkColumn axis, GridOptions grid) {
         List<Object> values =
                 grid.valuesOf(axis)
                         .orElseThrow(
@@ -134,7 +134,7 @@ final class NewStore {
         for (int i = 0; i < values.size(); i++) {
             encoding.put(elements, i, values.get(i));
         }
-        return Layout.Coordinate.of(array, elements);
+        return ArrayLayout.Coordinate.of(array, elements);
     }
 
     private Dimension growing(String name, long fitting, int most) {
@@ -147,12 +147,12 @@ final class NewStore {
                                 (int) Long.highestOneBit(Math.max(1, Math.min(fitting, most)))));
     }
 
-    private void add(Column column, List<Dimension> dimensions, boolean mayBeMissing) {
+    private void add(SinkColumn column, List<Dimension> dimensions, boolean mayBeMissing) {
         ObjectNode json = describe(column, dimensions);
         arrays.put(claim(column.name()), json);
         if (mayBeMissing
-                && column.sort() != Column.Sort.FLOAT
-                && column.sort() != Column.Sort.TIME) {
+                && column.sort() != SinkColumn.Sort.FLOAT
+                && column.sort() != SinkColumn.Sort.TIME) {
             String mask = claim(column.name() + "_is_null");
             json.withObjectProperty("attributes").put(Conventions.NULL_MASK, mask);
             arrays.put(
@@ -169,9 +169,9 @@ final class NewStore {
         return name;
     }
 
-    private ObjectNode describe(Column column, List<Dimension> dimensions) {
+    private ObjectNode describe(SinkColumn column, List<Dimension> dimensions) {
         ObjectNode attributes = options.attributesOf(column);
-        if (column.sort() == Column.Sort.TIME) {
+        if (column.sort() == SinkColumn.Sort.TIME) {
             attributes
                     .put("units", unitOf(column.type()) + " since 1970-01-01")
                     .put("calendar", "proleptic_gregorian");

@@ -29,7 +29,7 @@ abstract class StagingWriter implements FormatWriter {
 
     abstract boolean isEmpty();
 
-    /** Stages what is buffered, in files whose names are the stem, a dot and more. */
+    /** Stages the buffered rows. Each file's name starts with the stem and a dot. */
     abstract PendingFile stage(String stem) throws IOException;
 
     final void flush() throws IOException {

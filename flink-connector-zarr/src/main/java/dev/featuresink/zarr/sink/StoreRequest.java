@@ -6,11 +6,11 @@ import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
-import dev.featuresink.zarr.commit.Contents;
+import dev.featuresink.zarr.commit.StoreContents;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.ElementType;
-import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.io.Serializable;
@@ -34,19 +34,19 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
         implements Serializable {
 
     /** Checks what can be checked without the store. */
-    List<Column> checkedColumns() {
-        List<Column> columns = Column.allOf(schema);
+    List<SinkColumn> checkedColumns() {
+        List<SinkColumn> columns = SinkColumn.allOf(schema);
         options.checkNames(columns);
         columns.forEach(options::attributesOf);
         return columns;
     }
 
     /** Matches the columns with a store's arrays, or with those that a new store would get. */
-    Binding bind(Contents contents, ObjectStore store) throws IOException {
+    Binding bind(StoreContents contents, ObjectStore store) throws IOException {
         TableLocation location = contents.location();
-        List<Column> columns = checkedColumns();
+        List<SinkColumn> columns = checkedColumns();
         if (contents.exists()) {
-            for (Column column : columns) {
+            for (SinkColumn column : columns) {
                 if (!contents.arrays().containsKey(column.name())) {
                     throw new UnrecoverableException(
                             "Store %s has no variable for column '%s'.%s"
@@ -59,8 +59,8 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
             }
             options.checkRoot(contents);
         }
-        List<Column> axes = grid == null ? List.of() : axisColumns(columns, contents, grid);
-        Layout layout;
+        List<SinkColumn> axes = grid == null ? List.of() : axisColumns(columns, contents, grid);
+        ArrayLayout layout;
         if (contents.exists()) {
             layout =
                     contents.layout(
@@ -85,7 +85,7 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
                 grid == null ? List.of() : axes(axes, layout, grid, location));
     }
 
-    private static List<String> widestDimensions(List<Column> columns, Contents contents) {
+    private static List<String> widestDimensions(List<SinkColumn> columns, StoreContents contents) {
         return columns.stream()
                 .map(column -> requireNonNull(contents.arrays().get(column.name())))
                 .map(
@@ -101,29 +101,29 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
                 .orElseThrow();
     }
 
-    private static List<Column> axisColumns(
-            List<Column> columns, Contents contents, GridOptions grid) {
+    private static List<SinkColumn> axisColumns(
+            List<SinkColumn> columns, StoreContents contents, GridOptions grid) {
         if (grid.dimensions().isEmpty() && !contents.exists()) {
             throw new UnrecoverableException(
                     "A new grid needs 'grid.dimensions': the columns that place a row, time first,"
                             + " such as 'time,lat,lon'.");
         }
-        List<String> known = columns.stream().map(Column::name).toList();
+        List<String> known = columns.stream().map(SinkColumn::name).toList();
         List<String> names =
                 grid.dimensions().isEmpty()
                         ? widestDimensions(columns, contents)
                         : grid.dimensions();
-        List<Column> axes = new ArrayList<>();
+        List<SinkColumn> axes = new ArrayList<>();
         for (String name : names) {
             if (!known.contains(name)) {
                 throw new UnrecoverableException(
                         "The grid's dimension '%s' has no column.%s"
                                 .formatted(name, Suggestions.forName(name, known)));
             }
-            Column axis = columns.get(known.indexOf(name));
+            SinkColumn axis = columns.get(known.indexOf(name));
             if (axes.contains(axis)
-                    || axes.isEmpty() != (axis.sort() == Column.Sort.TIME)
-                    || axis.sort() == Column.Sort.BOOLEAN) {
+                    || axes.isEmpty() != (axis.sort() == SinkColumn.Sort.TIME)
+                    || axis.sort() == SinkColumn.Sort.BOOLEAN) {
                 throw new UnrecoverableException(
                         "Column '%s' can't be dimension %d of the grid %s. The first must be a date or a timestamp, and the others distinct numbers or strings."
                                 .formatted(name, axes.size() + 1, names));
@@ -139,7 +139,7 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
                                     "An option 'grid.%s.*' names none of the grid's fixed dimensions.%s"
                                             .formatted(name, Suggestions.forName(name, fixed)));
                         });
-        if (axes.size() == columns.size() || columns.stream().anyMatch(Column::vector)) {
+        if (axes.size() == columns.size() || columns.stream().anyMatch(SinkColumn::vector)) {
             throw new UnrecoverableException(
                     "A grid needs a column of values besides its dimensions, and no ARRAY: a cell"
                             + " holds one value. Make an array's index a dimension.");
@@ -148,15 +148,15 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
     }
 
     private List<ColumnWriter> writers(
-            List<Column> columns,
-            List<Column> axes,
+            List<SinkColumn> columns,
+            List<SinkColumn> axes,
             List<StoredArray> arrays,
             String dimension,
             TableLocation location) {
         List<String> names = arrays.stream().map(StoredArray::name).toList();
         Set<String> unfilled = new TreeSet<>(names);
         List<ColumnWriter> writers = new ArrayList<>();
-        for (Column column : columns) {
+        for (SinkColumn column : columns) {
             if (axes.indexOf(column) > 0) {
                 continue;
             }
@@ -199,7 +199,8 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
                 && mask.dimensionNames().equals(array.dimensionNames());
     }
 
-    private static void checkDimensions(Column column, ArrayMetadata array, List<Column> axes) {
+    private static void checkDimensions(
+            SinkColumn column, ArrayMetadata array, List<SinkColumn> axes) {
         List<String> found = array.dimensionNames().orElseThrow();
         if (axes.isEmpty() && found.size() != (column.vector() ? 2 : 1)) {
             throw array.error(
@@ -208,7 +209,7 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
         }
         List<String> wanted =
                 (axes.contains(column) ? List.of(column) : axes)
-                        .stream().map(Column::name).toList();
+                        .stream().map(SinkColumn::name).toList();
         if (!axes.isEmpty() && !found.equals(wanted)) {
             throw array.error(
                     "its dimensions are %s, but the grid's are %s".formatted(found, wanted));
@@ -216,10 +217,13 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
     }
 
     private List<Axis> axes(
-            List<Column> columns, Layout layout, GridOptions declared, TableLocation location) {
+            List<SinkColumn> columns,
+            ArrayLayout layout,
+            GridOptions declared,
+            TableLocation location) {
         List<Axis> axes = new ArrayList<>();
-        for (Layout.Coordinate coordinate : layout.coordinates()) {
-            Column column = columns.get(axes.size() + 1);
+        for (ArrayLayout.Coordinate coordinate : layout.coordinates()) {
+            SinkColumn column = columns.get(axes.size() + 1);
             StoredArray array = coordinate.array(location);
             for (StoredArray variable : layout.growing(location)) {
                 long[] shape = variable.metadata().shape();

@@ -8,7 +8,7 @@ import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.CommitRules;
-import dev.featuresink.zarr.commit.Contents;
+import dev.featuresink.zarr.commit.StoreContents;
 import dev.featuresink.zarr.commit.ZarrTarget;
 import dev.featuresink.zarr.staging.Staging;
 import java.io.IOException;
@@ -32,7 +32,7 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
 
     @Override
     public boolean isKnownToExist() {
-        return seenByClient(store -> Contents.read(location, store).exists()).orElse(false);
+        return seenByClient(store -> StoreContents.read(location, store).exists()).orElse(false);
     }
 
     private <T> Optional<T> seenByClient(ClientView.Look<T> look) {
@@ -40,7 +40,7 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
     }
 
     private Binding bind(ObjectStore store) throws IOException {
-        Binding binding = request.bind(Contents.read(location, store), store);
+        Binding binding = request.bind(StoreContents.read(location, store), store);
         binding.layout().requireFits(location, rules.memory());
         // Counting refuses a chunk that is too large to write.
         binding.arrays().forEach(array -> array.metadata().codecs().count());
@@ -54,7 +54,7 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
         GridOptions grid = request.grid();
         try (ObjectStore store = openStore()) {
             binding = bind(store);
-            new Staging(location, store).open();
+            new Staging(location, store).prepare();
             inherited =
                     grid != null && rules.takesOver()
                             ? new ZarrTarget(location, store, rules).heldUntil()

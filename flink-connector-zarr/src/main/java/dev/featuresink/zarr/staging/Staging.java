@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 /** The directory {@code _flink/staging}, with the writers' files and the committer's drafts. */
 @Internal
 public final class Staging {
-    /** Readers warn about a directory in a store that is neither a group nor an array. */
+    /**
+     * Makes {@code _flink} an empty group. Readers warn about a directory that is neither a group
+     * nor an array.
+     */
     private static final String MARKER = "_flink/zarr.json";
 
     private static final byte[] EMPTY_GROUP =
@@ -43,8 +46,11 @@ public final class Staging {
         this.store = store;
     }
 
-    /** Makes the area, and refuses an object store on which nothing would fence a committer. */
-    public void open() throws IOException {
+    /**
+     * Creates the marker, and refuses an object store that ignores conditional writes, since only
+     * those stop a stalled committer.
+     */
+    public void prepare() throws IOException {
         if (store.read(MARKER).isEmpty()) {
             store.putIfAbsent(MARKER, EMPTY_GROUP);
         }
@@ -85,7 +91,9 @@ public final class Staging {
         return store.read(key(name)).orElseThrow(() -> lost(name));
     }
 
-    /** The sizes of the parts of a pending file, which must be whole. */
+    /**
+     * The sizes of a pending file's parts. Fails if a part is missing or the sizes don't add up.
+     */
     public List<Long> sizes(PendingFile file, List<String> parts) throws IOException {
         Map<String, Long> found = store.sizes(parts.stream().map(Staging::key).toList());
         if (found.size() != parts.size()
@@ -112,15 +120,18 @@ public final class Staging {
     /** Deletes all parts of the files that one writer began under these stems. */
     public void deleteAll(List<String> stems) throws IOException {
         if (!stems.isEmpty()) {
-            Set<String> doomed = Set.copyOf(stems);
+            Set<String> unwanted = Set.copyOf(stems);
             delete(
                     list("flink-").stream()
-                            .filter(name -> doomed.contains(name.replaceFirst("\\..*", "")))
+                            .filter(name -> unwanted.contains(name.replaceFirst("\\..*", "")))
                             .toList());
         }
     }
 
-    /** Deletes the drafts up to a finished version, except the parts of the file to keep. */
+    /**
+     * Deletes the drafts of a finished version and of all earlier ones, except the file {@code
+     * kept}, which holds the unsealed rows.
+     */
     public void dropDrafts(long finishedVersion, @Nullable PendingFile kept) throws IOException {
         List<String> stale = new ArrayList<>();
         for (String name : list("draft-")) {

@@ -82,7 +82,7 @@ public final class StoredArray {
         return chunkShape[0];
     }
 
-    /** The elements of one row. */
+    /** The number of elements in one row. */
     public int rowSize() {
         return rowSize;
     }
@@ -108,8 +108,8 @@ public final class StoredArray {
     }
 
     /**
-     * The array with the other separator in its chunks' keys, so that new chunks replace no old
-     * one.
+     * This array with the other separator in its chunk keys ({@code c.0} for {@code c/0}, and
+     * back), so that an overwrite's chunks replace none that readers still use.
      */
     public StoredArray underOtherKeys() {
         ObjectNode json = metadata.json().deepCopy();
@@ -160,7 +160,10 @@ public final class StoredArray {
         return Optional.of(missing);
     }
 
-    /** A row of which nothing was sent. A mask's fill value is true. */
+    /**
+     * A row in which every element is missing. A null mask needs no marker, as its fill value is
+     * true.
+     */
     public Elements missingRow() {
         return missingValue().orElseGet(metadata::fillValue).repeat(rowSize);
     }
@@ -225,7 +228,7 @@ public final class StoredArray {
         return slab;
     }
 
-    /** All of an array that is small. */
+    /** Reads the whole array into memory. Meant for coordinates. */
     public Elements readAll(ObjectStore store) throws IOException {
         int rows = Math.toIntExact(length());
         Elements all = newRows(rows);
@@ -240,7 +243,7 @@ public final class StoredArray {
         void copy(int inSlab, int inChunk, int count);
     }
 
-    /** Walks the stretches that lie in one piece both in a slab and in one of its chunks. */
+    /** Visits each range of elements that is contiguous both in the slab and in the given chunk. */
     private void forEachLine(int chunk, Line line) {
         int[] origin = positionOf(chunk);
         Arrays.setAll(origin, i -> origin[i] * chunkShape[i]);

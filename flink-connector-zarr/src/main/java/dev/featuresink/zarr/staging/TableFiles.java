@@ -30,11 +30,11 @@ public final class TableFiles {
         }
         int size = Integer.BYTES;
         for (int i = 0; i < arrays.size(); i++) {
-            size += Plain.size(slabs.get(i), rows * arrays.get(i).rowSize());
+            size += PlainEncoding.size(slabs.get(i), rows * arrays.get(i).rowSize());
         }
         ByteBuffer file = ByteBuffer.allocate(size).putInt(REMAINDER_VERSION);
         for (int i = 0; i < arrays.size(); i++) {
-            Plain.write(slabs.get(i), rows * arrays.get(i).rowSize(), file);
+            PlainEncoding.write(slabs.get(i), rows * arrays.get(i).rowSize(), file);
         }
         staging.write(stem + ".rows", file.array());
         return new PendingFile(stem + ".rows", rows, size);
@@ -90,7 +90,7 @@ public final class TableFiles {
         List<Elements> columns = new ArrayList<>();
         for (StoredArray array : arrays) {
             Elements rows = array.newRows((int) file.rows());
-            Plain.read(content, rows, 0, (int) file.rows() * array.rowSize());
+            PlainEncoding.read(content, rows, 0, (int) file.rows() * array.rowSize());
             columns.add(rows);
         }
         return columns;

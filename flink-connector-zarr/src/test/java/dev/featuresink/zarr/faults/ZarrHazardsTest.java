@@ -219,7 +219,7 @@ class ZarrHazardsTest {
 
         assertThatThrownBy(
                         new Staging(TableLocation.of("s3://bucket/store", Map.of()), careless)
-                                ::open)
+                                ::prepare)
                 .hasMessageContaining("ignores If-None-Match or If-Match");
     }
 

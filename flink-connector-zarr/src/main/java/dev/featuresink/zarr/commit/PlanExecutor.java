@@ -24,20 +24,20 @@ import java.util.stream.Collectors;
  * <p>Every move consumes its source, and no later commit is decided before all sources are gone. So
  * a stalled committer that wakes up has nothing left to move.
  */
-final class PlanRunner {
+final class PlanExecutor {
     private static final int DELETES_PER_CHECK = 256;
 
     private final TableLocation location;
     private final ObjectStore store;
     private final CommitLog log;
 
-    PlanRunner(TableLocation location, ObjectStore store, CommitLog log) {
+    PlanExecutor(TableLocation location, ObjectStore store, CommitLog log) {
         this.location = location;
         this.store = store;
         this.log = log;
     }
 
-    /** Finishes a plan that someone else began, some time ago perhaps. */
+    /** Finishes an interrupted plan, unless another writer has resized the store since. */
     void resume(LogEntry entry) throws IOException {
         Plan.Growth growth = entry.plan().growth();
         if (growth != null) {
@@ -57,10 +57,10 @@ final class PlanRunner {
                                         growth.from()));
             }
         }
-        run(entry);
+        execute(entry);
     }
 
-    void run(LogEntry entry) throws IOException {
+    void execute(LogEntry entry) throws IOException {
         Plan plan = entry.plan();
         Set<String> gone =
                 store.move(
@@ -90,12 +90,13 @@ final class PlanRunner {
         log.markDone(entry.version());
     }
 
-    /** Returns false if the source is gone. */
+    /** Moves a staged file over its target. Returns false if the staged file is gone. */
     private boolean replace(String source, String target) throws IOException {
         if (location.localPath().isPresent()) {
             return store.move(Map.of(source, target)).isEmpty();
         }
-        // In this order: a source that still exists proves that the tag is not a later commit's.
+        // Read the ETag first. If the source still exists afterwards, this commit was unfinished
+        // at that time, so the ETag can't be that of a later commit's object.
         Optional<String> tag = store.tag(target);
         Optional<byte[]> content = store.read(source);
         if (content.isEmpty()) {
@@ -110,7 +111,10 @@ final class PlanRunner {
         return true;
     }
 
-    /** A source that is gone was moved by another committer, unless someone deleted it. */
+    /**
+     * Checks moves whose source was missing. Another committer has made them if the targets have
+     * the planned sizes. Otherwise someone has deleted the sources.
+     */
     private void requireArrived(LogEntry entry, List<Move> moves) throws IOException {
         Map<String, Long> sizes = store.sizes(moves.stream().map(Move::to).toList());
         for (Move move : moves) {

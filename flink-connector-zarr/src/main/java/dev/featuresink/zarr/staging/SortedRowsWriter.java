@@ -9,12 +9,12 @@ import java.util.zip.CRC32;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Stages a run: grid rows in their order, as the files {@code <name>.0}, {@code <name>.1} and so
- * on, each small enough to read whole. A file has a version, a flag that marks the last one, the
- * counts of rows that the writer dropped, rows, and a checksum.
+ * Stages a sorted sequence of grid rows as the segments {@code <name>.0}, {@code <name>.1} and so
+ * on, each small enough to read whole. A segment holds a version, a flag that marks the last
+ * segment, the counts of rows that the writer dropped, the rows, and a checksum.
  */
 @Internal
-public final class RunWriter {
+public final class SortedRowsWriter {
     public static final int VERSION = 1;
     private static final int SEGMENT_BYTES = 1 << 20;
     private static final int FRAME_BYTES = 2 * Integer.BYTES + 1 + 2 * Long.BYTES;
@@ -27,26 +27,26 @@ public final class RunWriter {
     private long rows;
     private long bytes;
 
-    public RunWriter(Staging staging, String name) {
+    public SortedRowsWriter(Staging staging, String name) {
         this.staging = staging;
         this.name = name;
     }
 
     public void add(GridRow row) throws IOException {
         if (segmentBytes >= SEGMENT_BYTES) {
-            flush(false, Drops.NONE);
+            flush(false, DroppedRows.NONE);
         }
         segment.add(row);
         segmentBytes += row.plainSize();
         rows++;
     }
 
-    public PendingFile finish(Drops drops) throws IOException {
+    public PendingFile finish(DroppedRows drops) throws IOException {
         flush(true, drops);
         return new PendingFile(name, rows, bytes);
     }
 
-    private void flush(boolean last, Drops drops) throws IOException {
+    private void flush(boolean last, DroppedRows drops) throws IOException {
         ByteBuffer file = ByteBuffer.allocate(FRAME_BYTES + segmentBytes);
         file.putInt(VERSION)
                 .put((byte) (last ? 1 : 0))
@@ -60,7 +60,7 @@ public final class RunWriter {
         segmentBytes = 0;
     }
 
-    /** Of all of a file but its last four bytes. */
+    /** The checksum of a segment, without the last four bytes, where the checksum is stored. */
     public static int checksum(byte[] file) {
         CRC32 sum = new CRC32();
         sum.update(file, 0, file.length - Integer.BYTES);

@@ -4,12 +4,15 @@ import dev.featuresink.zarr.format.Elements;
 import java.nio.ByteBuffer;
 import org.apache.flink.annotation.Internal;
 
-/** The uncompressed form of elements in staged files: their bytes, a string's after its length. */
+/**
+ * The uncompressed form of elements in staged files. A fixed-size element is its bytes. A string is
+ * its length, then its bytes.
+ */
 @Internal
-public final class Plain {
-    private Plain() {}
+public final class PlainEncoding {
+    private PlainEncoding() {}
 
-    /** The bytes of the first elements. */
+    /** How many bytes the first {@code count} elements take. */
     public static int size(Elements elements, int count) {
         int size = count * elements.type().size();
         for (int i = 0; !elements.type().hasFixedSize() && i < count; i++) {
@@ -18,7 +21,7 @@ public final class Plain {
         return size;
     }
 
-    /** Writes the first elements. */
+    /** Writes the first {@code count} elements. */
     public static void write(Elements elements, int count, ByteBuffer out) {
         out.put(elements.bytes(), 0, count * elements.type().size());
         for (int i = 0; !elements.type().hasFixedSize() && i < count; i++) {

@@ -17,22 +17,23 @@ import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 
 /**
- * How staged rows are encoded, which is also all that it takes to create the store.
+ * Describes the arrays for which rows were staged. The committer can create the store from this
+ * alone.
  *
  * @param dimension the dimension that grows
- * @param arrays the metadata of the arrays along it
- * @param coordinates those of a grid's other dimensions, in their order
- * @param attributes the root's, for a new store
+ * @param arrays the metadata of the arrays along that dimension, by name
+ * @param coordinates the coordinates of a grid's other dimensions, in the order of the dimensions
+ * @param attributes the attributes of a new store's root group
  */
 @Internal
-public record Layout(
+public record ArrayLayout(
         boolean grid,
         String dimension,
         Map<String, JsonNode> arrays,
         List<Coordinate> coordinates,
         Map<String, String> attributes) {
-    private static final VersionedJson<Layout> JSON =
-            new VersionedJson<>("zarr-layout", 1, Layout.class);
+    private static final VersionedJson<ArrayLayout> JSON =
+            new VersionedJson<>("zarr-layout", 1, ArrayLayout.class);
 
     /** The attributes that change what a stored value means. */
     public static final List<String> ENCODING_ATTRIBUTES =
@@ -46,11 +47,11 @@ public record Layout(
                     "calendar",
                     Conventions.NULL_MASK);
 
-    /** A coordinate array, with its values in {@link Plain} form and Base64. */
+    /** A coordinate array, with its values in {@link PlainEncoding} form and Base64. */
     public record Coordinate(String name, JsonNode metadata, String values) {
         public static Coordinate of(StoredArray array, Elements values) {
-            ByteBuffer plain = ByteBuffer.allocate(Plain.size(values, values.count()));
-            Plain.write(values, values.count(), plain);
+            ByteBuffer plain = ByteBuffer.allocate(PlainEncoding.size(values, values.count()));
+            PlainEncoding.write(values, values.count(), plain);
             return new Coordinate(
                     array.name(), array.json(), Base64.getEncoder().encodeToString(plain.array()));
         }
@@ -61,12 +62,13 @@ public record Layout(
 
         public Elements elements(StoredArray array) {
             Elements all = array.newRows((int) array.length());
-            Plain.read(ByteBuffer.wrap(Base64.getDecoder().decode(values)), all, 0, all.count());
+            PlainEncoding.read(
+                    ByteBuffer.wrap(Base64.getDecoder().decode(values)), all, 0, all.count());
             return all;
         }
     }
 
-    public static Layout decode(String text) {
+    public static ArrayLayout decode(String text) {
         return JSON.decode(text, "The layout of the sink's pending files");
     }
 
@@ -82,7 +84,7 @@ public record Layout(
                         .toList();
     }
 
-    /** Equal for two layouts if the staged files of one are right for the other. */
+    /** A hash that two layouts share if files staged for the first also fit the second. */
     public String signature() {
         List<String> parts = new ArrayList<>(List.of(Boolean.toString(grid), dimension));
         new TreeMap<>(arrays)
@@ -113,7 +115,7 @@ public record Layout(
         return Tokens.derivedFrom(parts.toArray(String[]::new));
     }
 
-    /** Another writer may put the same keys in another order. */
+    /** JSON as text with sorted keys, since another writer may order the keys differently. */
     private static String canonical(JsonNode json) {
         List<String> parts = new ArrayList<>();
         if (json.isObject()) {
@@ -137,7 +139,7 @@ public record Layout(
         }
     }
 
-    /** Such as ", lat=1.5, lon=3.0". */
+    /** The coordinates of a cell for a message, such as ", lat=1.5, lon=3.0". */
     public String describeCell(TableLocation location, int cell) {
         StringBuilder text = new StringBuilder();
         int rest = cell;

@@ -8,7 +8,7 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.format.ZarrJson;
-import dev.featuresink.zarr.staging.Layout;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -20,17 +20,19 @@ import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 
 /**
- * What a store's root group holds. An array's own metadata counts before the consolidated copy,
- * which another writer may have left stale.
+ * The arrays in a store's root group. Where an array's own metadata differs from the root's
+ * consolidated copy, the array's own is used: another writer may have left the copy stale.
  *
  * @param root the root's metadata, empty if there is none
  */
 @Internal
-public record Contents(TableLocation location, ObjectNode root, Map<String, ArrayMetadata> arrays) {
+public record StoreContents(
+        TableLocation location, ObjectNode root, Map<String, ArrayMetadata> arrays) {
     private static final String CONSOLIDATED = "/consolidated_metadata/metadata";
 
-    public static Contents read(TableLocation location, ObjectStore store) throws IOException {
-        // A commit writes the root first, so it is read last.
+    public static StoreContents read(TableLocation location, ObjectStore store) throws IOException {
+        // A commit writes the root before the arrays. Reading in the opposite order never finds
+        // new arrays without a root.
         Map<String, ObjectNode> members = new TreeMap<>();
         for (String name : store.listDirectories("")) {
             if (!name.equals("_flink")) {
@@ -72,7 +74,7 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
                                         .formatted(name));
                     }
                 });
-        return new Contents(location, root, arrays);
+        return new StoreContents(location, root, arrays);
     }
 
     private static Optional<ObjectNode> node(TableLocation location, ObjectStore store, String path)
@@ -86,7 +88,9 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
                 "Can't write to store %s: %s.".formatted(location, reason));
     }
 
-    /** A group without arrays counts as a place for a new store. */
+    /**
+     * Whether the store has arrays. An empty group is treated as a store that is yet to be created.
+     */
     public boolean exists() {
         return !arrays.isEmpty();
     }
@@ -98,7 +102,8 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
     }
 
     /** The layout that the store has, as seen along one dimension. */
-    public Layout layout(ObjectStore store, boolean grid, String dimension) throws IOException {
+    public ArrayLayout layout(ObjectStore store, boolean grid, String dimension)
+            throws IOException {
         Map<String, JsonNode> growing = new TreeMap<>();
         List<String> widest = List.of(dimension);
         for (ArrayMetadata array : along(dimension)) {
@@ -116,7 +121,7 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
             growing.put(array.path(), array.json());
             widest = dimensions.size() > widest.size() ? dimensions : widest;
         }
-        List<Layout.Coordinate> coordinates = new ArrayList<>();
+        List<ArrayLayout.Coordinate> coordinates = new ArrayList<>();
         for (String name : grid ? widest.subList(1, widest.size()) : List.<String>of()) {
             ArrayMetadata found = arrays.get(name);
             if (found == null || !found.dimensionNames().equals(Optional.of(List.of(name)))) {
@@ -126,9 +131,9 @@ public record Contents(TableLocation location, ObjectNode root, Map<String, Arra
                                 .formatted(name));
             }
             StoredArray array = new StoredArray(found);
-            coordinates.add(Layout.Coordinate.of(array, array.readAll(store)));
+            coordinates.add(ArrayLayout.Coordinate.of(array, array.readAll(store)));
         }
-        return new Layout(grid, dimension, growing, coordinates, Map.of());
+        return new ArrayLayout(grid, dimension, growing, coordinates, Map.of());
     }
 
     long lengthAlong(String dimension) {

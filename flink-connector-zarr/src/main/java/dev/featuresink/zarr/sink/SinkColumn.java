@@ -19,12 +19,12 @@ import org.apache.flink.table.types.logical.RowType.RowField;
  *
  * @param name with dots between the names of nested fields
  * @param path its position in each enclosing row
- * @param type that of one element
+ * @param type the type of the value, or of one element of a vector
  * @param nullable whether it, an element of it or an enclosing struct can be null
  */
-record Column(
+record SinkColumn(
         String name, List<Position> path, LogicalType type, boolean vector, boolean nullable) {
-    /** A field's index in a row of so many fields. */
+    /** A field's index, and the number of fields in its row. */
     record Position(int index, int arity) {}
 
     /** The sorts of values that Zarr and xarray hold faithfully. */
@@ -36,8 +36,8 @@ record Column(
         TIME
     }
 
-    static List<Column> allOf(RowType schema) {
-        List<Column> columns = new ArrayList<>();
+    static List<SinkColumn> allOf(RowType schema) {
+        List<SinkColumn> columns = new ArrayList<>();
         flatten(schema, "", List.of(), false, columns);
         return columns;
     }
@@ -47,7 +47,7 @@ record Column(
             String prefix,
             List<Position> above,
             boolean nullableAbove,
-            List<Column> columns) {
+            List<SinkColumn> columns) {
         if (row.getFieldCount() == 0) {
             throw new UnrecoverableException(
                     "The schema or one of its ROW columns has no fields. Add one.");
@@ -78,7 +78,8 @@ record Column(
                         "Column '%s' can't give its name to a Zarr array. Rename it."
                                 .formatted(name));
             }
-            columns.add(new Column(name, path, element, vector, nullable || element.isNullable()));
+            columns.add(
+                    new SinkColumn(name, path, element, vector, nullable || element.isNullable()));
         }
     }
 
