@@ -16,7 +16,7 @@ import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands out splits as readers ask for them, first those that failed readers gave back.
+ * Assigns a split to each reader that asks. Splits that a failed reader gave back go first.
  *
  * @param <S> the type of the splits
  * @param <C> the type of its checkpointed state
@@ -26,17 +26,19 @@ public abstract class OnRequestEnumerator<S extends SourceSplit, C>
         implements SplitEnumerator<S, C> {
     protected final SplitEnumeratorContext<S> context;
 
-    /** Splits that are made, but with no reader. They belong in the state. */
+    /** Splits that no reader has yet. A subclass must put them in its checkpointed state. */
     protected final Deque<S> unassigned;
 
-    private final Set<Integer> waiting = new LinkedHashSet<>();
+    private final Set<Integer> waitingReaders = new LinkedHashSet<>();
 
     protected OnRequestEnumerator(SplitEnumeratorContext<S> context, List<S> unassigned) {
         this.context = context;
         this.unassigned = new ArrayDeque<>(unassigned);
     }
 
-    /** Makes one more split, if it can now. */
+    /**
+     * Makes one more split when {@link #unassigned} is empty, or returns null if it has none now.
+     */
     protected @Nullable S newSplit() {
         return null;
     }
@@ -54,10 +56,10 @@ public abstract class OnRequestEnumerator<S extends SourceSplit, C>
         }
     }
 
-    /** Serves the readers that are waiting. */
+    /** Gives each waiting reader a split, or tells the reader that no more will come. */
     protected final void assign() {
-        waiting.retainAll(context.registeredReaders().keySet());
-        for (Iterator<Integer> readers = waiting.iterator(); readers.hasNext(); ) {
+        waitingReaders.retainAll(context.registeredReaders().keySet());
+        for (Iterator<Integer> readers = waitingReaders.iterator(); readers.hasNext(); ) {
             int reader = readers.next();
             S split = unassigned.isEmpty() ? newSplit() : unassigned.removeFirst();
             if (split != null) {
@@ -73,13 +75,13 @@ public abstract class OnRequestEnumerator<S extends SourceSplit, C>
 
     @Override
     public final void handleSplitRequest(int subtask, @Nullable String hostname) {
-        waiting.add(subtask);
+        waitingReaders.add(subtask);
         assign();
     }
 
     @Override
     public final void addSplitsBack(List<S> back, int subtask) {
-        waiting.remove(subtask);
+        waitingReaders.remove(subtask);
         for (int i = back.size() - 1; i >= 0; i--) {
             unassigned.addFirst(back.get(i));
         }
@@ -88,7 +90,7 @@ public abstract class OnRequestEnumerator<S extends SourceSplit, C>
 
     @Override
     public final void addReader(int subtask) {
-        // It asks when it needs a split.
+        // The reader will ask when it needs a split.
     }
 
     @Override

@@ -10,7 +10,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.table.data.RowData;
 
 /**
- * A source of rows whose splits and progress are records, stored as versioned JSON.
+ * A source of rows whose splits and enumerator state are records, stored as versioned JSON.
  *
  * @param <S> the type of the splits
  * @param <C> the type of the enumerator's state
@@ -21,20 +21,21 @@ public abstract class SplitSource<S extends SourceSplit, C>
     private static final long serialVersionUID = 1L;
 
     private final JsonSerializer<S> splits;
-    private final JsonSerializer<C> progress;
+    private final JsonSerializer<C> enumeratorStates;
     private final boolean follows;
     private final boolean aggregates;
 
     /**
-     * A source {@code follows} if it goes on with new rows, and {@code aggregates} into one row.
+     * {@code follows} says that the source keeps reading new rows, and so never ends. {@code
+     * aggregates} says that it emits a single row of aggregates.
      */
     protected SplitSource(
             JsonSerializer<S> splits,
-            JsonSerializer<C> progress,
+            JsonSerializer<C> enumeratorStates,
             boolean follows,
             boolean aggregates) {
         this.splits = splits;
-        this.progress = progress;
+        this.enumeratorStates = enumeratorStates;
         this.follows = follows;
         this.aggregates = aggregates;
     }
@@ -51,10 +52,10 @@ public abstract class SplitSource<S extends SourceSplit, C>
 
     @Override
     public SimpleVersionedSerializer<C> getEnumeratorCheckpointSerializer() {
-        return progress;
+        return enumeratorStates;
     }
 
-    /** Without this, a batch job gives a source one subtask. */
+    /** Without this, Flink's batch scheduler runs the source with one subtask. */
     @Override
     public int inferParallelism(Context context) {
         return aggregates ? 1 : context.getParallelismInferenceUpperBound();

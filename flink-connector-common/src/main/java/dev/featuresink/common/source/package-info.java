@@ -1,4 +1,4 @@
-/** What the sources of all formats share: handing out splits, and reading them ahead. */
+/** What the sources of all formats share: the assignment of splits, and the source reader. */
 @NullMarked
 package dev.featuresink.common.source;
 

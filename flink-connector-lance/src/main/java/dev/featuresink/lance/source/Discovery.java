@@ -38,7 +38,7 @@ final class Discovery {
     /**
      * How far the table has now been looked at, with the splits that are new since {@code known}.
      */
-    Progress after(Progress known) throws IOException {
+    LanceEnumeratorState after(LanceEnumeratorState known) throws IOException {
         try (LanceTable table = scan.loader().load()) {
             return known.version() == 0
                     ? first(table.find(scan.version()))
@@ -48,11 +48,11 @@ final class Discovery {
         }
     }
 
-    private Progress first(Manifest version) throws IOException {
+    private LanceEnumeratorState first(Manifest version) throws IOException {
         TableRules.checkReadable(location, version);
         String madeAt = version.time().toString();
         if (scan.counts()) {
-            return new Progress(
+            return new LanceEnumeratorState(
                     version.version(),
                     madeAt,
                     List.of(new LanceSplit(version.version(), madeAt, List.of(), 0, 0)));
@@ -67,10 +67,11 @@ final class Discovery {
                 }
             }
         }
-        return new Progress(version.version(), madeAt, LanceSplit.of(version, wanted));
+        return new LanceEnumeratorState(version.version(), madeAt, LanceSplit.of(version, wanted));
     }
 
-    private Progress follow(Progress known, ManifestFiles versions, Manifest latest)
+    private LanceEnumeratorState follow(
+            LanceEnumeratorState known, ManifestFiles versions, Manifest latest)
             throws IOException {
         Scan.Following following = requireNonNull(scan.following());
         Optional<Manifest> last =
@@ -111,7 +112,7 @@ final class Discovery {
                                 - 1;
             }
         }
-        return new Progress(version, madeAt, splits);
+        return new LanceEnumeratorState(version, madeAt, splits);
     }
 
     private boolean bringsRows(long version, OperationKind operation, Scan.Following following) {

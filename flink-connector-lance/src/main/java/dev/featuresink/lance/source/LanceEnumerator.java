@@ -7,23 +7,25 @@ import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out a version's fragments, and then those of each new commit, in order. */
-final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, Progress> {
+final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, LanceEnumeratorState> {
     private final Scan scan;
     private final Discovery discovery;
 
-    /** Without splits. The worker thread reads it. */
-    private volatile Progress reached;
+    /** The last version that was discovered, without its splits. The worker thread reads this. */
+    private volatile LanceEnumeratorState reached;
 
+    /** The number of unassigned splits. The worker thread pauses discovery while it is high. */
     private volatile int backlog;
 
-    /** What a look found, and where it began. */
-    private record Look(Progress from, Progress found) {}
+    /** What one discovery found, and the state that it started from. */
+    private record Discovered(LanceEnumeratorState from, LanceEnumeratorState found) {}
 
-    LanceEnumerator(Scan scan, SplitEnumeratorContext<LanceSplit> context, Progress restored) {
+    LanceEnumerator(
+            Scan scan, SplitEnumeratorContext<LanceSplit> context, LanceEnumeratorState restored) {
         super(context, restored.splits());
         this.scan = scan;
         this.discovery = new Discovery(scan);
-        this.reached = new Progress(restored.version(), restored.madeAt(), List.of());
+        this.reached = new LanceEnumeratorState(restored.version(), restored.madeAt(), List.of());
     }
 
     @Override
@@ -32,23 +34,27 @@ final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, Progress> {
         context.metricGroup().setUnassignedSplitsGauge(() -> (long) unassigned.size());
         Scan.Following following = scan.following();
         if (following != null) {
-            context.callAsync(this::look, this::onLooked, 0, following.interval().toMillis());
+            context.callAsync(
+                    this::discover, this::onDiscovered, 0, following.interval().toMillis());
         } else if (reached.version() == 0) {
-            context.callAsync(this::look, this::onLooked);
+            context.callAsync(this::discover, this::onDiscovered);
         }
     }
 
-    private Look look() throws IOException {
-        Progress from = reached;
-        return new Look(from, backlog < Discovery.MOST_SPLITS ? discovery.after(from) : from);
+    private Discovered discover() throws IOException {
+        LanceEnumeratorState from = reached;
+        return new Discovered(from, backlog < Discovery.MOST_SPLITS ? discovery.after(from) : from);
     }
 
-    private void onLooked(Look look, @Nullable Throwable failure) {
+    private void onDiscovered(Discovered result, @Nullable Throwable failure) {
         checkFound(failure, scan.location());
-        // A look can start before the one before it has been taken in, and find the same.
-        if (look.from().equals(reached)) {
-            reached = new Progress(look.found().version(), look.found().madeAt(), List.of());
-            unassigned.addAll(look.found().splits());
+        // A discovery can start before the previous result has been handled here. It then finds
+        // the same splits again, and must be ignored.
+        if (result.from().equals(reached)) {
+            reached =
+                    new LanceEnumeratorState(
+                            result.found().version(), result.found().madeAt(), List.of());
+            unassigned.addAll(result.found().splits());
             assign();
         }
         backlog = unassigned.size();
@@ -60,7 +66,8 @@ final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, Progress> {
     }
 
     @Override
-    public Progress snapshotState(long checkpointId) {
-        return new Progress(reached.version(), reached.madeAt(), List.copyOf(unassigned));
+    public LanceEnumeratorState snapshotState(long checkpointId) {
+        return new LanceEnumeratorState(
+                reached.version(), reached.madeAt(), List.copyOf(unassigned));
     }
 }

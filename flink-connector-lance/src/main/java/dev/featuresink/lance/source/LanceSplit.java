@@ -10,12 +10,12 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;
 
 /**
- * Some fragments of one version; none for a count.
+ * Some fragments of one version of a table. The split of a COUNT(*) lists no fragments.
  *
- * @param madeAt the version's time, which tells it from its namesake in a recreated table
+ * @param madeAt the version's commit time. A recreated table reuses version numbers, but not times
  * @param fragments in ascending order
  * @param nextAddress rows before this address (a fragment's id, then a position) have been emitted
- * @param fileBytesPerRow the most among the fragments, which sizes the batches
+ * @param fileBytesPerRow the largest average row size among the fragments, which sizes the batches
  */
 @Internal
 public record LanceSplit(
@@ -29,7 +29,7 @@ public record LanceSplit(
     private static final long SMALL_BYTES = 8 << 20;
     private static final int SPLITS_WANTED = 32;
 
-    /** One for each fragment, except that small ones share one if there are many. */
+    /** Makes a split for each fragment. If there are many fragments, small ones share a split. */
     static List<LanceSplit> of(Manifest version, List<Manifest.FragmentInfo> fragments)
             throws IOException {
         String madeAt = version.time().toString();
@@ -67,7 +67,7 @@ public record LanceSplit(
         return version + "/" + (fragments.isEmpty() ? "count" : fragments.get(0));
     }
 
-    LanceSplit from(long address) {
+    LanceSplit resumeAt(long address) {
         return new LanceSplit(version, madeAt, fragments, address, fileBytesPerRow);
     }
 }

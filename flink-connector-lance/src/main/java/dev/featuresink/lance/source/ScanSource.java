@@ -1,6 +1,7 @@
 package dev.featuresink.lance.source;
 
 import dev.featuresink.common.serde.JsonSerializer;
+import dev.featuresink.common.source.RowSourceReader;
 import dev.featuresink.common.source.SplitSource;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -12,36 +13,37 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Runs a scan on Flink's source API. */
 @Internal
-public abstract class ScanSource extends SplitSource<LanceSplit, Progress> {
+public abstract class ScanSource extends SplitSource<LanceSplit, LanceEnumeratorState> {
     private static final long serialVersionUID = 1L;
 
     static final JsonSerializer<LanceSplit> SPLITS =
             new JsonSerializer<>("lance-split", LanceSplit.class);
-    static final JsonSerializer<Progress> PROGRESS =
-            new JsonSerializer<>("lance-scan-progress", Progress.class);
+    static final JsonSerializer<LanceEnumeratorState> ENUMERATOR_STATES =
+            new JsonSerializer<>("lance-scan-progress", LanceEnumeratorState.class);
 
     private final Scan scan;
 
     protected ScanSource(Scan scan) {
-        super(SPLITS, PROGRESS, scan.following() != null, scan.counts());
+        super(SPLITS, ENUMERATOR_STATES, scan.following() != null, scan.counts());
         this.scan = scan;
     }
 
     @Override
     public SourceReader<RowData, LanceSplit> createReader(SourceReaderContext context) {
-        return new LanceReader(scan, context);
+        return new RowSourceReader<>(
+                new LanceSplitReader(scan, context.metricGroup()), LanceSplit::resumeAt, context);
     }
 
     @Override
-    public SplitEnumerator<LanceSplit, Progress> createEnumerator(
+    public SplitEnumerator<LanceSplit, LanceEnumeratorState> createEnumerator(
             SplitEnumeratorContext<LanceSplit> context) {
-        return restoreEnumerator(context, Progress.NONE);
+        return restoreEnumerator(context, LanceEnumeratorState.NONE);
     }
 
     @Override
-    public SplitEnumerator<LanceSplit, Progress> restoreEnumerator(
-            SplitEnumeratorContext<LanceSplit> context, Progress progress) {
-        return new LanceEnumerator(scan, context, progress);
+    public SplitEnumerator<LanceSplit, LanceEnumeratorState> restoreEnumerator(
+            SplitEnumeratorContext<LanceSplit> context, LanceEnumeratorState state) {
+        return new LanceEnumerator(scan, context, state);
     }
 
     protected final RowType rowType() {

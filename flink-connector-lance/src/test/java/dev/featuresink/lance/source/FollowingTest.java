@@ -103,7 +103,7 @@ class FollowingTest {
                                                 Long.MAX_VALUE,
                                                 false,
                                                 null))
-                                .after(Progress.NONE)
+                                .after(LanceEnumeratorState.NONE)
                                 .splits())
                 .hasSize(41);
         assertThat(next(follow()))
@@ -266,13 +266,13 @@ class FollowingTest {
                                                 + "}")))
                 .isEqualTo(expected);
         assertThat(
-                        ScanSource.PROGRESS.deserialize(
+                        ScanSource.ENUMERATOR_STATES.deserialize(
                                 1,
                                 utf8(
                                         "{\"format\":\"lance-scan-progress\",\"formatVersion\":1,\"version\":8,\"madeAt\":\"t\",\"splits\":[{"
                                                 + split
                                                 + "}]}")))
-                .isEqualTo(new Progress(8, "t", List.of(expected)));
+                .isEqualTo(new LanceEnumeratorState(8, "t", List.of(expected)));
     }
 
     private static byte[] utf8(String text) {

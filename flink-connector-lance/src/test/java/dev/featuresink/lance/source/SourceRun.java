@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
@@ -20,7 +21,7 @@ import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 public final class SourceRun {
     private final Scan scan;
     private final RowDataSerializer serializer;
-    private Progress progress = Progress.NONE;
+    private LanceEnumeratorState progress = LanceEnumeratorState.NONE;
     private final Deque<LanceSplit> splits = new ArrayDeque<>();
     private final int pollsPerLife;
 
@@ -34,8 +35,10 @@ public final class SourceRun {
     }
 
     SourceRun look() throws IOException {
-        Progress found = new Discovery(scan).after(progress);
-        progress = ScanSource.PROGRESS.deserialize(1, ScanSource.PROGRESS.serialize(found));
+        LanceEnumeratorState found = new Discovery(scan).after(progress);
+        progress =
+                ScanSource.ENUMERATOR_STATES.deserialize(
+                        1, ScanSource.ENUMERATOR_STATES.serialize(found));
         splits.addAll(progress.splits());
         return this;
     }
@@ -68,8 +71,11 @@ public final class SourceRun {
                 fake(
                         ReaderOutput.class,
                         (proxy, method, arguments) -> {
-                            action.accept((RowData) arguments[0]);
-                            return rows.incrementAndGet();
+                            if (method.getName().equals("collect")) {
+                                action.accept((RowData) arguments[0]);
+                                rows.incrementAndGet();
+                            }
+                            return method.getName().equals("createOutputForSplit") ? proxy : null;
                         });
         SourceReaderContext context =
                 fake(
@@ -77,7 +83,8 @@ public final class SourceRun {
                         (proxy, method, arguments) ->
                                 UnregisteredMetricsGroup.createSourceReaderMetricGroup());
         while (!splits.isEmpty()) {
-            try (LanceReader reader = new LanceReader(scan, context)) {
+            try (SourceReader<RowData, LanceSplit> reader =
+                    new ScanSource(scan) {}.createReader(context)) {
                 reader.addSplits(List.copyOf(splits));
                 reader.notifyNoMoreSplits();
                 splits.clear();

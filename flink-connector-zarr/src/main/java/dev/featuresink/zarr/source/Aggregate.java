@@ -4,7 +4,9 @@ import dev.featuresink.zarr.model.Table;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 
-/** A figure of the whole table that needs no data variable. */
+/**
+ * An aggregate of the whole table that its shape and coordinates answer, without reading the data.
+ */
 @Internal
 public sealed interface Aggregate extends Serializable {
     /** COUNT(*). */

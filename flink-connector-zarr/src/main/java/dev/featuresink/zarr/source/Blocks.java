@@ -9,14 +9,25 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * How a table's chunks cut its rows. A block is a chunk of the array with the most dimensions, and
- * a tile is a part of a block that lies in one chunk of every array.
+ * Divides a table's rows along the chunk boundaries of its arrays.
+ *
+ * <ul>
+ *   <li>A <i>box</i> is a set of rows, given by the selected positions along each dimension. Those
+ *       of one dimension are a <i>side</i> of the box.
+ *   <li>A <i>block</i> is the box of one chunk of the array with the most dimensions.
+ *   <li>A <i>tile</i> is a part of a block that lies within one chunk of every array.
+ * </ul>
+ *
+ * <p>For example, {@code temperature(time, lat)} has chunks of 10 by 100, and {@code lat} has
+ * chunks of 50. Then a block is 10 by 100 rows, and has two tiles of 10 by 50.
  */
 final class Blocks {
-    /** For a dimension along which no array is read. */
+    /** The length of a block along a dimension that none of the selected arrays has. */
     private static final int DEFAULT_LENGTH = 1 << 16;
 
-    /** For each dimension, the arrays' chunk lengths, with the block's first. */
+    /**
+     * For each dimension, the distinct chunk lengths of the arrays. The block's length is first.
+     */
     private final List<List<Integer>> lengths = new ArrayList<>();
 
     Blocks(Table table) {
@@ -68,7 +79,7 @@ final class Blocks {
         return Ranges.volume(sides.stream().map(along -> Ranges.of(0, along.size())).toList());
     }
 
-    /** One of those boxes, by its number in C order. */
+    /** The box with this number, where the boxes are counted in row-major order. */
     static List<Ranges> box(List<List<Ranges>> sides, long number) {
         Ranges[] box = new Ranges[sides.size()];
         long rest = number;

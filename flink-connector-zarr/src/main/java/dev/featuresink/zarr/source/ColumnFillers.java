@@ -16,7 +16,7 @@ import org.apache.flink.table.data.columnar.vector.ColumnVector;
 import org.apache.flink.table.data.columnar.vector.VectorizedColumnBatch;
 import org.apache.flink.table.types.logical.LogicalType;
 
-/** Fills the vectors of a table's columns with the run of rows that starts at a position. */
+/** Fills the vectors of a table's columns with consecutive rows along the last dimension. */
 final class ColumnFillers {
     private final Table table;
     private final List<Variable> variables;
@@ -30,8 +30,8 @@ final class ColumnFillers {
         void fill(int at, int rows);
     }
 
-    /** A column or a part of one; each of its values has {@code width} values of each child. */
-    private record Node(Values values, LogicalType type, List<Node> children, int width) {}
+    /** A column or a nested field. Each of its values has {@code width} values of each child. */
+    private record Node(ColumnValues values, LogicalType type, List<Node> children, int width) {}
 
     /** The caller moves {@code position}, which has an entry for each dimension. */
     ColumnFillers(Table table, long[] position, int capacity) {
@@ -65,7 +65,7 @@ final class ColumnFillers {
         if (column instanceof Column.Masked masked) {
             return masked(masked, perRow);
         }
-        Values values = new Values(column.type(), capacity * perRow);
+        ColumnValues values = new ColumnValues(column.type(), capacity * perRow);
         if (column instanceof Column.Vector vector) {
             Node elements = node(vector.elements(), vector.width());
             Arrays.setAll(
@@ -88,7 +88,7 @@ final class ColumnFillers {
         return new Node(values, column.type(), List.of(), 1);
     }
 
-    /** Zarr has no null for an ARRAY or a ROW; one with nothing in it stands for that. */
+    /** Zarr can't store a null ARRAY or ROW. One that holds only nulls and NaNs is read as null. */
     private Node composite(Node node) {
         if (node.type().isNullable() && node.width() > 0) {
             steps.add(
@@ -102,7 +102,7 @@ final class ColumnFillers {
     }
 
     private static boolean isBlank(Node node, int index) {
-        Values values = node.values();
+        ColumnValues values = node.values();
         if (node.children().isEmpty()) {
             return values.nulls[index]
                     || (values.doubles.length > 0 && Double.isNaN(values.doubles[index]));
@@ -119,8 +119,8 @@ final class ColumnFillers {
 
     private Node masked(Column.Masked column, int perRow) {
         Node inner = node(column.values(), perRow);
-        Values values = inner.values();
-        Values mask = node(column.mask(), perRow).values();
+        ColumnValues values = inner.values();
+        ColumnValues mask = node(column.mask(), perRow).values();
         steps.add(
                 (at, rows) -> {
                     for (int i = at * perRow; i < (at + rows) * perRow; i++) {
@@ -130,7 +130,7 @@ final class ColumnFillers {
         return inner;
     }
 
-    private Step index(Column.Index column, Values values) {
+    private Step index(Column.Index column, ColumnValues values) {
         int axis = table.dimensions().indexOf(column.dimension());
         int step = axis == position.length - 1 ? 1 : 0;
         return (at, rows) -> {
@@ -140,7 +140,7 @@ final class ColumnFillers {
         };
     }
 
-    private Step cells(Column.Cells column, Values values) {
+    private Step cells(Column.Cells column, ColumnValues values) {
         Variable variable = column.variable();
         int slot = variables.indexOf(variable);
         Conversion conversion = new Conversion(variable.array(), column.type());

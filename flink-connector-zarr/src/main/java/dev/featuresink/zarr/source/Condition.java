@@ -9,7 +9,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.StringData;
 import org.jspecify.annotations.Nullable;
 
-/** A test of one coordinate's value, without NOT, so that an unknown outcome is simply false. */
+/** A test of one coordinate's value. There is no NOT, so SQL's UNKNOWN can be treated as false. */
 @Internal
 public sealed interface Condition extends Serializable {
     /** A value is a Long, BigDecimal, Float, Double, Boolean, String or Instant. */
@@ -18,7 +18,9 @@ public sealed interface Condition extends Serializable {
     /** The values at which its outcome can change. */
     Stream<Object> literals();
 
-    /** Holds if the value is less than, equal to or greater than a literal, as far as chosen. */
+    /**
+     * Compares with a literal. The flags say which outcomes pass: {@code <=} sets less and equal.
+     */
     @Internal
     record Comparison(boolean less, boolean equal, boolean greater, Serializable literal)
             implements Condition {
@@ -51,7 +53,7 @@ public sealed interface Condition extends Serializable {
         }
     }
 
-    /** AND, or OR. */
+    /** AND if {@code all} is set, and OR otherwise. */
     @Internal
     record Junction(boolean all, List<Condition> parts) implements Condition {
         @Override

@@ -21,7 +21,7 @@ final class Conversion {
     private final ArrayMetadata array;
     private final LogicalType type;
     private final CfValues cf;
-    private final @Nullable Times times;
+    private final @Nullable TimeConversion times;
     private final boolean hasNotATime;
     private final boolean isFloat;
 
@@ -29,7 +29,7 @@ final class Conversion {
         this.array = array;
         this.type = type;
         this.cf = CfValues.of(array);
-        this.times = ColumnTypes.readsTimes(array, type) ? new Times(array, type) : null;
+        this.times = ColumnTypes.readsTimes(array, type) ? new TimeConversion(array, type) : null;
         ElementType stored = cf.type();
         this.isFloat = stored.kind() == ElementType.Kind.FLOAT;
         this.hasNotATime =
@@ -41,7 +41,7 @@ final class Conversion {
     /**
      * Converts {@code count} elements, {@code stride} apart, into {@code target} from {@code at}.
      */
-    void convert(Elements stored, int offset, int stride, Values target, int at, int count) {
+    void convert(Elements stored, int offset, int stride, ColumnValues target, int at, int count) {
         Elements chunk = cf.retype(stored);
         int distinct = stride == 0 ? 1 : count;
         if (target.doubles.length > 0) {
@@ -62,7 +62,7 @@ final class Conversion {
     }
 
     private void toDoubles(
-            Elements chunk, int offset, int stride, Values target, int at, int count) {
+            Elements chunk, int offset, int stride, ColumnValues target, int at, int count) {
         boolean marked = cf.markers().count() > 0;
         boolean packed = cf.isPacked();
         // Without NULL, a missing float is NaN, as in xarray.
@@ -74,7 +74,7 @@ final class Conversion {
         }
     }
 
-    private void convertOne(Elements chunk, int from, Values target, int at) {
+    private void convertOne(Elements chunk, int from, ColumnValues target, int at) {
         if (times != null) {
             times.store(timeAt(times.encoding(), chunk, from), target, at);
         } else if (target.longs.length > 0) {

@@ -14,7 +14,9 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a coordinate the way that a scan does, so that filters see the very values of its rows. */
+/**
+ * Reads a coordinate with the scan's own code, so a filter tests exactly the values that rows get.
+ */
 final class Coordinates {
     private Coordinates() {}
 
@@ -30,12 +32,12 @@ final class Coordinates {
                 RowData.createFieldGetter(coordinate.rowType().getTypeAt(0), 0);
         TileLoader loader = new TileLoader(coordinate, store, listener, false);
         loader.begin(new ZarrSplit("", List.of(), List.of(positions), 0, positions.size()));
-        Batches batches = new Batches(coordinate);
+        TileRows rows = new TileRows(coordinate);
         int range = -1;
         long position = 0;
         for (Tile tile = loader.next(); tile != null; tile = loader.next()) {
-            batches.begin(tile);
-            for (RowData row = batches.next(); row != null; row = batches.next()) {
+            rows.begin(tile);
+            for (RowData row = rows.next(); row != null; row = rows.next()) {
                 if (range < 0 || position == positions.end(range)) {
                     position = positions.start(++range);
                 }
@@ -44,7 +46,9 @@ final class Coordinates {
         }
     }
 
-    /** An internal value as a {@link Condition} takes it. */
+    /**
+     * Converts a value from Flink's internal form to the form that a {@link Condition} compares.
+     */
     static @Nullable Object comparable(@Nullable Object value, Table coordinate) {
         if (value instanceof TimestampData time) {
             return time.toInstant();

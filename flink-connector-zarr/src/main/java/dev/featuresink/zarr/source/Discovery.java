@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks at the store for rows that are new, and resolves the filters to splits of them. */
+/**
+ * Finds the new rows of a store, applies the filters, and divides the remaining rows into splits.
+ */
 final class Discovery {
     private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
     private static final long VALUES_PER_SPLIT = 1 << 23;
@@ -34,12 +36,13 @@ final class Discovery {
         this.listener = listener;
     }
 
-    /** The round that follows one, or the first; nothing if there are no new rows. */
+    /** The round after {@code previous}, or the first round for null. Empty if no rows are new. */
     Optional<RoundSplits> after(@Nullable Round previous) throws IOException {
         GroupMetadata group = table.store().read();
         Scan.Following following = scan.following();
         if (following != null && !group.consolidated()) {
-            // xarray removes it while it appends, and enlarges arrays before it fills them.
+            // xarray removes the consolidated metadata while it appends. It enlarges the arrays
+            // before it fills them, so their shapes now may include unwritten rows.
             LOG.warn(
                     "{} has no consolidated metadata now; waiting for an append to end.",
                     table.store());

@@ -21,7 +21,7 @@ public record Filter(Table coordinate, Condition condition) implements Serializa
         return coordinate.dimensions().get(0);
     }
 
-    /** Those of these positions that it keeps. */
+    /** The candidate positions whose coordinate meets the condition. */
     Ranges select(Ranges candidates, ObjectStore store, ChunkReader.Listener listener)
             throws IOException {
         Ranges.Builder kept = new Ranges.Builder();
@@ -42,7 +42,10 @@ public record Filter(Table coordinate, Condition condition) implements Serializa
         return kept.build();
     }
 
-    /** Between two literals all positions fare alike, so one of them is tested. */
+    /**
+     * For a dimension without a coordinate array, whose value is the position itself. The outcome
+     * can only change at a literal, so one position between each two literals is tested.
+     */
     private void selectPositions(Ranges candidates, Ranges.Builder kept) {
         NavigableSet<Long> edges = new TreeSet<>(candidates.bounds());
         condition

@@ -27,7 +27,7 @@ public record Ranges(List<Long> bounds) {
         return all.build();
     }
 
-    /** The cells of the box with these sides. */
+    /** The number of rows in a box. */
     static long volume(List<Ranges> box) {
         try {
             return box.stream().mapToLong(Ranges::size).reduce(1, Math::multiplyExact);
@@ -67,7 +67,7 @@ public record Ranges(List<Long> bounds) {
         return chunks;
     }
 
-    /** The positions in each chunk of this length that has any. */
+    /** Groups the positions by chunk, for chunks of this length. Empty groups are left out. */
     List<Ranges> cut(long chunkLength) {
         List<Ranges> pieces = new ArrayList<>();
         Builder piece = new Builder();

@@ -5,13 +5,13 @@ import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The rows that one look at the store found: all of them at first, and later those that one
- * dimension has gained.
+ * The rows that one discovery found. The first round has the whole store. Each later round has the
+ * rows that an append added along one dimension.
  *
  * @param shape the table's shape with these rows
  * @param axis the dimension that has grown
  * @param from the first new position along it
- * @param blocksPerSplit kept, so that split numbers mean the same to a later version
+ * @param blocksPerSplit stored, so that a later release of the connector numbers the splits alike
  */
 @Internal
 public record Round(List<Long> shape, int axis, long from, int blocksPerSplit) {

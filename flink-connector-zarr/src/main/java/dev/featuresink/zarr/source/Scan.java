@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a source reads.
  *
- * @param limit the most rows
- * @param aggregates if there are any, they are the one row that is read
+ * @param limit the maximum number of rows
+ * @param aggregates if not empty, the scan returns a single row with these aggregates
  * @param following how a growing store is followed, or null to read it once
  */
 @Internal
@@ -50,16 +50,19 @@ public record Scan(
         return new Scan(table, filters, Math.min(limit, rows), aggregates, following);
     }
 
-    public Scan aggregate(List<Aggregate> figures) {
-        return new Scan(table, filters, limit, figures, following);
+    public Scan aggregate(List<Aggregate> wanted) {
+        return new Scan(table, filters, limit, wanted, following);
     }
 
-    /** Whether neither a limit nor aggregates stand for its rows. */
+    /** Whether the scan returns all matching rows, with no limit and no aggregates. */
     public boolean isWhole() {
         return limit == Long.MAX_VALUE && aggregates.isEmpty();
     }
 
-    /** All that the numbering of splits and rows depends on. It is stored in checkpoints. */
+    /**
+     * Describes everything that the numbering of splits and rows depends on. Checkpoints store it,
+     * so that a restore into a different scan can be refused.
+     */
     String signature() {
         Blocks blocks = new Blocks(table);
         return "dimensions %s, chunks %s, filters %s%s"

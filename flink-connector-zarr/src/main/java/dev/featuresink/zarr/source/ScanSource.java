@@ -1,7 +1,9 @@
 package dev.featuresink.zarr.source;
 
 import dev.featuresink.common.serde.JsonSerializer;
+import dev.featuresink.common.source.RowSourceReader;
 import dev.featuresink.common.source.SplitSource;
+import dev.featuresink.common.storage.ObjectStore;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -14,37 +16,42 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Runs a scan on Flink's source API. */
 @Internal
-public abstract class ScanSource extends SplitSource<ZarrSplit, Progress> {
+public abstract class ScanSource extends SplitSource<ZarrSplit, ZarrEnumeratorState> {
     private static final long serialVersionUID = 1L;
 
     static final JsonSerializer<ZarrSplit> SPLITS =
             new JsonSerializer<>("zarr-split", ZarrSplit.class);
-    static final JsonSerializer<Progress> PROGRESS =
-            new JsonSerializer<>("zarr-scan-progress", Progress.class);
+    static final JsonSerializer<ZarrEnumeratorState> ENUMERATOR_STATES =
+            new JsonSerializer<>("zarr-scan-progress", ZarrEnumeratorState.class);
 
     private final Scan scan;
 
     protected ScanSource(Scan scan) {
-        super(SPLITS, PROGRESS, scan.following() != null, !scan.aggregates().isEmpty());
+        super(SPLITS, ENUMERATOR_STATES, scan.following() != null, !scan.aggregates().isEmpty());
         this.scan = scan;
     }
 
     @Override
     public SourceReader<RowData, ZarrSplit> createReader(SourceReaderContext context)
             throws IOException {
-        return new ZarrReader(scan, context);
+        ObjectStore store = scan.table().store().location().openStore();
+        return new RowSourceReader<>(
+                new ZarrSplitReader(scan, store, context.metricGroup()),
+                ZarrSplit::resumeAt,
+                context);
     }
 
     @Override
-    public SplitEnumerator<ZarrSplit, Progress> createEnumerator(
+    public SplitEnumerator<ZarrSplit, ZarrEnumeratorState> createEnumerator(
             SplitEnumeratorContext<ZarrSplit> context) {
-        return restoreEnumerator(context, new Progress(scan.signature(), null, 0, 0, List.of()));
+        return restoreEnumerator(
+                context, new ZarrEnumeratorState(scan.signature(), null, 0, 0, List.of()));
     }
 
     @Override
-    public SplitEnumerator<ZarrSplit, Progress> restoreEnumerator(
-            SplitEnumeratorContext<ZarrSplit> context, Progress progress) {
-        return new ZarrEnumerator(scan, context, progress);
+    public SplitEnumerator<ZarrSplit, ZarrEnumeratorState> restoreEnumerator(
+            SplitEnumeratorContext<ZarrSplit> context, ZarrEnumeratorState state) {
+        return new ZarrEnumerator(scan, context, state);
     }
 
     protected final RowType rowType() {

@@ -8,6 +8,6 @@ import java.util.List;
  *
  * @param skip how many of its first rows are not wanted
  * @param rows how many are wanted after those
- * @param chunks for each of the table's variables its chunk, or those along its ARRAY
+ * @param chunks for each variable, its one chunk; or several, if an ARRAY column spans chunks
  */
 record Tile(List<Ranges> box, long skip, long rows, List<List<Elements>> chunks) {}

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads and decodes the chunks of a split, one tile at a time. */
 final class TileLoader {
-    /** For chunks that more than one block needs, such as those of coordinates. */
+    /** The size of the cache for chunks that several blocks need, such as a coordinate's. */
     private static final long CACHE_BYTES = 64 << 20;
 
     private final Blocks blocks;
@@ -47,7 +47,7 @@ final class TileLoader {
 
     void begin(ZarrSplit split) {
         if (!split.shape().equals(shape)) {
-            // An append fills up the last chunks.
+            // The store has grown, and the append may have rewritten chunks that are cached.
             shape = split.shape();
             cache.clear();
             cachedBytes = 0;
@@ -97,7 +97,7 @@ final class TileLoader {
     }
 
     private static long weightOf(List<Elements> chunks) {
-        // The constants stand for the objects around the bytes.
+        // The constants estimate the JVM's overhead for a chunk and for each string.
         return chunks.stream()
                 .mapToLong(
                         chunk ->

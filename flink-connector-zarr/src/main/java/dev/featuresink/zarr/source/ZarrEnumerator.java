@@ -12,7 +12,7 @@ import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out splits as readers ask for them, in the order of the store. */
-final class ZarrEnumerator extends OnRequestEnumerator<ZarrSplit, Progress> {
+final class ZarrEnumerator extends OnRequestEnumerator<ZarrSplit, ZarrEnumeratorState> {
     private final Scan scan;
     private final String signature;
 
@@ -22,56 +22,68 @@ final class ZarrEnumerator extends OnRequestEnumerator<ZarrSplit, Progress> {
     private @Nullable Round round;
     private @Nullable RoundSplits splits;
     private long nextSplit;
-    private long rows;
+    private long assignedRows;
 
-    /** What the worker thread is to look for, or null for nothing. Taken by whoever does it. */
-    private final AtomicReference<@Nullable Callable<Optional<RoundSplits>>> wanted =
+    /** The discovery that the worker thread runs next. It is null while a round has splits left. */
+    private final AtomicReference<@Nullable Callable<Optional<RoundSplits>>> nextDiscovery =
             new AtomicReference<>();
 
-    ZarrEnumerator(Scan scan, SplitEnumeratorContext<ZarrSplit> context, Progress progress) {
-        super(context, progress.returned());
+    ZarrEnumerator(
+            Scan scan, SplitEnumeratorContext<ZarrSplit> context, ZarrEnumeratorState state) {
+        super(context, state.returned());
         this.scan = scan;
         this.signature = scan.signature();
-        if (!signature.equals(progress.scan())) {
+        if (!signature.equals(state.scan())) {
             throw new SuppressRestartsException(
                     new UnrecoverableException(
                             "The restored state is of a scan with %s, but this one has %s, so rows would be lost or doubled. Keep the query and the store's chunks as they were, or start without the state."
-                                    .formatted(progress.scan(), signature)));
+                                    .formatted(state.scan(), signature)));
         }
 
         this.discovery = new Discovery(scan, ReadMetrics.in(context.metricGroup()));
         this.skippedChunks = context.metricGroup().counter("chunksSkipped");
 
-        this.round = progress.round();
-        this.nextSplit = progress.nextSplit();
-        this.rows = progress.rows();
+        this.round = state.round();
+        this.nextSplit = state.nextSplit();
+        this.assignedRows = state.rows();
     }
 
     @Override
     public void start() {
+        context.metricGroup().setUnassignedSplitsGauge(this::unassignedSplits);
         Round restored = round;
-        wanted.set(
+        nextDiscovery.set(
                 restored == null
                         ? () -> discovery.after(null)
                         : () -> Optional.of(discovery.again(restored)));
         Scan.Following following = scan.following();
         if (following == null) {
-            context.callAsync(this::look, this::onLooked);
+            context.callAsync(this::discover, this::onDiscovered);
         } else {
-            context.callAsync(this::look, this::onLooked, 0, following.interval().toMillis());
+            context.callAsync(
+                    this::discover, this::onDiscovered, 0, following.interval().toMillis());
         }
     }
 
-    private Optional<RoundSplits> look() throws Exception {
-        Callable<Optional<RoundSplits>> task = wanted.get();
+    /** Includes the splits of the current round that have not been made yet. */
+    private long unassignedSplits() {
+        RoundSplits current = splits;
+        if (current == null || assignedRows >= scan.limit()) {
+            return unassigned.size();
+        }
+        return unassigned.size() + Math.max(0, current.count() - nextSplit);
+    }
+
+    private Optional<RoundSplits> discover() throws Exception {
+        Callable<Optional<RoundSplits>> task = nextDiscovery.get();
         Optional<RoundSplits> found = task == null ? Optional.empty() : task.call();
         if (found.isPresent()) {
-            wanted.set(null);
+            nextDiscovery.set(null);
         }
         return found;
     }
 
-    private void onLooked(Optional<RoundSplits> found, @Nullable Throwable failure) {
+    private void onDiscovered(Optional<RoundSplits> found, @Nullable Throwable failure) {
         checkFound(failure, scan.table().store());
         if (found.isPresent()) {
             RoundSplits next = found.get();
@@ -81,36 +93,40 @@ final class ZarrEnumerator extends OnRequestEnumerator<ZarrSplit, Progress> {
                 skippedChunks.inc(next.skippedChunks());
             }
             splits = next;
-            lookFurtherWhenDone(next);
+            discoverMoreIfAllAssigned(next);
             assign();
         }
     }
 
-    /** A round ends before the next is sought, so that the state need hold only one. */
-    private void lookFurtherWhenDone(RoundSplits current) {
+    /**
+     * The next round is sought only after the current one is assigned, so the state holds one
+     * round.
+     */
+    private void discoverMoreIfAllAssigned(RoundSplits current) {
         if (nextSplit == current.count()) {
-            wanted.set(() -> discovery.after(current.round()));
+            nextDiscovery.set(() -> discovery.after(current.round()));
         }
     }
 
     @Override
     protected boolean isExhausted() {
-        return rows >= scan.limit() || (splits != null && scan.following() == null);
+        return assignedRows >= scan.limit() || (splits != null && scan.following() == null);
     }
 
     @Override
     protected @Nullable ZarrSplit newSplit() {
-        if (splits == null || nextSplit == splits.count() || rows >= scan.limit()) {
+        if (splits == null || nextSplit == splits.count() || assignedRows >= scan.limit()) {
             return null;
         }
-        ZarrSplit split = splits.split(nextSplit++, scan.limit() - rows);
-        rows += split.endRow();
-        lookFurtherWhenDone(splits);
+        ZarrSplit split = splits.split(nextSplit++, scan.limit() - assignedRows);
+        assignedRows += split.endRow();
+        discoverMoreIfAllAssigned(splits);
         return split;
     }
 
     @Override
-    public Progress snapshotState(long checkpointId) {
-        return new Progress(signature, round, nextSplit, rows, List.copyOf(unassigned));
+    public ZarrEnumeratorState snapshotState(long checkpointId) {
+        return new ZarrEnumeratorState(
+                signature, round, nextSplit, assignedRows, List.copyOf(unassigned));
     }
 }

@@ -5,9 +5,10 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;
 
 /**
- * Some rows of a box of whole blocks. They are numbered by block, then by tile, then in C order.
+ * A range of the rows in a box of whole blocks; {@link Blocks} explains these words. The rows are
+ * numbered block by block, within a block tile by tile, and within a tile in row-major order.
  *
- * @param shape the table's shape when the box was found
+ * @param shape the table's shape when the split was made
  * @param box the selected positions along each dimension
  * @param nextRow the first row that has not been emitted
  * @param endRow the row after the last that is wanted
@@ -20,7 +21,7 @@ public record ZarrSplit(String id, List<Long> shape, List<Ranges> box, long next
         return id;
     }
 
-    ZarrSplit after(long rows) {
-        return new ZarrSplit(id, shape, box, nextRow + rows, endRow);
+    ZarrSplit resumeAt(long row) {
+        return new ZarrSplit(id, shape, box, row, endRow);
     }
 }

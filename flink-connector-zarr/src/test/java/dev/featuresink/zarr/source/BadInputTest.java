@@ -36,7 +36,7 @@ class BadInputTest {
     }
 
     private void assertStops(String columns, String... words) {
-        assertThatThrownBy(() -> Run.of(Stores.scan(directory, columns)))
+        assertThatThrownBy(() -> SourceDriver.of(Stores.scan(directory, columns)))
                 .isInstanceOf(SuppressRestartsException.class)
                 .cause()
                 .hasMessageContainingAll(words);
@@ -109,7 +109,7 @@ class BadInputTest {
         Path chunk = Stores.copy("matrix/compressors-v2", directory).resolve("zstd/1.0");
         Files.delete(chunk);
         Files.createSymbolicLink(chunk, chunk);
-        assertThatThrownBy(() -> Run.of(Stores.scan(directory, "zstd INT")))
+        assertThatThrownBy(() -> SourceDriver.of(Stores.scan(directory, "zstd INT")))
                 .isInstanceOf(IOException.class)
                 .hasMessageContainingAll("zstd/1.0", "array 'zstd'");
     }
@@ -123,7 +123,8 @@ class BadInputTest {
                 .hasMessageContainingAll("array 'cell'", "codec 'bz2'");
         assertThatThrownBy(() -> Stores.scan(directory, "`time` TIMESTAMP(3)"))
                 .hasMessageContainingAll("array 'time'", "calendar 'lunar'");
-        assertThat(Run.of(Stores.scan(directory, "`time` BIGINT, lat FLOAT")).rows).hasSize(12 * 9);
+        assertThat(SourceDriver.of(Stores.scan(directory, "`time` BIGINT, lat FLOAT")).rows)
+                .hasSize(12 * 9);
     }
 
     @Test

@@ -44,7 +44,7 @@ class FollowingTest {
             Stores.copy("growing-0", store);
             Scan scan = following("earliest");
             List<List<Object>> rows = new ArrayList<>();
-            Run run = new Run(scan, 2, null);
+            SourceDriver run = new SourceDriver(scan, 2, null);
             for (int stage = 1; stage <= 3; stage++) {
                 for (int steps = random.nextInt(60); steps > 0; steps--) {
                     run.step();
@@ -54,7 +54,7 @@ class FollowingTest {
                 if (random.nextBoolean()) {
                     rows.addAll(run.rows);
                     run.close();
-                    run = new Run(scan, 1 + random.nextInt(3), run.checkpoint());
+                    run = new SourceDriver(scan, 1 + random.nextInt(3), run.checkpoint());
                 }
             }
             run.drain();
@@ -70,7 +70,7 @@ class FollowingTest {
     @Test
     void latestLeavesOutWhatWasThereAndALimitEndsTheStream() throws Exception {
         Stores.copy("growing-0", store);
-        try (Run run = new Run(following("latest").limitTo(4), 2, null)) {
+        try (SourceDriver run = new SourceDriver(following("latest").limitTo(4), 2, null)) {
             run.drain();
             assertThat(run.rows).isEmpty();
             Stores.copy("growing-1", store);
@@ -82,9 +82,26 @@ class FollowingTest {
     }
 
     @Test
+    void standardMetricsCountRowsBytesAndWaitingSplits() throws Exception {
+        Stores.copy("growing-0", store);
+        try (SourceDriver run = new SourceDriver(following("earliest"), 1, null)) {
+            long waiting = run.unassignedSplits();
+            assertThat(waiting).isPositive();
+            run.step();
+            assertThat(run.unassignedSplits()).isEqualTo(waiting - 1);
+            run.drain();
+            assertThat(run.unassignedSplits()).isZero();
+            assertThat(run.metric("numRecordsIn")).isEqualTo(12);
+            assertThat(run.metric("numBytesIn"))
+                    .isPositive()
+                    .isEqualTo(run.metric("compressedBytesRead"));
+        }
+    }
+
+    @Test
     void anAppendUnderWayIsNotRead() throws Exception {
         Stores.copy("growing-0", store);
-        try (Run run = new Run(following("earliest"), 1, null)) {
+        try (SourceDriver run = new SourceDriver(following("earliest"), 1, null)) {
             run.drain();
             Stores.copy("growing-1", store);
             Files.writeString(
@@ -100,7 +117,7 @@ class FollowingTest {
     @Test
     void aStoreThatShrinksOrIsReplacedStopsTheJob() throws Exception {
         Stores.copy("growing-2", store);
-        try (Run run = new Run(following("earliest"), 1, null)) {
+        try (SourceDriver run = new SourceDriver(following("earliest"), 1, null)) {
             run.drain();
             Stores.copy("growing-0", store);
             assertThatThrownBy(run::look)

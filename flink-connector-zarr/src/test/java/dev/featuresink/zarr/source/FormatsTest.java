@@ -60,7 +60,7 @@ class FormatsTest {
         Scan scan = Stores.scan(store, "");
         List<String> names = scan.table().rowType().getFieldNames();
         assertThat(names).as("%s", store).containsExactlyInAnyOrderElementsOf(columns::fieldNames);
-        List<List<Object>> rows = Run.of(scan).rows;
+        List<List<Object>> rows = SourceDriver.of(scan).rows;
         int keys = scan.table().dimensions().size();
         for (int column = 0; column < names.size(); column++) {
             List<Integer> shown =
@@ -112,7 +112,7 @@ class FormatsTest {
         Scan scan = Stores.scan(Stores.path("stores/nested.zarr"), "", "group", "inner/cells");
         assertThat(scan.table().rowType().asSummaryString())
                 .isEqualTo("ROW<`x` DOUBLE, `edges` ARRAY<BIGINT>, `v` BIGINT>");
-        assertThat(Run.of(scan).rows)
+        assertThat(SourceDriver.of(scan).rows)
                 .map(Object::toString)
                 .containsExactlyInAnyOrder(
                         "[0.5, [0, 1], 5]", "[1.5, [1, 2], 6]", "[2.5, [2, 3], 7]");
@@ -121,21 +121,25 @@ class FormatsTest {
     @Test
     void rowsRunAlongTheDeclaredColumnsDimensionsOnly() throws Exception {
         Path weather = Stores.path("stores/weather.zarr");
-        assertThat(Run.of(Stores.scan(weather, "elevation BIGINT")).rows).hasSize(8 * 9);
-        assertThat(Run.of(Stores.scan(weather, "elevation BIGINT, station STRING")).rows)
+        assertThat(SourceDriver.of(Stores.scan(weather, "elevation BIGINT")).rows).hasSize(8 * 9);
+        assertThat(SourceDriver.of(Stores.scan(weather, "elevation BIGINT, station STRING")).rows)
                 .hasSize(8 * 9 * 3);
     }
 
     @Test
     void unnamedDimensionsComeFromLengthsOrFromTheOption() throws Exception {
-        assertThat(Run.of(Stores.scan(Stores.path("stores/unnamed.zarr"), "")).rows)
+        assertThat(SourceDriver.of(Stores.scan(Stores.path("stores/unnamed.zarr"), "")).rows)
                 .hasSize(6)
                 .contains(List.of(10L, 2L, 5L));
         Path square = Stores.path("stores/square.zarr");
         assertThatThrownBy(() -> Stores.scan(square, ""))
                 .hasMessageContainingAll(
                         "array 'v'", "ambiguous", "[column_key, row_key]", "'dimensions'");
-        assertThat(Run.of(Stores.scan(square, "", "dimensions", "row_key, column_key")).rows)
+        assertThat(
+                        SourceDriver.of(
+                                        Stores.scan(
+                                                square, "", "dimensions", "row_key, column_key"))
+                                .rows)
                 .hasSize(4)
                 .contains(List.of(10L, 0L, 2L));
     }
@@ -143,14 +147,14 @@ class FormatsTest {
     @Test
     void aTimeCanBeDeclaredAsADateOrAsItsNumber() throws Exception {
         Path store = Stores.path("matrix/calendars-v3");
-        assertThat(Run.of(Stores.scan(store, "standard DATE, `360_day` BIGINT")).rows)
+        assertThat(SourceDriver.of(Stores.scan(store, "standard DATE, `360_day` BIGINT")).rows)
                 .contains(List.of(LocalDate.of(1999, 2, 28).toEpochDay(), 45L));
     }
 
     @Test
     void aFloatThatCannotBeNullIsNanWhereMissing() throws Exception {
         assertThat(
-                        Run.of(
+                        SourceDriver.of(
                                         Stores.scan(
                                                 Stores.path("matrix/masks-v3"),
                                                 "filled DOUBLE NOT NULL"))

@@ -82,9 +82,11 @@ class RemoteStoresITCase {
     }
 
     private void assertSameAsLocal(String store, String path, String... options) throws Exception {
-        assertThat(new HashSet<>(Run.of(Stores.scan(path, "", options)).rows))
+        assertThat(new HashSet<>(SourceDriver.of(Stores.scan(path, "", options)).rows))
                 .isNotEmpty()
-                .isEqualTo(new HashSet<>(Run.of(Stores.scan(matrix.resolve(store), "")).rows));
+                .isEqualTo(
+                        new HashSet<>(
+                                SourceDriver.of(Stores.scan(matrix.resolve(store), "")).rows));
     }
 
     @ParameterizedTest
@@ -96,7 +98,7 @@ class RemoteStoresITCase {
 
     @Test
     void onlyTheIndexAndOneChunkOfAShardAreFetched() throws Exception {
-        Run run = Run.of(Stores.scan(url("shards-v3"), "dense INT").limitTo(1));
+        SourceDriver run = SourceDriver.of(Stores.scan(url("shards-v3"), "dense INT").limitTo(1));
         assertThat(sentBytes).hasValue(6 * 16 + 4 + run.metric("compressedBytesRead"));
         assertThat(sentBytes.get()).isLessThan(Files.size(matrix.resolve("shards-v3/dense/c/0/0")));
     }
@@ -104,7 +106,7 @@ class RemoteStoresITCase {
     @Test
     void aServersErrorIsNeverAMissingChunk() {
         broken = "cube/0.0.0";
-        assertThatThrownBy(() -> Run.of(Stores.scan(url("broadcast-v2"), "")))
+        assertThatThrownBy(() -> SourceDriver.of(Stores.scan(url("broadcast-v2"), "")))
                 .hasMessageContainingAll("array 'cube'", "503");
     }
 

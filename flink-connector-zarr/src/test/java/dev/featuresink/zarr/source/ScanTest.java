@@ -34,8 +34,8 @@ class ScanTest {
     @Test
     void oneTimeStepOfAThousandReadsOnlyItsChunks() throws Exception {
         Scan all = series();
-        Run run =
-                Run.of(
+        SourceDriver run =
+                SourceDriver.of(
                         all.filter(
                                         filter(
                                                 all,
@@ -54,7 +54,7 @@ class ScanTest {
 
     @Test
     void aLimitStopsTheReading() throws Exception {
-        Run run = Run.of(series().project(2).limitTo(5));
+        SourceDriver run = SourceDriver.of(series().project(2).limitTo(5));
         assertThat(run.rows).hasSize(5);
         assertThat(run.metric("chunksRead")).isEqualTo(3);
     }
@@ -62,12 +62,12 @@ class ScanTest {
     @Test
     void countingReadsNoChunkAndAnExtremeOnlyItsCoordinate() throws Exception {
         Scan all = series();
-        Run count = Run.of(all.aggregate(List.of(new Aggregate.Count())));
+        SourceDriver count = SourceDriver.of(all.aggregate(List.of(new Aggregate.Count())));
         assertThat(count.rows).containsExactly(List.of(4000L));
         assertThat(count.metric("chunksRead") + count.metric("enumerator.chunksRead")).isZero();
 
-        Run latest =
-                Run.of(
+        SourceDriver latest =
+                SourceDriver.of(
                         all.aggregate(
                                 List.of(
                                         new Aggregate.Extreme(
@@ -80,7 +80,7 @@ class ScanTest {
     @Test
     void everyScanEqualsTheFullOneFilteredAfterwards() throws Exception {
         Scan all = Stores.scan(Stores.path("stores/weather.zarr"), "");
-        List<List<Object>> everything = Run.of(all).rows;
+        List<List<Object>> everything = SourceDriver.of(all).rows;
         assertThat(everything).hasSize(12 * 9 * 8 * 3);
         int restores = 0;
         for (int seed = 0; seed < 60; seed++) {
@@ -129,10 +129,10 @@ class ScanTest {
 
     private static int runWithRestores(Scan scan, Random random, List<List<Object>> rows)
             throws Exception {
-        Run.Checkpoint checkpoint = null;
+        SourceDriver.Checkpoint checkpoint = null;
         for (int restores = 0; ; restores++) {
-            try (Run run = new Run(scan, 1 + random.nextInt(3), checkpoint)) {
-                for (int steps = random.nextInt(10 + 40 * restores); steps > 0; steps--) {
+            try (SourceDriver run = new SourceDriver(scan, 1 + random.nextInt(3), checkpoint)) {
+                for (int steps = random.nextInt(6 + 20 * restores); steps > 0; steps--) {
                     run.step();
                 }
                 rows.addAll(run.rows);
@@ -169,12 +169,12 @@ class ScanTest {
         Scan scan =
                 Stores.scan(Stores.path("matrix/compressors-v3"), "y BIGINT, x BIGINT, zstd INT");
         scan = scan.filter(filter(scan, "x", new Condition.Comparison(true, false, true, 3)));
-        try (Run first = new Run(scan, 1, null)) {
+        try (SourceDriver first = new SourceDriver(scan, 1, null)) {
             while (first.rows.size() < 300) {
                 first.step();
             }
             assertThat(first.rows).hasSizeLessThan(25 * 29);
-            try (Run second = new Run(scan, 1, first.checkpoint())) {
+            try (SourceDriver second = new SourceDriver(scan, 1, first.checkpoint())) {
                 second.drain();
                 first.rows.addAll(second.rows);
             }
@@ -192,8 +192,8 @@ class ScanTest {
                 .isEqualTo(split);
 
         String progress = Stores.resource("stored/zarr-scan-progress-v1.json").strip();
-        Run.Checkpoint stored =
-                new Run.Checkpoint(progress.getBytes(StandardCharsets.UTF_8), List.of());
+        SourceDriver.Checkpoint stored =
+                new SourceDriver.Checkpoint(progress.getBytes(StandardCharsets.UTF_8), List.of());
         Scan all = series();
         Condition oneOrThree =
                 new Condition.Junction(
@@ -201,7 +201,8 @@ class ScanTest {
                         List.of(
                                 new Condition.Comparison(false, true, true, 1),
                                 new Condition.Comparison(true, false, true, 2)));
-        try (Run run = new Run(all.filter(filter(all, "x", oneOrThree)).project(2), 1, stored)) {
+        try (SourceDriver run =
+                new SourceDriver(all.filter(filter(all, "x", oneOrThree)).project(2), 1, stored)) {
             assertThat(run.checkpoint().progress())
                     .asString(StandardCharsets.UTF_8)
                     .isEqualTo(progress);
@@ -211,7 +212,7 @@ class ScanTest {
                     .containsExactly(
                             15.0, 3985.0, 3987.0, 3989.0, 3991.0, 3993.0, 3995.0, 3997.0, 3999.0);
         }
-        assertThatThrownBy(() -> new Run(all, 1, stored))
+        assertThatThrownBy(() -> new SourceDriver(all, 1, stored))
                 .cause()
                 .hasMessageContaining("rows would be lost or doubled");
         assertThatThrownBy(

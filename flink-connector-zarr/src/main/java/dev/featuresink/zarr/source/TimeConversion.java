@@ -16,7 +16,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Shows the times of any calendar as a TIMESTAMP, a DATE or text. */
-final class Times {
+final class TimeConversion {
     private static final int DAY = 86_400;
     private static final long MAX_DAYS = 365L * 1_000_000;
 
@@ -25,7 +25,7 @@ final class Times {
     private final LogicalType type;
     private final int nanosPerTick;
 
-    Times(ArrayMetadata array, LogicalType type) {
+    TimeConversion(ArrayMetadata array, LogicalType type) {
         this.array = array;
         this.encoding = CfTime.of(array).orElseThrow();
         this.type = type;
@@ -38,7 +38,7 @@ final class Times {
         return encoding;
     }
 
-    void store(Instant time, Values target, int at) {
+    void store(Instant time, ColumnValues target, int at) {
         long day = Math.floorDiv(time.getEpochSecond(), DAY);
         int second = Math.floorMod(time.getEpochSecond(), DAY);
         int nanos = time.getNano() - time.getNano() % nanosPerTick;

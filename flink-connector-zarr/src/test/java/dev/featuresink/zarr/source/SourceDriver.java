@@ -23,6 +23,7 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.SimpleCounter;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
@@ -38,7 +39,7 @@ import org.apache.flink.util.InstantiationUtil;
 import org.jspecify.annotations.Nullable;
 
 /** A source's enumerator and readers, driven step by step without a cluster. */
-final class Run implements AutoCloseable {
+final class SourceDriver implements AutoCloseable {
     /** What the readers have emitted, as {@link #plain} gives it. */
     final List<List<Object>> rows = new ArrayList<>();
 
@@ -47,14 +48,16 @@ final class Run implements AutoCloseable {
     private final RowType rowType;
     private final Map<Integer, SourceReader<RowData, ZarrSplit>> readers = new TreeMap<>();
     private final Set<Integer> finished = new HashSet<>();
+    private final Set<Integer> toldToFinish = new HashSet<>();
     private final Deque<Runnable> mail = new ArrayDeque<>();
-    private SplitEnumerator<ZarrSplit, Progress> enumerator;
+    private SplitEnumerator<ZarrSplit, ZarrEnumeratorState> enumerator;
     private Runnable look;
+    private Gauge<Long> unassignedSplits;
 
     /** All that a checkpoint holds, serialized. */
     record Checkpoint(byte[] progress, List<byte[]> splits) {}
 
-    Run(Scan scan, int parallelism, @Nullable Checkpoint restored) throws Exception {
+    SourceDriver(Scan scan, int parallelism, @Nullable Checkpoint restored) throws Exception {
         source = InstantiationUtil.clone(new ZarrSource(scan));
         rowType =
                 scan.aggregates().isEmpty()
@@ -74,7 +77,7 @@ final class Run implements AutoCloseable {
                         ? source.createEnumerator(enumeratorContext())
                         : source.restoreEnumerator(
                                 enumeratorContext(),
-                                ScanSource.PROGRESS.deserialize(1, restored.progress()));
+                                ScanSource.ENUMERATOR_STATES.deserialize(1, restored.progress()));
         enumerator.start();
         for (int i = 0; i < parallelism; i++) {
             readers.put(i, source.createReader(readerContext(i)));
@@ -88,8 +91,8 @@ final class Run implements AutoCloseable {
     }
 
     /** Runs a bounded scan to its end. */
-    static Run of(Scan scan) throws Exception {
-        try (Run run = new Run(scan, 2, null)) {
+    static SourceDriver of(Scan scan) throws Exception {
+        try (SourceDriver run = new SourceDriver(scan, 2, null)) {
             run.drain();
             assertThat(run.isFinished()).isTrue();
             return run;
@@ -115,12 +118,12 @@ final class Run implements AutoCloseable {
                 finished.add(i);
             } else if (status == InputStatus.MORE_AVAILABLE) {
                 busy = true;
-            } else if (!reader.snapshotState(0).isEmpty()) {
+            } else if (toldToFinish.contains(i) || !reader.snapshotState(0).isEmpty()) {
                 reader.isAvailable().join();
                 busy = true;
             }
         }
-        return busy;
+        return busy || !mail.isEmpty();
     }
 
     void drain() throws Exception {
@@ -141,7 +144,8 @@ final class Run implements AutoCloseable {
                 splits.add(ScanSource.SPLITS.serialize(split));
             }
         }
-        return new Checkpoint(ScanSource.PROGRESS.serialize(enumerator.snapshotState(1)), splits);
+        return new Checkpoint(
+                ScanSource.ENUMERATOR_STATES.serialize(enumerator.snapshotState(1)), splits);
     }
 
     /** The sum of a counter over the readers, or with "enumerator." before its name, that one's. */
@@ -187,8 +191,10 @@ final class Run implements AutoCloseable {
         return fake(
                 ReaderOutput.class,
                 (proxy, method, arguments) -> {
-                    rows.add((List<Object>) plain(rowType, arguments[0]));
-                    return null;
+                    if (method.getName().equals("collect")) {
+                        rows.add((List<Object>) plain(rowType, arguments[0]));
+                    }
+                    return method.getName().equals("createOutputForSplit") ? proxy : null;
                 });
     }
 
@@ -219,8 +225,10 @@ final class Run implements AutoCloseable {
                         case "assignSplit" ->
                                 readers.get((int) arguments[1])
                                         .addSplits(List.of((ZarrSplit) arguments[0]));
-                        case "signalNoMoreSplits" ->
-                                readers.get((int) arguments[0]).notifyNoMoreSplits();
+                        case "signalNoMoreSplits" -> {
+                            toldToFinish.add((int) arguments[0]);
+                            readers.get((int) arguments[0]).notifyNoMoreSplits();
+                        }
                         case "callAsync" ->
                                 look =
                                         () ->
@@ -245,17 +253,33 @@ final class Run implements AutoCloseable {
         handler.accept(result, null);
     }
 
+    @SuppressWarnings("unchecked")
     private Object metrics(Class<?> group, String prefix) {
         return fake(
                 group,
                 (proxy, method, arguments) ->
-                        counters.computeIfAbsent(
-                                prefix + arguments[0], name -> new SimpleCounter()));
+                        switch (method.getName()) {
+                            case "getIOMetricGroup" -> metrics(method.getReturnType(), prefix);
+                            case "getNumRecordsInCounter" -> counter(prefix + "numRecordsIn");
+                            case "getNumBytesInCounter" -> counter(prefix + "numBytesIn");
+                            case "setUnassignedSplitsGauge" ->
+                                    unassignedSplits = (Gauge<Long>) arguments[0];
+                            default -> counter(prefix + arguments[0]);
+                        });
+    }
+
+    private Counter counter(String name) {
+        return counters.computeIfAbsent(name, unused -> new SimpleCounter());
+    }
+
+    long unassignedSplits() {
+        return unassignedSplits.getValue();
     }
 
     private static <T> T fake(Class<T> type, InvocationHandler handler) {
         return type.cast(
-                Proxy.newProxyInstance(Run.class.getClassLoader(), new Class<?>[] {type}, handler));
+                Proxy.newProxyInstance(
+                        SourceDriver.class.getClassLoader(), new Class<?>[] {type}, handler));
     }
 
     @Override

@@ -8,10 +8,10 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns tiles into rows, a batch at a time. It walks a tile in runs along the last dimension, and
- * converts each column's run in one loop.
+ * Turns tiles into rows, a batch at a time. Consecutive rows differ only in their position along
+ * the last dimension, so each column converts such a stretch of rows in one loop.
  */
-final class Batches {
+final class TileRows {
     private static final int MAX_ROWS = 1024;
     private static final int MAX_VALUES = 1 << 16;
 
@@ -25,7 +25,7 @@ final class Batches {
     private int batchSize;
     private int nextInBatch;
 
-    Batches(Table table) {
+    TileRows(Table table) {
         long width =
                 table.variables().stream()
                         .mapToLong(variable -> Math.max(1, variable.width()))
@@ -66,7 +66,7 @@ final class Batches {
             fill();
         }
         row.setRowId(nextInBatch++);
-        // An operator may have changed it.
+        // The row is reused, and a chained operator may have changed its kind.
         row.setRowKind(RowKind.INSERT);
         return row;
     }
@@ -75,14 +75,14 @@ final class Batches {
         int last = position.length - 1;
         batchSize = (int) Math.min(capacity, rowsLeft);
         for (int at = 0; at < batchSize; ) {
-            int run =
+            int stretch =
                     (int)
                             Math.min(
                                     batchSize - at,
                                     box.get(last).end(ranges[last]) - position[last]);
-            fillers.fill(at, run);
-            at += run;
-            position[last] += run - 1;
+            fillers.fill(at, stretch);
+            at += stretch;
+            position[last] += stretch - 1;
             step();
         }
         fillers.checkNulls(batchSize);

@@ -11,10 +11,10 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /** Computes aggregates from shapes and coordinates. */
-final class Summaries {
-    private Summaries() {}
+final class AggregateRow {
+    private AggregateRow() {}
 
-    /** One row with the scan's aggregates over a box that is not empty. */
+    /** The row of the scan's aggregates over a box. The box must not be empty. */
     static RowData of(Scan scan, List<Ranges> box, ObjectStore store, ChunkReader.Listener listener)
             throws IOException {
         GenericRowData row = new GenericRowData(scan.aggregates().size());

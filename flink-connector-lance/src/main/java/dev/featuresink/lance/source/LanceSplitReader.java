@@ -1,7 +1,8 @@
 package dev.featuresink.lance.source;
 
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.source.PrefetchingReader;
+import dev.featuresink.common.source.RowBatch;
+import dev.featuresink.common.source.RowSplitReader;
 import dev.featuresink.lance.arrow.read.ArrowRows;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
@@ -13,38 +14,41 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.columnar.ColumnarRowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** Reads splits a batch at a time. Its position is a row's address, which no filter changes. */
-final class LanceReader extends PrefetchingReader<LanceSplit> {
+/**
+ * Loads a split with Lance's scanner, one Arrow batch at a time.
+ *
+ * <p>A position is a row's address: its fragment's id in the upper 32 bits, and its offset in the
+ * fragment in the lower 32. Unlike a count of emitted rows, an address doesn't depend on the
+ * filter. A restored reader scans the unfinished fragment again, and skips the rows before it.
+ */
+final class LanceSplitReader extends RowSplitReader<LanceSplit> {
     private final Scan scan;
     private final Counter fragmentsRead;
     private @Nullable OpenVersion table;
     private Schema schema = new Schema(List.of());
     private @Nullable RowScanner scanner;
 
-    // The second thread's.
     private long resumeAt;
-    private long lastLoaded;
+    private long lastAddress;
+
+    /** Counts over all splits, as a LIMIT applies to all rows of this reader. */
     private long rowsLoaded;
 
-    // The task's.
-    private long nextToEmit;
-
-    LanceReader(Scan scan, SourceReaderContext context) {
-        super(context, "lance-reader");
+    LanceSplitReader(Scan scan, MetricGroup metrics) {
         this.scan = scan;
-        this.fragmentsRead = context.metricGroup().counter("fragmentsRead");
+        this.fragmentsRead = metrics.counter("fragmentsRead");
     }
 
     @Override
-    protected Optional<Rows> begin(LanceSplit split) throws IOException {
+    protected Optional<RowBatch> openSplit(LanceSplit split) throws IOException {
         closeScanner();
         OpenVersion version = rowsLoaded < scan.limit() ? open(split) : null;
         if (version == null) {
@@ -54,20 +58,20 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
             return split.nextAddress() > 0 ? Optional.empty() : Optional.of(count(version));
         }
         resumeAt = split.nextAddress();
-        lastLoaded = -1;
+        lastAddress = -1;
         List<Integer> fragments =
                 split.fragments().stream().filter(id -> id >= resumeAt >>> 32).toList();
         fragmentsRead.inc(fragments.size());
         ScanRequest options = new ScanRequest().fragments(fragments).withRowAddresses();
-        // With a filter, load() stops the scan instead.
+        // With a filter, loadBatch() stops the scan instead.
         if (scan.limit() < Long.MAX_VALUE && scan.filter() == null) {
             options.limit(scan.limit());
         }
         scanner = new RowScanner(version, schema, scan, options, split.fileBytesPerRow());
-        return load();
+        return loadBatch();
     }
 
-    /** Null if the version is gone, and the user has chosen to go on. */
+    /** Opens the split's version. Null if it has expired and {@code continuous.on-gap} skips it. */
     private @Nullable OpenVersion open(LanceSplit split) throws IOException {
         if (table == null || table.version() != split.version()) {
             release();
@@ -92,15 +96,15 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
         return table;
     }
 
-    private Rows count(OpenVersion version) throws IOException {
+    private RowBatch count(OpenVersion version) throws IOException {
         long count = version.queries().count(scan.filter());
-        return Rows.of(
+        return RowBatch.of(
                 GenericRowData.of(
                         Collections.nCopies(scan.columns().getFieldCount(), count).toArray()));
     }
 
     @Override
-    protected Optional<Rows> load() throws IOException {
+    protected Optional<RowBatch> loadBatch() throws IOException {
         Optional<RowScanner.Batch> batch =
                 scanner == null || rowsLoaded >= scan.limit() ? Optional.empty() : scanner.next();
         if (batch.isEmpty()) {
@@ -110,26 +114,26 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
         long[] addresses = batch.get().addresses();
         int first = 0;
         for (long address : addresses) {
-            if (address <= lastLoaded) {
+            if (address <= lastAddress) {
                 batch.get().rows().close();
                 throw new UnrecoverableException(
                         "Lance gave the rows of %s out of order, so a restore could lose some. Please report this."
                                 .formatted(scan.location()));
             }
-            lastLoaded = address;
+            lastAddress = address;
             first += address < resumeAt ? 1 : 0;
         }
         rowsLoaded += addresses.length - first;
-        return Optional.of(new BatchRows(batch.get(), first));
+        return Optional.of(new ArrowBatch(batch.get(), first));
     }
 
-    private final class BatchRows implements Rows {
+    private final class ArrowBatch implements RowBatch {
         private final ArrowRows rows;
         private final ColumnarRowData view;
         private final long[] addresses;
         private int next;
 
-        BatchRows(RowScanner.Batch batch, int first) {
+        ArrowBatch(RowScanner.Batch batch, int first) {
             rows = batch.rows();
             view = rows.view();
             addresses = batch.addresses();
@@ -137,13 +141,19 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
         }
 
         @Override
-        public @Nullable RowData next() {
-            if (next == addresses.length) {
-                return null;
-            }
-            nextToEmit = addresses[next] + 1;
+        public boolean hasNext() {
+            return next < addresses.length;
+        }
+
+        @Override
+        public long resumePosition() {
+            return addresses[next - 1] + 1;
+        }
+
+        @Override
+        public RowData next() {
             view.setRowId(next++);
-            // An operator may have changed it.
+            // The row is reused, and a chained operator may have changed its kind.
             view.setRowKind(RowKind.INSERT);
             return view;
         }
@@ -152,11 +162,6 @@ final class LanceReader extends PrefetchingReader<LanceSplit> {
         public void close() {
             rows.close();
         }
-    }
-
-    @Override
-    protected LanceSplit remainder(LanceSplit split, long emittedRows) {
-        return split.from(scan.counts() ? emittedRows : nextToEmit);
     }
 
     private void closeScanner() throws IOException {

@@ -22,7 +22,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /** One column's values in a batch, as whichever kind of vector its type asks for. */
-final class Values
+final class ColumnValues
         implements BooleanColumnVector,
                 ByteColumnVector,
                 ShortColumnVector,
@@ -40,7 +40,7 @@ final class Values
     final double[] doubles;
     final Object[] objects;
 
-    Values(LogicalType type, int capacity) {
+    ColumnValues(LogicalType type, int capacity) {
         boolean whole =
                 type.is(LogicalTypeFamily.INTEGER_NUMERIC)
                         || type.isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.DATE);
