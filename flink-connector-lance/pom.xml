@@ -124,21 +124,33 @@
   <build>
     <plugins>
       <plugin>
-        <groupId>io.github.ascopes</groupId>
+        <!-- Names this machine's build of the protobuf compiler. -->
+        <groupId>kr.motd.maven</groupId>
+        <artifactId>os-maven-plugin</artifactId>
+        <version>1.7.1</version>
+        <executions>
+          <execution>
+            <phase>initialize</phase>
+            <goals>
+              <goal>detect</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- Newer plugins resolve the tests' dependencies too, which a plain "mvn compile" hasn't built. -->
+        <groupId>org.xolstice.maven.plugins</groupId>
         <artifactId>protobuf-maven-plugin</artifactId>
-        <version>3.10.3</version>
+        <version>0.6.1</version>
         <configuration>
-          <protocVersion>${protobuf.version}</protocVersion>
-          <sourceDirectories>
-            <sourceDirectory>src/main/proto</sourceDirectory>
-          </sourceDirectories>
-          <!-- The definitions import nothing, so no dependency has to be searched. -->
-          <ignoreProjectDependencies>true</ignoreProjectDependencies>
+          <protocArtifact>com.google.protobuf:protoc:${protobuf.version}:exe:${os.detected.classifier}</protocArtifact>
+          <attachProtoSources>false</attachProtoSources>
+          <checkStaleness>true</checkStaleness>
         </configuration>
         <executions>
           <execution>
             <goals>
-              <goal>generate</goal>
+              <goal>compile</goal>
             </goals>
           </execution>
         </executions>

@@ -69,7 +69,7 @@ public final class LanceSink<T> extends ExactlyOnceSink<T> implements SupportsPr
 
     @Internal
     @Override
-    protected Optional<OneInputStreamOperator<Void, Void>> upkeep(boolean checkpointed) {
+    protected Optional<OneInputStreamOperator<Void, Void>> maintenance(boolean checkpointed) {
         return Optional.ofNullable(maintenance)
                 .map(plan -> new MaintenanceOperator(plan, !checkpointed));
     }

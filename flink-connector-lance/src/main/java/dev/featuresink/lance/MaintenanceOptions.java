@@ -17,14 +17,14 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 
-/** The options of the upkeep that runs inside a job. */
+/** The options of the maintenance that runs inside a job. */
 @Internal
 public final class MaintenanceOptions {
     private static final Option<Duration> INTERVAL =
             Option.of(
                             "maintenance.interval",
                             ValueType.TIME,
-                            "The pause between two rounds of upkeep.")
+                            "The pause between two rounds of maintenance.")
                     .withDefault("1 min");
     private static final Option<Boolean> COMPACTS =
             Option.of(
@@ -93,7 +93,7 @@ public final class MaintenanceOptions {
 
     private MaintenanceOptions() {}
 
-    /** Nothing if no upkeep is turned on. */
+    /** Nothing if no maintenance is turned on. */
     static Optional<MaintenancePlan> plan(OptionValues options, TableLoader loader) {
         Map<String, Metric> metrics = options.getAll(METRIC);
         Map<String, IndexSpec.Kind> kinds = options.getAll(INDEX);

@@ -29,8 +29,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Runs the pages on reading, the catalog, upserts, upkeep and the log: SQL from the page, Java from
- * copies here.
+ * Runs the pages on reading, the catalog, upserts, maintenance and the log: SQL from the page, Java
+ * from copies here.
  */
 class ManualITCase {
     @RegisterExtension static final MiniClusterExtension CLUSTER = Sql.cluster();
@@ -137,8 +137,8 @@ class ManualITCase {
     }
 
     @Test
-    void upkeep() throws Exception {
-        assertThat(run("upkeep.md")).hasSize(7);
+    void maintenance() throws Exception {
+        assertThat(run("maintenance.md")).hasSize(7);
         assertThat(LanceTables.rows(data.resolve("lake/users.lance").toString())).hasSize(1);
     }
 }

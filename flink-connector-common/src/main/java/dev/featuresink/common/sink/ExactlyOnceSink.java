@@ -98,8 +98,9 @@ public abstract class ExactlyOnceSink<T>
                         committed.transform("Result", Types.VOID, new JobResultOperator(format)),
                         "result",
                         committed);
+        // The name is in its metrics' scope, and the uid in savepoints, so both stay as they are.
         // Unchained, it leaves the ids of the other operators as they are, and so savepoints too.
-        upkeep(JobChecks.takesCheckpoints(committed.getExecutionEnvironment()))
+        maintenance(JobChecks.takesCheckpoints(committed.getExecutionEnvironment()))
                 .ifPresent(
                         operator ->
                                 withUid(
@@ -111,7 +112,7 @@ public abstract class ExactlyOnceSink<T>
 
     /** An operator without state that runs beside the sink, and gets no records. */
     @Internal
-    protected Optional<OneInputStreamOperator<Void, Void>> upkeep(boolean checkpointed) {
+    protected Optional<OneInputStreamOperator<Void, Void>> maintenance(boolean checkpointed) {
         return Optional.empty();
     }
 

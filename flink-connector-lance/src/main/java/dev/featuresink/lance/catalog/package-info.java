@@ -1,4 +1,7 @@
-/** Shows a warehouse directory as a Flink catalog, with procedures for the upkeep of its tables. */
+/**
+ * Shows a warehouse directory as a Flink catalog, with procedures for the maintenance of its
+ * tables.
+ */
 @NullMarked
 package dev.featuresink.lance.catalog;
 

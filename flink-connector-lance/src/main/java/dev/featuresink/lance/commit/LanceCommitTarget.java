@@ -15,6 +15,7 @@ import dev.featuresink.lance.commit.recovery.CommitRecord;
 import dev.featuresink.lance.commit.recovery.Marker;
 import dev.featuresink.lance.commit.recovery.Markers;
 import dev.featuresink.lance.commit.recovery.SinkHead;
+import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.FileBinder;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableState;
@@ -173,6 +174,10 @@ public final class LanceCommitTarget implements CommitTarget {
 
         @Override
         public TableStats commit(Committable committable, Head next) throws IOException {
+            Optional<VersionPin> pin =
+                    UndoneCommit.isLikely(committable, head())
+                            ? UndoneCommit.pinFiles(table, committable)
+                            : Optional.empty();
             Optional<TableState> base =
                     latest.isPresent()
                             ? Optional.of(withNewColumns(latest.get(), committable))
@@ -200,6 +205,9 @@ public final class LanceCommitTarget implements CommitTarget {
             if (outcome instanceof Outcome.Refused) {
                 // Left in place, the intent would raise a doubt after someone's next clean-up.
                 table.store().delete(List.of(intent));
+            }
+            if (pin.isPresent() && !(outcome instanceof Outcome.Unknown)) {
+                pin.get().release();
             }
             Outcome.Landed landed = outcome.orThrow();
             confirm(landed, next);

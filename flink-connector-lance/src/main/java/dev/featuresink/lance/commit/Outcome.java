@@ -12,13 +12,13 @@ public sealed interface Outcome {
     /**
      * The manifest is in the table.
      *
-     * @param seenAsLatest whether it was the latest version right afterwards. If not, either a
-     *     rival has built on it already, or a clean-up had freed its number and no reader will see
-     *     it
+     * @param seenAsLatest whether it was the latest version right afterwards. If not, a rival has
+     *     most likely built on it already, but only the history can rule out that someone's
+     *     clean-up had freed its number
      */
     record Landed(Manifest version, boolean seenAsLatest) implements Outcome {}
 
-    /** The manifest has certainly not been written. */
+    /** No version of the table has the change, and none ever will. */
     record Refused(IOException reason) implements Outcome {
         /** Whether another commit came first. Otherwise the storage failed. */
         public boolean lostARace() {

@@ -3,6 +3,7 @@ package dev.featuresink.lance.commit;
 import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.lance.commit.recovery.CommitRecord;
 import dev.featuresink.lance.commit.recovery.ExpiredVersions;
+import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest;
@@ -27,9 +28,9 @@ import org.apache.flink.annotation.Internal;
  *
  * <p>Lance composes the manifest on a copy of the base version. The publisher then puts it into the
  * table, under the condition that the next version's name is free, as Lance itself would. That one
- * request decides: whatever fails before it is {@link Outcome.Refused}, and nothing that fails
- * after it is. It assumes that the storage's conditional put is atomic, and nothing about other
- * writers.
+ * request decides: a failure before it is {@link Outcome.Refused}, and a failure in or after it is
+ * {@link Outcome.Unknown}. It assumes that the storage's conditional put is atomic, and nothing
+ * about other writers.
  */
 @Internal
 public final class Publisher {
@@ -97,14 +98,6 @@ public final class Publisher {
     public Outcome publishOnLatest(Function<Manifest, Change.OnBase> change) throws IOException {
         for (int races = 1; ; races++) {
             Outcome outcome = publish(change.apply(table.find(VersionChoice.LATEST)));
-            if (outcome instanceof Outcome.Landed landed
-                    && !landed.seenAsLatest()
-                    && ExpiredVersions.reach(table, landed.version().version())) {
-                return new Outcome.Unknown(
-                        new IOException(
-                                "Version %d of %s expired while it was being made, so the change may be lost. Look at the table, and run the statement again if it is."
-                                        .formatted(landed.version().version(), table)));
-            }
             if (!(outcome instanceof Outcome.Refused refused && refused.lostARace())
                     || races == MOST_RACES) {
                 return outcome;
@@ -134,20 +127,64 @@ public final class Publisher {
                     return refuse(staged, movedOn());
                 }
             }
-            boolean latest = table.latestVersion().equals(OptionalLong.of(next.version()));
-            if (latest && wasDroppedMeanwhile(change, next)) {
-                // The manifest would be the latest version of another table, or of none, and its
-                // files are gone.
-                table.store().delete(List.of(key));
-                return new Outcome.Unknown(movedOn());
-            }
-            if (latest) {
-                updateHint(next);
-            }
-            return new Outcome.Landed(next, latest);
+            return afterPut(change, staged, next, key);
         } catch (IOException e) {
             return new Outcome.Unknown(e);
         }
+    }
+
+    /**
+     * The put may have gone into a table that was dropped meanwhile, or into a number that a
+     * clean-up had freed.
+     */
+    private Outcome afterPut(Change change, StagedVersion staged, Manifest next, String key)
+            throws IOException {
+        long version = next.version();
+        if (table.latestVersion().equals(OptionalLong.of(version))) {
+            if (wasDroppedMeanwhile(change, next)) {
+                table.store().delete(List.of(key));
+                return new Outcome.Unknown(movedOn());
+            }
+            updateHint(next);
+            return new Outcome.Landed(next, true);
+        }
+        if (isInFreedNumber(next)) {
+            // No reader looks there, and no later version descends from it.
+            table.store().delete(List.of(key));
+            return refuse(staged, movedOn());
+        }
+        if (ExpiredVersions.reach(table, version)) {
+            // It may have been live for a moment. Either way it has expired, unless someone holds
+            // it.
+            if (!VersionPin.pinnedVersions(table).contains(version)
+                    && !manifests.tags().containsValue(version)) {
+                table.store().delete(List.of(key));
+            }
+            return new Outcome.Unknown(
+                    new CommitConflictException(
+                            new IOException(
+                                    "Version %d of %s expired while it was being made, so the change may or may not be in the table."
+                                            .formatted(version, table))));
+        }
+        return new Outcome.Landed(next, false);
+    }
+
+    /**
+     * The clocks of a store's servers can differ a little, so the times count only if the versions
+     * agree.
+     */
+    private boolean isInFreedNumber(Manifest own) throws IOException {
+        Optional<Manifest> successor = manifests.manifest(own.version() + 1);
+        Set<String> added =
+                manifests.transactionOf(own).map(TransactionInfo::newFiles).orElse(Set.of());
+        if (successor.filter(later -> later.listsAnyOf(added)).isPresent()) {
+            return false;
+        }
+        boolean cleanUpPassed =
+                manifests.manifest(own.version() - 1).isEmpty()
+                        || successor.isEmpty()
+                        || manifests.tags().containsValue(own.version() - 1);
+        return cleanUpPassed && manifests.wasStoredAfterALaterVersion(own.version());
     }
 
     private void checkUnderstood(Change change) {

@@ -8,6 +8,7 @@ import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -148,8 +149,14 @@ public final class LanceTable implements Closeable {
         return version.isEmpty() ? Optional.empty() : manifests.manifest(version.getAsLong());
     }
 
-    /** The number of the latest version, by Lance's own search, unless Lance finds no table. */
+    /** The number of the latest version, unless no table is found. */
     public OptionalLong latestVersion() throws IOException {
+        Optional<Path> local = location.localPath();
+        if (local.isPresent()) {
+            NavigableSet<Long> all = manifests.listOnDisk(local.get());
+            return all.isEmpty() ? OptionalLong.empty() : OptionalLong.of(all.last());
+        }
+        // On an object store Lance needs only the first page of the listing.
         ReadOptions options =
                 new ReadOptions.Builder().setStorageOptions(location.resolveOptions()).build();
         try (BufferAllocator allocator = new RootAllocator();

@@ -36,6 +36,7 @@ public final class Manifest {
     /** The message's position, two version numbers and the magic. */
     private static final int FOOTER_BYTES = 16;
 
+    private final byte[] content;
     private final ByteBuffer file;
     private final LanceProtos.Manifest message;
     private final List<LanceProtos.IndexSegment> indexMessages;
@@ -99,11 +100,12 @@ public final class Manifest {
                 || !new String(content, length - 4, 4, StandardCharsets.US_ASCII).equals("LANC")) {
             throw new IOException("it does not end like a Lance manifest");
         }
-        return new Manifest(ByteBuffer.wrap(content).order(ByteOrder.LITTLE_ENDIAN));
+        return new Manifest(content);
     }
 
-    private Manifest(ByteBuffer file) throws IOException {
-        this.file = file;
+    private Manifest(byte[] content) throws IOException {
+        this.content = content;
+        file = ByteBuffer.wrap(content).order(ByteOrder.LITTLE_ENDIAN);
         message =
                 section(
                         file.getLong(file.capacity() - FOOTER_BYTES),
@@ -125,7 +127,7 @@ public final class Manifest {
         if (length < 0 || length > room) {
             throw new IOException("it points beyond its end");
         }
-        return parser.parseFrom(file.array(), (int) position + Integer.BYTES, length);
+        return parser.parseFrom(content, (int) position + Integer.BYTES, length);
     }
 
     private FragmentInfo describe(LanceProtos.Fragment fragment) throws IOException {
@@ -177,7 +179,7 @@ public final class Manifest {
 
     /** The bytes of the file, which the caller must not change. */
     public byte[] content() {
-        return file.array();
+        return content;
     }
 
     public long version() {

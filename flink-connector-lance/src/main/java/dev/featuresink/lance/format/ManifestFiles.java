@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -67,8 +68,20 @@ public final class ManifestFiles {
 
     /** Lists all versions, which takes time in a long history. There may be gaps anywhere. */
     public NavigableSet<Long> list() throws IOException {
+        return versionsAmong(store.list(Directory.VERSIONS.path(), ""));
+    }
+
+    /**
+     * The same for a table on a file system, without asking for each entry whether it is a file.
+     */
+    public NavigableSet<Long> listOnDisk(Path table) throws IOException {
+        String[] names = table.resolve(Directory.VERSIONS.path()).toFile().list();
+        return names == null ? list() : versionsAmong(List.of(names));
+    }
+
+    private static NavigableSet<Long> versionsAmong(List<String> files) {
         NavigableSet<Long> versions = new TreeSet<>();
-        for (String file : store.list(Directory.VERSIONS.path(), "")) {
+        for (String file : files) {
             Matcher name = NAME.matcher(file);
             if (name.matches()) {
                 long number = Long.parseUnsignedLong(name.group(1));

@@ -1,6 +1,7 @@
 package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.lance.commit.Change;
 import dev.featuresink.lance.commit.Outcome;
 import dev.featuresink.lance.commit.Publisher;
@@ -147,6 +148,14 @@ public final class Compactor {
             }
             if (outcome instanceof Outcome.Refused) {
                 deleteCopies(rewrites, List.of());
+            }
+            if (outcome instanceof Outcome.Unknown unknown
+                    && unknown.cause() instanceof CommitConflictException) {
+                LOG.info(
+                        "A compaction of {} may be lost. The next round looks again. {}",
+                        table,
+                        unknown.cause().getMessage());
+                return Result.NONE;
             }
             outcome.orThrow();
             List<NewFragment> added =

@@ -10,7 +10,7 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The upkeep that a job does.
+ * The maintenance that a job does.
  *
  * @param compaction null for none
  * @param fewestValues how many values a column needs before its index is built

@@ -220,9 +220,12 @@ class LanceHazardsTest extends FaultSuite<PylanceTable> {
                     table.compactAndCleanUp();
                 });
 
-        assertStops(catchThrowable(job::checkpoint), "can't be known");
-        assertThat(table.history().get(1)).as("the invisible version").hasSize(20);
-        assertThat(LanceTables.rows(table.uri())).hasSize(11);
+        job.checkpoint();
+
+        assertThat(LanceTables.versions(table.uri()))
+                .as("without the freed number")
+                .doesNotContain(2L);
+        scene.assertRowsAndNoOrphans(all(ids(0, 20), ids(OTHER, OTHER + 1)));
     }
 
     @Test

@@ -69,8 +69,8 @@ final class ModelledJob implements AutoCloseable {
                         .commit(committable);
                 pending = pending == committable ? null : pending;
             } catch (UnrecoverableException e) {
-                // Only a rollback may stop a job. Nothing but the connector's own maintenance runs.
-                assertThat(e).hasMessageContaining("was restored");
+                // Only a rollback may stop a job. If it undid an upsert, the key files are gone.
+                assertThat(e.getMessage()).containsAnyOf("was restored", "missing or damaged");
                 stop = e.getMessage();
             }
         };

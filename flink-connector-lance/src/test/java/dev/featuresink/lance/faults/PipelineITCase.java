@@ -37,7 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.lance.Dataset;
 
-/** The public sink and source on a cluster, with real routing, upkeep and failovers. */
+/** The public sink and source on a cluster, with real routing, maintenance and failovers. */
 class PipelineITCase extends ClusterFaultSuite<TestTable> {
     private static final int KEYS = 37;
     private static final AtomicInteger WRITER_CRASHES = new AtomicInteger();
@@ -64,7 +64,7 @@ class PipelineITCase extends ClusterFaultSuite<TestTable> {
                 .set("execution.checkpointing.min-pause", "0 ms");
     }
 
-    private static LanceSinkBuilder<RowData> withUpkeep(LanceSinkBuilder<RowData> sink) {
+    private static LanceSinkBuilder<RowData> withMaintenance(LanceSinkBuilder<RowData> sink) {
         return sink.setOption("maintenance.interval", "20 ms")
                 .setOption("maintenance.compaction.enabled", "true")
                 .setOption("maintenance.compaction.min-fragments", "2");
@@ -85,7 +85,7 @@ class PipelineITCase extends ClusterFaultSuite<TestTable> {
             throws Exception {
         RowType type = AllTypes.rowType("id BIGINT");
         LanceSink<RowData> sink =
-                withUpkeep(LanceSink.builder().setPath(lance.uri()).setSchema(type)).build();
+                withMaintenance(LanceSink.builder().setPath(lance.uri()).setSchema(type)).build();
         ClusterJob writer = often(job());
         writer.startPipeline(
                 env ->
@@ -155,7 +155,7 @@ class PipelineITCase extends ClusterFaultSuite<TestTable> {
                 : GenericRowData.ofKind(kind, key, id);
     }
 
-    private ClusterJob upsert(ClusterJob job, int writers, boolean wide, boolean upkeep)
+    private ClusterJob upsert(ClusterJob job, int writers, boolean wide, boolean maintenance)
             throws Exception {
         RowType type =
                 AllTypes.rowType(wide ? "k BIGINT, id BIGINT, more BIGINT" : "k BIGINT, id BIGINT");
@@ -165,7 +165,7 @@ class PipelineITCase extends ClusterFaultSuite<TestTable> {
                         .setSchema(type)
                         .setPrimaryKey("k")
                         .setOption("sink.schema-evolution", "add-columns");
-        LanceSink<RowData> sink = (upkeep ? withUpkeep(builder) : builder).build();
+        LanceSink<RowData> sink = (maintenance ? withMaintenance(builder) : builder).build();
         return job.startPipeline(
                 env ->
                         job.feed(env, 0)
@@ -187,7 +187,7 @@ class PipelineITCase extends ClusterFaultSuite<TestTable> {
     }
 
     @Test
-    void everyVersionIsTheMapThroughFailoversRescalingNewColumnsAndUpkeep() throws Exception {
+    void everyVersionIsTheMapThroughFailoversRescalingNewColumnsAndMaintenance() throws Exception {
         List<Map<Long, Long>> models = new ArrayList<>(List.of(Map.of()));
         long sent = 0;
         ClusterJob job = upsert(job(), 1, false, false);

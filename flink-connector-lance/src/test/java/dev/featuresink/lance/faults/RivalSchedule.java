@@ -2,6 +2,7 @@ package dev.featuresink.lance.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
@@ -158,6 +159,8 @@ final class RivalSchedule {
                 store -> {
                     try {
                         work.on(loader.loadOn(store));
+                    } catch (CommitConflictException unknown) {
+                        assertThat(name).as(unknown.getMessage()).isEqualTo("rollback");
                     } catch (NotFoundException expired) {
                         assertThat(name).as(expired.getMessage()).isIn("tag", "rollback");
                         count("came too late", true);

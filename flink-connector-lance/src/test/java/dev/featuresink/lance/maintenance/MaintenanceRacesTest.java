@@ -270,6 +270,34 @@ class MaintenanceRacesTest {
     }
 
     @Test
+    void aCommitThatIsRepeatedAfterARollbackKeepsItsFilesOrStops() throws Exception {
+        put(0, 5).commit();
+        try (DirectJob appending = DirectJob.of(outside.location(), "id BIGINT, negated BIGINT")) {
+            Committable undone = appending.put(5L, -5L).barrier();
+            appending.commit(undone);
+            OldVersions.restore(table, VersionChoice.of(1));
+
+            commit(
+                    undone,
+                    before(
+                            "putIfAbsent _versions",
+                            () -> new Expiry(table).expire(ONLY_THE_LATEST)));
+            assertThat(idsAfterTheFault()).isEqualTo(ids(0, 6));
+
+            OldVersions.restore(table, VersionChoice.of(3));
+            struck = false;
+            ObjectStore racing =
+                    before(
+                            "delete [_transactions",
+                            () ->
+                                    assertThatThrownBy(() -> appending.commit(undone))
+                                            .hasMessageContaining("have expired"));
+            new Expiry(loader.loadOn(racing)).expire(ONLY_THE_LATEST);
+            assertThat(idsAfterTheFault()).isEqualTo(ids(0, 5));
+        }
+    }
+
+    @Test
     void aCommitDoesNotRunTheTablesOwnCleanUp() throws Exception {
         put(0, 5).commit();
         Map<String, String> eager =

@@ -316,7 +316,7 @@ class MaintenanceTest {
         Random random = new Random(1);
         try (DirectJob writer = DirectJob.of(vectors, request, DirectJob.LIMITS, "id");
                 ObjectStore files = vectors.openStore()) {
-            Maintenance upkeep = new Maintenance(plan, plan.loader().loadOn(files), 0, 1);
+            Maintenance maintenance = new Maintenance(plan, plan.loader().loadOn(files), 0, 1);
             for (int round = 0; round < 14; round++) {
                 for (long i = 0; i < 200; i++) {
                     writer.put(
@@ -326,13 +326,13 @@ class MaintenanceTest {
                             });
                 }
                 writer.commit();
-                upkeep.round(() -> false);
+                maintenance.round(() -> false);
                 List<String> indexes =
                         LanceTables.with(vectors.toString(), Map.of(), Dataset::listIndexes);
                 assertThat(indexes.isEmpty()).isEqualTo(round == 0);
             }
             long version = LanceTables.with(vectors.toString(), Map.of(), Dataset::version);
-            upkeep.round(() -> false);
+            maintenance.round(() -> false);
             assertThat(LanceTables.versions(vectors.toString()))
                     .as("after an idle round")
                     .containsExactly(version);
@@ -362,7 +362,7 @@ class MaintenanceTest {
                 lance.write_dataset(rows, sys.argv[1], max_rows_per_file=150).create_index("v", "IVF_PQ", name="theirs", num_partitions=2, num_sub_vectors=2)
                 """,
                 outside.uri());
-        Maintenance upkeep =
+        Maintenance maintenance =
                 new Maintenance(
                         new MaintenancePlan(
                                 TableLoader.of(table), Duration.ZERO, RULES, List.of(), 1, null),
@@ -372,7 +372,7 @@ class MaintenanceTest {
         Random random = new Random(1);
         try (DirectJob writer = DirectJob.of(table, "id BIGINT, v ARRAY<FLOAT>", "id")) {
             for (int round = 0; round < 12; round++) {
-                upkeep.round(() -> false);
+                maintenance.round(() -> false);
                 for (int i = 0; i < 150; i++) {
                     writer.put(
                             (long) random.nextInt(600),
@@ -383,9 +383,9 @@ class MaintenanceTest {
                 writer.commit();
             }
         }
-        upkeep.round(() -> false);
+        maintenance.round(() -> false);
 
-        assertThat(upkeep.fragmentsCompacted).hasValueGreaterThan(6);
+        assertThat(maintenance.fragmentsCompacted).hasValueGreaterThan(6);
         JsonNode figures =
                 new ObjectMapper()
                         .valueToTree(outside.with(dataset -> dataset.getIndexStatistics("theirs")));

@@ -110,7 +110,7 @@ class ChangesITCase {
     }
 
     @Test
-    void aBatchJobEndsWithARoundOfUpkeep() throws Exception {
+    void aBatchJobEndsWithARoundOfMaintenance() throws Exception {
         Sql sql =
                 Sql.batch()
                         .declare(

@@ -244,10 +244,8 @@ class UpsertTest {
         try (DirectJob appends = DirectJob.of(table, COLUMNS)) {
             appends.put(1, "old", 1L).abortCheckpoint().put(6, "old", 1L).commit();
         }
-        assertThatThrownBy(() -> upsertJustAfter(outside::compactAndCleanUp))
-                .isInstanceOf(UnrecoverableException.class)
-                .hasMessageContaining("can't be known");
-        assertThat(rows()).containsExactly("[1, old, 1]", "[6, old, 1]");
+        assertThat(upsertJustAfter(outside::compactAndCleanUp)).isEqualTo(2);
+        assertThat(rows()).containsExactlyInAnyOrder("[6, old, 1]", "[1, ours, 3]", "[2, ours, 3]");
     }
 
     /** The rival acts just before the first manifest is put. Returns how many were put. */

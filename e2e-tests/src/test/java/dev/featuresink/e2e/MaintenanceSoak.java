@@ -41,10 +41,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Upserts through thousands of checkpoints with all upkeep on. No build runs it unless asked to:
- * {@code -Dtest=UpkeepSoak}, with {@code -Dsoak.checkpoints}.
+ * Upserts through thousands of checkpoints with all maintenance on. No build runs it unless asked
+ * to: {@code -Dtest=MaintenanceSoak}, with {@code -Dsoak.checkpoints}.
  */
-class UpkeepSoak {
+class MaintenanceSoak {
     private static final int KEYS = 20_000;
     private static final int ROWS_PER_CHECKPOINT = 50;
     private static final int DIMENSION = 16;
@@ -192,6 +192,6 @@ class UpkeepSoak {
         File[] children = file.listFiles();
         return children == null
                 ? file.length()
-                : Stream.of(children).mapToLong(UpkeepSoak::bytesIn).sum();
+                : Stream.of(children).mapToLong(MaintenanceSoak::bytesIn).sum();
     }
 }
