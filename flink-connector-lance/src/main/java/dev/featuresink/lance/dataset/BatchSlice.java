@@ -44,6 +44,7 @@ final class BatchSlice implements AutoCloseable {
 
     private final BufferAllocator allocator;
     private final Set<FieldVector> endingPages = identitySet();
+    private final Set<FieldVector> keepingTypes = identitySet();
     private final Set<FieldVector> withNullBits = identitySet();
     private final Set<FieldVector> inMiniBlocks = identitySet();
     private final MapDictionaryProvider dictionaries = new MapDictionaryProvider();
@@ -63,6 +64,12 @@ final class BatchSlice implements AutoCloseable {
                 leaf instanceof FixedSizeListVector vectors ? vectors.getDataVector() : leaf);
     }
 
+    /** The same for a page that earlier batches may have begun, whose arrays need one type. */
+    void endBegunPageOf(FieldVector leaf) {
+        endPageOf(leaf);
+        keepingTypes.add(leaf);
+    }
+
     /** Gives a list a spare slot that is null, so that its null bits are not dropped. */
     void keepNullBitsOf(FieldVector layer) {
         withNullBits.add(layer);
@@ -70,7 +77,8 @@ final class BatchSlice implements AutoCloseable {
 
     /**
      * Passes a leaf with large strings or bytes as a dictionary, which Lance always lays out in
-     * mini-blocks. Readers can't tell it from a dictionary of Lance's own making.
+     * mini-blocks and never as a constant. This ends the page. Readers can't tell it from a
+     * dictionary of Lance's own making.
      */
     void useMiniBlocksFor(FieldVector leaf) {
         inMiniBlocks.add(leaf);
@@ -115,7 +123,9 @@ final class BatchSlice implements AutoCloseable {
             return new Field(
                     field.getName(), new FieldType(field.isNullable(), INDEX, encoding), List.of());
         }
-        if (endingPages.contains(source) && source instanceof VariableWidthVector) {
+        if (endingPages.contains(source)
+                && !keepingTypes.contains(source)
+                && source instanceof VariableWidthVector) {
             // Lance stores text as it does bytes, but would check that the spare bytes are text.
             ArrowType bytes =
                     hasLargeOffsets(source)
@@ -189,12 +199,12 @@ final class BatchSlice implements AutoCloseable {
         Slots slots = endsPage ? wanted.withSpare(1) : wanted;
         Slots content = contentOf(source, slots);
         int spareBytes = endsPage ? PAGE_BYTES + 1 : 0;
-        load(
-                source,
-                target,
-                slots,
-                offsets(source, slots, spareBytes),
-                bytes(source.getDataBuffer(), content.from(), content.count(), spareBytes));
+        ArrowBuf data = bytes(source.getDataBuffer(), content.from(), content.count(), spareBytes);
+        if (endsPage && keepingTypes.contains(source)) {
+            // Zeros are valid text.
+            data.setZero(content.count(), (long) spareBytes);
+        }
+        load(source, target, slots, offsets(source, slots, spareBytes), data);
     }
 
     private ArrowBuf fixedValues(BaseFixedWidthVector source, Slots slots) {

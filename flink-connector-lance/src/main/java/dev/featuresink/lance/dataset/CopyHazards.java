@@ -5,6 +5,7 @@ import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -51,7 +52,8 @@ final class CopyHazards {
         return hasEmptyBlob()
                 || (layout.format() != FileFormat.V2_0
                         && (hasField(layout.schema(), CopyHazards::masksRequiredField)
-                                || hasUnsafeList()));
+                                || hasUnsafeList()))
+                || (layout.format() == FileFormat.V2_2 && hasUnsafeFlatLeaf());
     }
 
     /** Refuses columns that only Lance's own compaction can copy. */
@@ -61,7 +63,7 @@ final class CopyHazards {
                     || column.getChildren().stream()
                             .anyMatch(child -> hasField(child, FileLayout::isBlob))) {
                 throw new UnrecoverableException(
-                        "Table %s can't be compacted safely: Lance 7 would damage or refuse its sparse lists, null ROWs or empty blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
+                        "Table %s can't be compacted safely: Lance 7 would damage or refuse its lists, nulls or empty blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
                                 .formatted(table.location(), column.getName()));
             }
         }
@@ -117,12 +119,35 @@ final class CopyHazards {
                 columns,
                 batch -> {
                     for (int i = 0; i < shapes.size(); i++) {
-                        ListVectors vectors = new ListVectors(shapes.get(i), batch);
+                        ListVectors vectors =
+                                new ListVectors(shapes.get(i), batch, layout.format());
                         for (int row = 0; row < batch.getRowCount(); row++) {
                             vectors.addRow(row, pages.get(i));
                         }
                     }
                     return !pages.stream().allMatch(ListPage::isSafeInAnyPages);
+                });
+    }
+
+    private boolean hasUnsafeFlatLeaf() throws IOException {
+        List<Field> columns =
+                layout.schema().getFields().stream()
+                        .filter(column -> !ListShape.isList(column) && LeafVectors.isAtRisk(column))
+                        .toList();
+        List<LeafPage> pages = new ArrayList<>();
+        return anyBatch(
+                columns,
+                batch -> {
+                    List<LeafVectors> leaves = LeafVectors.allIn(batch);
+                    for (int i = 0; i < leaves.size() && batch.getRowCount() > 0; i++) {
+                        if (i == pages.size()) {
+                            pages.add(new LeafPage());
+                        }
+                        if (!leaves.get(i).isInList()) {
+                            leaves.get(i).addElements(0, batch.getRowCount(), pages.get(i));
+                        }
+                    }
+                    return !pages.stream().allMatch(LeafPage::isSafeInAnyPages);
                 });
     }
 
@@ -147,7 +172,7 @@ final class CopyHazards {
         return schema.getFields().stream().anyMatch(column -> hasField(column, test));
     }
 
-    private static boolean hasField(Field field, Predicate<Field> test) {
+    static boolean hasField(Field field, Predicate<Field> test) {
         return test.test(field)
                 || field.getChildren().stream().anyMatch(child -> hasField(child, test));
     }

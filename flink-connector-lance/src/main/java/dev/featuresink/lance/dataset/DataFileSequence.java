@@ -3,6 +3,7 @@ package dev.featuresink.lance.dataset;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.dataset.FlatPages.Span;
 import dev.featuresink.lance.format.FileFormat;
 import java.io.Closeable;
 import java.io.IOException;
@@ -20,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The data files of one writer, of which at most one is open. It is used by one thread at a time.
  *
- * <p>A {@link PagePlan} cuts each batch into pages that Lance gets right. Rows whose pages don't
- * fit the open file start a further one. Rows for which no safe page is known get a file of their
- * own, which is read back.
+ * <p>{@link FlatPages} and a {@link PagePlan} cut each batch into pages that Lance gets right. Rows
+ * whose pages don't fit the open file start a further one. Rows for which no safe page is known get
+ * a file of their own, which is read back.
  */
 @Internal
 public final class DataFileSequence implements Closeable {
@@ -34,6 +35,7 @@ public final class DataFileSequence implements Closeable {
     private final List<PendingFile> finished = new ArrayList<>();
     private @Nullable OpenDataFile file;
     private @Nullable PagePlan plan;
+    private FlatPages flatPages = new FlatPages();
 
     public DataFileSequence(LanceTable table, FileFormat format, BufferAllocator allocator) {
         this.location = table.location();
@@ -54,36 +56,77 @@ public final class DataFileSequence implements Closeable {
                 format == FileFormat.V2_0
                         ? List.of()
                         : ListShape.allIn(rows.getSchema().getFields());
-        if (shapes.isEmpty()) {
-            openFile(stem, rows, dictionaries, new BitSet()).write(rows, dictionaries);
-            return;
-        }
         List<ListVectors> lists =
-                shapes.stream().map(shape -> new ListVectors(shape, rows)).toList();
-        int count = rows.getRowCount();
-        for (int from = 0, to; from < count; from = to) {
+                shapes.stream().map(shape -> new ListVectors(shape, rows, format)).toList();
+        Batch batch = new Batch(stem, rows, dictionaries, shapes, lists);
+        List<LeafVectors> flatLeaves =
+                format == FileFormat.V2_2
+                        ? LeafVectors.allIn(rows).stream().filter(leaf -> !leaf.isInList()).toList()
+                        : List.of();
+        for (int from = 0; from < rows.getRowCount(); ) {
+            Span span = flatPages.next(flatLeaves, from, rows.getRowCount());
+            if (span.to() == from) {
+                finishFile();
+            } else if (shapes.isEmpty() && span.equals(Span.plain(rows.getRowCount()))) {
+                openFile(batch, new BitSet()).write(rows, dictionaries);
+            } else {
+                writeInSlices(batch, span);
+            }
+            from = span.to();
+        }
+    }
+
+    private record Batch(
+            String stem,
+            VectorSchemaRoot rows,
+            DictionaryProvider dictionaries,
+            List<ListShape> shapes,
+            List<ListVectors> lists) {}
+
+    /** Each slice makes one page of every list. */
+    private void writeInSlices(Batch batch, Span span) throws IOException {
+        for (int from = span.from(), to; from < span.to(); from = to) {
             PagePlan pages = plan;
-            to = pages == null ? from : pages.fill(lists, from, count);
+            to = pages == null ? from : pages.fill(batch.lists(), from, span.to());
             if (pages == null || to == from || !pages.isSafe()) {
-                finishFile();
-                pages = PagePlan.startingWith(shapes, lists, from);
-                to = pages.fill(lists, from, count);
+                // A file without lists may be open, and have no plan yet.
+                if (pages != null) {
+                    finishOpenFile();
+                }
+                pages = PagePlan.startingWith(batch.shapes(), batch.lists(), from);
+                to = fillFirstPages(pages, batch, from, span.to());
             }
-            if (to == from) {
-                pages.add(lists, to++);
-                pages.unwritableColumns().forEach(column -> refuse(rows.getVector(column)));
-            }
-            boolean doubtful = !pages.isSafe();
-            OpenDataFile target = openFile(stem, rows, dictionaries, pages.fullZipColumns());
-            try (BatchSlice slice = new BatchSlice(allocator)) {
-                pages.endPages(slice, lists);
-                target.write(slice.take(rows, from, to - from), dictionaries, slice.dictionaries());
-            }
-            plan = pages;
-            if (doubtful) {
-                finishFile();
-                readBack(target, shapes, rows, from);
-            }
+            writeSlice(batch, span, pages, from, to);
+        }
+    }
+
+    /** Returns the first row left out. One row is taken even if its pages are not safe. */
+    private int fillFirstPages(PagePlan pages, Batch batch, int from, int limit) {
+        int to = pages.fill(batch.lists(), from, limit);
+        if (to > from) {
+            return to;
+        }
+        pages.add(batch.lists(), from);
+        pages.unwritableColumns().forEach(column -> refuse(batch.rows().getVector(column)));
+        return from + 1;
+    }
+
+    private void writeSlice(Batch batch, Span span, PagePlan pages, int from, int to)
+            throws IOException {
+        boolean doubtful = !pages.isSafe();
+        OpenDataFile target = openFile(batch, pages.fullZipColumns());
+        try (BatchSlice slice = new BatchSlice(allocator)) {
+            pages.endPages(slice, batch.lists());
+            span.steer(slice, to);
+            target.write(
+                    slice.take(batch.rows(), from, to - from),
+                    batch.dictionaries(),
+                    slice.dictionaries());
+        }
+        plan = pages;
+        if (doubtful) {
+            finishOpenFile();
+            readBack(target, batch.shapes(), batch.rows(), from);
         }
     }
 
@@ -101,17 +144,13 @@ public final class DataFileSequence implements Closeable {
 
     private void refuse(FieldVector column) {
         throw new UnrecoverableException(
-                "Column '%s' of %s has a value that Lance 7 would not read back as it is. Within one row, it has null ROWs around an inner list, null inner lists, and few elements beside them. Nothing was committed. Write an empty inner list in place of a null one."
+                "Column '%s' of %s has a value that Lance 7 would not read back as it is. Within one row, it has null ROWs around an inner list, null inner lists, and few elements beside them; or, in format 2.2, thousands of nulls and next to nothing else. Nothing was committed. Write an empty inner list in place of a null one, or leave the nulls out."
                         .formatted(column.getName(), location));
     }
 
-    private OpenDataFile openFile(
-            String stem,
-            VectorSchemaRoot rows,
-            DictionaryProvider dictionaries,
-            BitSet fullZipColumns)
-            throws IOException {
+    private OpenDataFile openFile(Batch batch, BitSet fullZipColumns) throws IOException {
         if (file == null) {
+            String stem = batch.stem();
             String name = stem + ".lance";
             if (started.contains(name)) {
                 name = stem + "." + started.size() + ".lance";
@@ -121,15 +160,21 @@ public final class DataFileSequence implements Closeable {
             // Lance takes the file's schema from the first batch, even if that has no rows.
             try (VectorSchemaRoot none =
                     VectorSchemaRoot.create(
-                            FileSchemas.of(rows.getSchema(), fullZipColumns), allocator)) {
+                            FileSchemas.of(batch.rows().getSchema(), fullZipColumns), allocator)) {
                 none.setRowCount(0);
-                file.write(none, dictionaries);
+                file.write(none, batch.dictionaries());
             }
         }
         return file;
     }
 
     public void finishFile() throws IOException {
+        finishOpenFile();
+        flatPages = new FlatPages();
+    }
+
+    /** Keeps {@link #flatPages}, which may have counted rows that go into the next file. */
+    private void finishOpenFile() throws IOException {
         if (file != null) {
             file.close();
             finished.add(new PendingFile(file.name(), file.rows(), directory.finish(file.name())));

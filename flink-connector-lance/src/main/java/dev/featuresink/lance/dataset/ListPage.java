@@ -1,6 +1,8 @@
 package dev.featuresink.lance.dataset;
 
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
 
 /**
  * What a page of one list's leaves holds so far, and whether Lance 7 would write and read it right.
@@ -16,6 +18,8 @@ import java.util.BitSet;
  *       reader gets some of these wrong; see {@link PageLevels#areMisreadInFullZip}.
  *   <li>A layout for gaps alone, which is right at any length.
  * </ul>
+ *
+ * <p>Format 2.2 has two more faults, for which each leaf has a {@link LeafPage}.
  */
 final class ListPage {
     /** With its values, a chunk then stays below 32 KB at any depth of nesting. */
@@ -41,6 +45,7 @@ final class ListPage {
     private final BitSet elementsWithNulls = new BitSet();
 
     private final BitSet elementsWithLargeValues = new BitSet();
+    private final List<LeafPage> leaves = new ArrayList<>();
     private int mostLevelBits;
     private boolean misreadInFullZip;
     private long values;
@@ -90,6 +95,13 @@ final class ListPage {
         mostGapsInTwoBlocks = Math.max(mostGapsInTwoBlocks, gapsInBlockBefore + ++gapsInBlock);
     }
 
+    LeafPage leaf(int index) {
+        while (leaves.size() <= index) {
+            leaves.add(new LeafPage());
+        }
+        return leaves.get(index);
+    }
+
     BitSet elementsWithNulls() {
         return elementsWithNulls;
     }
@@ -108,6 +120,11 @@ final class ListPage {
      * @param fullZip whether the file asks for that layout
      */
     boolean canBeWritten(boolean fullZip) {
+        for (LeafPage leaf : leaves) {
+            if (leaf.isGarbled(fullZip)) {
+                return false;
+            }
+        }
         if (values == 0) {
             return true;
         }
@@ -126,8 +143,13 @@ final class ListPage {
                 && !(needsMiniBlock() && (fullZip || isSparseAt(mostLevelBits)));
     }
 
-    /** Whether large values must be kept from turning it into a full-zip page. */
+    /** Whether large values must be kept from turning it into a full-zip or a constant page. */
     boolean needsMiniBlock() {
+        for (LeafPage leaf : leaves) {
+            if (leaf.values().swells()) {
+                return true;
+            }
+        }
         return values > 0 && misreadInFullZip;
     }
 
@@ -144,6 +166,7 @@ final class ListPage {
     /** Whether Lance, left to itself, gets these rows right wherever it ends a page. */
     boolean isSafeInAnyPages() {
         return shape.lists() == 1
+                && leaves.stream().allMatch(LeafPage::isSafeInAnyPages)
                 && levels().nullableStructs().isEmpty()
                 && mostGapsInTwoBlocks <= MOST_GAPS_IN_A_CHUNK
                 && (gaps == 0 || (elementsWithNulls.isEmpty() && !hasDictionary));

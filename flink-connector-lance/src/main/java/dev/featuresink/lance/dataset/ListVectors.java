@@ -1,5 +1,6 @@
 package dev.featuresink.lance.dataset;
 
+import dev.featuresink.lance.format.FileFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.BaseFixedWidthVector;
@@ -17,15 +18,25 @@ final class ListVectors {
     private final FieldVector[] layers;
     private final FieldVector[] elements;
 
+    /** The leaves among the elements. Empty unless the format is 2.2, whose faults they find. */
+    private final List<LeafVectors> leaves;
+
     // Most batches have neither, and their values need not be looked at row by row.
     private final int[] elementsWithNulls;
     private final int[] elementsWithLargeValues;
 
-    ListVectors(ListShape shape, VectorSchemaRoot batch) {
+    ListVectors(ListShape shape, VectorSchemaRoot batch, FileFormat format) {
+        leaves =
+                shape.elements().stream()
+                        .filter(
+                                element ->
+                                        format == FileFormat.V2_2
+                                                && !ListShape.isStruct(element.field()))
+                        .map(element -> new LeafVectors(vectorsOn(batch, element.path())))
+                        .toList();
         List<Integer> path = shape.elements().get(0).path();
         layers =
-                IntStream.rangeClosed(1, shape.layers().size())
-                        .mapToObj(depth -> vectorAt(batch, path.subList(0, depth)))
+                vectorsOn(batch, path.subList(0, shape.layers().size()))
                         .toArray(FieldVector[]::new);
         elements =
                 shape.elements().stream()
@@ -39,6 +50,12 @@ final class ListVectors {
                 IntStream.range(0, elements.length)
                         .filter(i -> hasLargeValue(elements[i], 0, elements[i].getValueCount()))
                         .toArray();
+    }
+
+    private static List<FieldVector> vectorsOn(VectorSchemaRoot batch, List<Integer> path) {
+        return IntStream.rangeClosed(1, path.size())
+                .mapToObj(depth -> vectorAt(batch, path.subList(0, depth)))
+                .toList();
     }
 
     private static FieldVector vectorAt(VectorSchemaRoot batch, List<Integer> path) {
@@ -60,6 +77,9 @@ final class ListVectors {
     /** Counts a row's values and gaps into a page. */
     void addRow(int row, ListPage page) {
         add(0, row, page);
+        for (int i = 0; i < leaves.size(); i++) {
+            leaves.get(i).addRow(row, page.leaf(i));
+        }
     }
 
     private void add(int layer, int index, ListPage page) {

@@ -22,7 +22,9 @@ final class PagePlan {
                         .toList();
     }
 
-    /** The plan of a file. A column is full-zip if the first row alone has too many gaps. */
+    /**
+     * The plan of a file. A column is full-zip if the first row alone is too much for mini-blocks.
+     */
     static PagePlan startingWith(List<ListShape> shapes, List<ListVectors> lists, int row) {
         PagePlan usual = new PagePlan(shapes, new BitSet());
         usual.add(lists, row);

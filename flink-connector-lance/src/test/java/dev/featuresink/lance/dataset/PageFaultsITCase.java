@@ -9,7 +9,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Pins the faults that {@link PagePlan} works around. Once all of these fail, it can go. */
+/**
+ * Pins the faults that {@link PagePlan} and {@link FlatPages} work around. Once all of these fail,
+ * they can go.
+ */
 @Tag("cluster")
 class PageFaultsITCase {
     @ParameterizedTest

@@ -2,6 +2,7 @@ package dev.featuresink.lance.dataset;
 
 import static dev.featuresink.lance.dataset.ListValues.row;
 
+import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.testing.AllTypes;
 import java.util.Arrays;
 import java.util.Collections;
@@ -49,8 +50,40 @@ enum SparseList {
     DENSE_LISTS_OF_LISTS(
             "ARRAY<ARRAY<STRING>>",
             6_000,
-            (i, random) -> Collections.nCopies(2, List.of("x".repeat(1000) + i)));
+            (i, random) -> Collections.nCopies(2, List.of("x".repeat(1000) + i))),
 
+    // The rest go wrong in format 2.2 alone. See LevelRuns and LoneValue.
+    ALTERNATING_NULLS(
+            FileFormat.V2_2,
+            "BOOLEAN",
+            30_000,
+            (i, random) -> isGap(i) ? null : random.nextBoolean()),
+    ALTERNATING_NULL_ROWS(
+            FileFormat.V2_2, "ROW<x INT>", 30_000, (i, random) -> isGap(i) ? null : row(null)),
+    ALTERNATING_NULL_AND_EMPTY_LISTS(
+            FileFormat.V2_2, "ARRAY<INT>", 30_000, (i, random) -> isGap(i) ? null : List.of()),
+    SHORT_LISTS_BEFORE_LONG_ONES(
+            FileFormat.V2_2,
+            "ARRAY<STRING>",
+            9_000,
+            (i, random) -> Collections.nCopies(i < 6_000 ? 3 : 8, "a" + i / 1000)),
+    ALTERNATING_NULLS_WITHIN_ONE_ROW(
+            FileFormat.V2_2,
+            "ARRAY<BOOLEAN>",
+            5,
+            (i, random) ->
+                    IntStream.range(0, i == 2 ? 30_000 : 1)
+                            .mapToObj(at -> isGap(at) ? null : random.nextBoolean())
+                            .toList()),
+    LARGE_VALUE_AMONG_NULLS(
+            FileFormat.V2_2, "STRING", 10_000, (i, random) -> i == 4_000 ? large() : null),
+    LARGE_VALUE_AMONG_NULL_ELEMENTS(
+            FileFormat.V2_2,
+            "ARRAY<ROW<x STRING>>",
+            5_000,
+            (i, random) -> Arrays.asList(null, row(i == 2_000 ? large() : null)));
+
+    private final FileFormat format;
     private final String type;
     private final int rows;
 
@@ -58,9 +91,25 @@ enum SparseList {
     private final BiFunction<Integer, Random, Object> value;
 
     SparseList(String type, int rows, BiFunction<Integer, Random, Object> value) {
+        this(FileFormat.V2_1, type, rows, value);
+    }
+
+    SparseList(
+            FileFormat format, String type, int rows, BiFunction<Integer, Random, Object> value) {
+        this.format = format;
         this.type = type;
         this.rows = rows;
         this.value = value;
+    }
+
+    /** Two of five places at first, and none later. */
+    private static boolean isGap(int place) {
+        return place < 12_000 && (place % 5 == 1 || place % 5 == 4);
+    }
+
+    /** A reader's batch of 8,192 of these has more than 2 GB. */
+    private static String large() {
+        return "x".repeat(300_000);
     }
 
     private static List<Integer> ints(int count, Random random) {
@@ -73,6 +122,11 @@ enum SparseList {
 
     private static Object nullOfEitherKind(Random random) {
         return random.nextBoolean() ? null : row(null);
+    }
+
+    /** The oldest format in which Lance gets it wrong. */
+    FileFormat format() {
+        return format;
     }
 
     RowType rowType() {

@@ -48,6 +48,10 @@ class SparseListsTest {
                 .flatMap(
                         list ->
                                 Stream.of(FileFormat.values())
+                                        .filter(
+                                                format ->
+                                                        list.format() == FileFormat.V2_1
+                                                                || format == list.format())
                                         // Format 2.0 has no null ROW.
                                         .filter(
                                                 format ->

@@ -4,7 +4,6 @@ import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.lance.arrow.write.BatchBuilder;
 import dev.featuresink.lance.arrow.write.DataFiles;
 import dev.featuresink.lance.arrow.write.PageCacheEstimate;
-import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.schema.LayoutRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +22,7 @@ public final class UnguardedWriter {
 
     static PendingFile write(SparseList list, Path file) throws Exception {
         List<RowData> rows = list.rows();
-        LayoutRequest request = new LayoutRequest(list.rowType(), Map.of(), FileFormat.V2_1);
+        LayoutRequest request = new LayoutRequest(list.rowType(), Map.of(), list.format());
         Files.createDirectories(file.getParent());
         try (BufferAllocator allocator = new RootAllocator();
                 BatchBuilder batch =
@@ -31,7 +30,11 @@ public final class UnguardedWriter {
                                 list.rowType(), request.resolve(null, "t"), "t", allocator);
                 LanceFileWriter writer =
                         LanceFileWriter.open(
-                                file.toString(), allocator, null, Optional.of("2.1"), Map.of())) {
+                                file.toString(),
+                                allocator,
+                                null,
+                                Optional.of(list.format().toString()),
+                                Map.of())) {
             for (int i = 0; i < rows.size(); i++) {
                 batch.append(rows.get(i), BatchBuilder.MAX_BYTES);
                 if (batch.bytes() > 9 << 20 || i == rows.size() - 1) {
