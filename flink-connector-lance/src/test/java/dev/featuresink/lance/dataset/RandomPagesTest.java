@@ -32,10 +32,17 @@ class RandomPagesTest {
     private static final int SEEDS = Integer.getInteger("pages.seeds", 80);
     private static final double[] SHARES = {0, 0, 0, 0.02, 0.3, 0.9, 1};
 
+    /** In place of a share: it happens nearly every other time, far more evenly than by chance. */
+    private static final double ALTERNATING = -1;
+
+    private static final double[] CROWDING_SHARES = {0, 0, 0, ALTERNATING, ALTERNATING, 0.3, 1};
+
     /** Makes batches of about 37 KB. */
     private static final WriteLimits SMALL_BATCHES = new WriteLimits(1 << 20, 1L << 30, 1 << 20);
 
     private SplittableRandom random;
+    private double[] shareChoices = SHARES;
+    private final Map<String, Boolean> happenedLast = new HashMap<>();
 
     /** For the current run of rows, how often each layer is null or empty, and each leaf large. */
     private final Map<String, Double> shares = new HashMap<>();
@@ -43,18 +50,42 @@ class RandomPagesTest {
     @Test
     void everyNestingReadsBack(@TempDir Path directory) throws Exception {
         for (int seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
-            check(seed, directory.resolve("t" + seed));
+            random = new SplittableRandom(seed);
+            FileFormat format = random.nextBoolean() ? FileFormat.V2_1 : FileFormat.V2_2;
+            String type = typeOf(2 + random.nextInt(3), format);
+            check(seed, directory, format, type, 1500, SMALL_BATCHES);
         }
     }
 
-    private void check(int seed, Path table) throws Exception {
-        random = new SplittableRandom(seed);
-        FileFormat format = random.nextBoolean() ? FileFormat.V2_1 : FileFormat.V2_2;
-        RowType type = AllTypes.rowType("c " + typeOf(2 + random.nextInt(3), format));
+    /** See {@link LevelRuns}. */
+    @Test
+    void crowdedLevelsReadBack(@TempDir Path directory) throws Exception {
+        shareChoices = CROWDING_SHARES;
+        for (int seed = FIRST_SEED; seed < FIRST_SEED + SEEDS / 4; seed++) {
+            random = new SplittableRandom(seed);
+            String type = typeOf(random.nextInt(3), FileFormat.V2_2);
+            WriteLimits limits = random.nextBoolean() ? SMALL_BATCHES : DataFiles.DEFAULTS;
+            check(seed, directory, FileFormat.V2_2, type, 15_000, limits);
+        }
+    }
+
+    private void check(
+            int seed,
+            Path directory,
+            FileFormat format,
+            String column,
+            int longestRun,
+            WriteLimits limits)
+            throws Exception {
+        Path table = directory.resolve("t" + seed);
+        RowType type = AllTypes.rowType("c " + column);
         List<Object> values = new ArrayList<>();
         for (int run = random.nextInt(2, 8); run > 0; run--) {
             shares.clear();
-            for (int rows = random.nextInt(1, random.nextBoolean() ? 20 : 1500); rows > 0; rows--) {
+            happenedLast.clear();
+            for (int rows = random.nextInt(1, random.nextBoolean() ? 20 : longestRun);
+                    rows > 0;
+                    rows--) {
                 values.add(valueOf(type.getTypeAt(0), ""));
             }
         }
@@ -63,7 +94,7 @@ class RandomPagesTest {
                         table,
                         type,
                         new LayoutRequest(type, Map.of(), format).resolve(null, "t"),
-                        SMALL_BATCHES,
+                        limits,
                         values.stream()
                                 .<RowData>map(
                                         value ->
@@ -98,8 +129,14 @@ class RandomPagesTest {
     }
 
     private boolean happens(String what) {
-        return random.nextDouble()
-                < shares.computeIfAbsent(what, unused -> SHARES[random.nextInt(SHARES.length)]);
+        double share =
+                shares.computeIfAbsent(
+                        what, unused -> shareChoices[random.nextInt(shareChoices.length)]);
+        if (share == ALTERNATING) {
+            return happenedLast.merge(
+                    what, true, (last, unused) -> last == (random.nextInt(5) == 0));
+        }
+        return random.nextDouble() < share;
     }
 
     private Object valueOf(LogicalType type, String path) {

@@ -50,7 +50,7 @@ enum SparseList {
     DENSE_LISTS_OF_LISTS(
             "ARRAY<ARRAY<STRING>>",
             6_000,
-            (i, random) -> Collections.nCopies(2, List.of("x".repeat(1000) + i))),
+            (i, random) -> List.of(List.of("x".repeat(1000) + i, "y".repeat(1000) + i))),
 
     // The rest go wrong in format 2.2 alone. See LevelRuns and LoneValue.
     ALTERNATING_NULLS(
