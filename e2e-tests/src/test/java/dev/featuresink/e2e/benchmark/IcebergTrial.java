@@ -1,6 +1,5 @@
 package dev.featuresink.e2e.benchmark;
 
-import dev.featuresink.lance.dataset.TableLoader;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.flink.api.common.JobExecutionResult;

@@ -19,15 +19,16 @@ public sealed interface Outcome {
     record Landed(Manifest version, boolean seenAsLatest) implements Outcome {}
 
     /** No version of the table has the change, and none ever will. */
-    record Refused(IOException reason) implements Outcome {
-        /** Whether another commit came first. Otherwise the storage failed. */
-        public boolean lostARace() {
-            return reason instanceof CommitConflictException;
-        }
-    }
+    record Refused(IOException reason) implements Outcome {}
 
     /** The manifest may be in the table, or may yet arrive. */
     record Unknown(IOException cause) implements Outcome {}
+
+    /** Whether the change was refused because another commit came first. */
+    default boolean lostARace() {
+        return this instanceof Refused refused
+                && refused.reason() instanceof CommitConflictException;
+    }
 
     /** The landed version, or else the reason why there may be none. */
     default Landed orThrow() throws IOException {

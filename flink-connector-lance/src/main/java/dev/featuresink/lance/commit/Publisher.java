@@ -68,8 +68,7 @@ public final class Publisher {
         Change current = change;
         for (int rebases = 0; ; rebases++) {
             Outcome outcome = tryOnce(current);
-            if (!(outcome instanceof Outcome.Refused refused && refused.lostARace())
-                    || rebases == MOST_REBASES) {
+            if (!outcome.lostARace() || rebases == MOST_REBASES) {
                 return outcome;
             }
             try {
@@ -87,7 +86,7 @@ public final class Publisher {
     /** Makes a table without rows, or returns false if there is one. */
     public boolean create(FileLayout layout) throws IOException {
         Outcome outcome = publish(Change.Create.empty(layout));
-        if (outcome instanceof Outcome.Refused refused && refused.lostARace()) {
+        if (outcome.lostARace()) {
             return false;
         }
         outcome.orThrow();
@@ -98,8 +97,7 @@ public final class Publisher {
     public Outcome publishOnLatest(Function<Manifest, Change.OnBase> change) throws IOException {
         for (int races = 1; ; races++) {
             Outcome outcome = publish(change.apply(table.find(VersionChoice.LATEST)));
-            if (!(outcome instanceof Outcome.Refused refused && refused.lostARace())
-                    || races == MOST_RACES) {
+            if (!outcome.lostARace() || races == MOST_RACES) {
                 return outcome;
             }
         }

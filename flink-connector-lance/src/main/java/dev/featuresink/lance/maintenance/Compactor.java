@@ -143,7 +143,7 @@ public final class Compactor {
                 return Result.NONE;
             }
             Outcome outcome = publisher.publish(change);
-            if (outcome instanceof Outcome.Refused refused && refused.lostARace()) {
+            if (outcome.lostARace()) {
                 continue;
             }
             if (outcome instanceof Outcome.Refused) {

@@ -127,7 +127,7 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
         return Optional.of(new ArrowBatch(batch.get(), first));
     }
 
-    private final class ArrowBatch implements RowBatch {
+    private static final class ArrowBatch implements RowBatch {
         private final ArrowRows rows;
         private final ColumnarRowData view;
         private final long[] addresses;

@@ -69,8 +69,10 @@ final class ModelledJob implements AutoCloseable {
                         .commit(committable);
                 pending = pending == committable ? null : pending;
             } catch (UnrecoverableException e) {
-                // Only a rollback may stop a job. If it undid an upsert, the key files are gone.
-                assertThat(e.getMessage()).containsAnyOf("was restored", "missing or damaged");
+                // Only a rollback may stop a job. A stalled committer may have repeated a part of
+                // what it undid, and an undone upsert's key files are gone.
+                assertThat(e.getMessage())
+                        .containsAnyOf("was restored", "has moved past", "missing or damaged");
                 stop = e.getMessage();
             }
         };

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.flink.util.FileUtils;
@@ -20,20 +22,24 @@ class RivalScheduleTest {
         long first = Long.getLong("seed", 0);
         int count = Integer.getInteger("schedules", 100);
         Map<String, Integer> tally = new TreeMap<>();
+        List<Long> failedSeeds = new ArrayList<>();
         for (long seed = first; seed < first + count; seed++) {
             Path directory = Files.createDirectory(root.resolve(Long.toString(seed)));
             RivalSchedule schedule = new RivalSchedule(seed, directory, tally);
             try {
                 schedule.run();
             } catch (Exception | AssertionError e) {
-                throw new AssertionError(
-                        "-Dseed=%d -Dschedules=1 fails after%n%s"
-                                .formatted(seed, String.join("\n", schedule.trace())),
-                        e);
+                // A long run goes on, so that it shows all its failures.
+                System.out.printf(
+                        "-Dseed=%d -Dschedules=1 fails after%n%s%n",
+                        seed, String.join("\n", schedule.trace()));
+                e.printStackTrace(System.out);
+                failedSeeds.add(seed);
             }
             FileUtils.deleteDirectory(directory.toFile());
         }
         System.out.println(count + " schedules with rivals: " + tally);
+        assertThat(failedSeeds).isEmpty();
         if (count >= 100) {
             assertThat(tally)
                     .containsKeys(

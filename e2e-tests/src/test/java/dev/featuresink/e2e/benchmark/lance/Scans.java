@@ -9,7 +9,6 @@ import dev.featuresink.e2e.benchmark.Table;
 import dev.featuresink.e2e.benchmark.Trial;
 import dev.featuresink.e2e.benchmark.Workload;
 import dev.featuresink.lance.LanceSource;
-import dev.featuresink.lance.dataset.TableLoader;
 import java.io.IOException;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
