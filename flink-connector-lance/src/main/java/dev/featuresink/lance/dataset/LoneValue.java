@@ -39,7 +39,7 @@ final class LoneValue {
 
     void addValue(FieldVector leaf, int index) {
         int start = BatchSlice.offset(leaf, index);
-        long size = BatchSlice.offset(leaf, index + 1) - start;
+        long size = (long) BatchSlice.offset(leaf, index + 1) - start;
         if (size < SMALLEST_BYTES) {
             addSmallValue();
             return;
