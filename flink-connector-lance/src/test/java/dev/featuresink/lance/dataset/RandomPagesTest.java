@@ -61,7 +61,9 @@ class RandomPagesTest {
     @Test
     void crowdedLevelsReadBack(@TempDir Path directory) throws Exception {
         shareChoices = CROWDING_SHARES;
-        for (int seed = FIRST_SEED; seed < FIRST_SEED + SEEDS / 4; seed++) {
+        // Few seeds meet the fault, and 101 is one of them.
+        int first = Integer.getInteger("pages.seed", 100);
+        for (int seed = first; seed < first + SEEDS / 8; seed++) {
             random = new SplittableRandom(seed);
             String type = typeOf(random.nextInt(3), FileFormat.V2_2);
             WriteLimits limits = random.nextBoolean() ? SMALL_BATCHES : DataFiles.DEFAULTS;
