@@ -1,5 +1,6 @@
 package dev.featuresink.lance.commit;
 
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.lance.commit.recovery.CommitRecord;
 import dev.featuresink.lance.commit.recovery.ExpiredVersions;

@@ -56,7 +56,7 @@ public final class ArrowRows implements AutoCloseable {
     }
 
     /**
-     * The batch's first columns are the declared ones, and {@link StoredTypes#check} has passed
+     * The batch's first columns are the declared ones, and {@code StoredTypes.check} has passed
      * them. A blob column is there as Lance's descriptions of the blobs.
      */
     public ArrowRows(

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.commit.recovery;
 
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Directory;
