@@ -300,6 +300,26 @@ class CatalogChangesITCase {
         assertThat(ask("t", Dataset::version)).isEqualTo(version);
     }
 
+    /** Lance writes a widened column itself, and in format 2.2 it moves such nulls of booleans. */
+    @Test
+    void alternatingNullsStayInPlaceInAWiderType() throws Exception {
+        sql.run("CREATE TABLE t (id INT, n TINYINT) WITH ('write.data-storage-version' = '2.2')")
+                .run(
+                        "CREATE TEMPORARY TABLE ids (id INT) WITH ('connector' = 'datagen',"
+                                + " 'rows-per-second' = '1000000', 'fields.id.kind' = 'sequence',"
+                                + " 'fields.id.start' = '1', 'fields.id.end' = '30000')")
+                .run(
+                        "INSERT INTO t SELECT id, CASE WHEN id > 12000 OR MOD(id, 5) IN (0, 2, 3)"
+                                + " THEN CAST(MOD(id, 2) AS TINYINT) END FROM ids ORDER BY id")
+                .run("ALTER TABLE t MODIFY n SMALLINT");
+
+        assertThat(
+                        sql.rows(
+                                "SELECT COUNT(*), COUNT(CASE WHEN id <= 12000 AND MOD(id, 5) IN (1,"
+                                        + " 4) THEN 1 END) FROM t WHERE n IS NULL"))
+                .containsExactly("4800, 4800");
+    }
+
     /** When this fails, Lance has changed, and so must {@link WidenedIndexes}. */
     @Test
     void lanceStillDropsTheIndexOfAColumnThatItCasts() throws Exception {
