@@ -307,7 +307,8 @@ class CatalogChangesITCase {
                 .run(
                         "CREATE TEMPORARY TABLE ids (id INT) WITH ('connector' = 'datagen',"
                                 + " 'rows-per-second' = '1000000', 'fields.id.kind' = 'sequence',"
-                                + " 'fields.id.start' = '1', 'fields.id.end' = '30000')")
+                                + " 'fields.id.start' = '1', 'fields.id.end' = '30000',"
+                                + " 'number-of-rows' = '30000')")
                 .run(
                         "INSERT INTO t SELECT id, CASE WHEN id > 12000 OR MOD(id, 5) IN (0, 2, 3)"
                                 + " THEN CAST(MOD(id, 2) AS TINYINT) END FROM ids ORDER BY id")
