@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.serde.VersionedJson;
 import dev.featuresink.zarr.testing.DirectJob;
 import dev.featuresink.zarr.testing.Place;
@@ -24,7 +25,15 @@ class StoredCommitTest {
     private static final String COLUMNS =
             "`day` DATE NOT NULL, n INT NOT NULL, name STRING NOT NULL";
     private static final VersionedJson<Committable> PENDING =
-            new VersionedJson<>("pending", 1, Committable.class);
+            new VersionedJson<>(
+                    "pending",
+                    2,
+                    Committable.class,
+                    List.of(
+                            json ->
+                                    json.putObject("eventTime")
+                                            .put("previous", EventTime.NONE)
+                                            .put("reached", EventTime.NONE)));
 
     private static Place place(Path directory, String layout) {
         Place place = Place.onDisk(directory.resolve(layout + ".zarr"));

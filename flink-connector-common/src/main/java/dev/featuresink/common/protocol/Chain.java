@@ -39,6 +39,7 @@ public final class Chain {
     private long sequence;
     private long watermark = Long.MIN_VALUE;
     private long sentWatermark = Long.MIN_VALUE;
+    private long finiteWatermark = EventTime.NONE;
 
     /** Starts an attempt; a fresh job has no state, and 0 as its checkpoint. */
     public Chain(
@@ -61,6 +62,9 @@ public final class Chain {
     /** Notes the watermark that all writers have reached. */
     public void advance(long writersWatermark) {
         watermark = writersWatermark;
+        if (writersWatermark != Long.MAX_VALUE) {
+            finiteWatermark = Math.max(finiteWatermark, writersWatermark);
+        }
     }
 
     public Optional<ChainState> state() {
@@ -84,6 +88,11 @@ public final class Chain {
         boolean overwriteToCome =
                 state == null ? mode == WriteMode.OVERWRITE : state.overwriteToCome();
         boolean overwrite = overwriteToCome && (hasRows || endOfInput);
+        boolean waits = overwriteToCome && !overwrite;
+        long recorded = state == null ? EventTime.NONE : state.recordedWatermark();
+        // Until the overwrite, the table holds rows of which this watermark says nothing.
+        EventTime eventTime =
+                new EventTime(recorded, waits ? recorded : Math.max(recorded, finiteWatermark));
         long reached = endOfInput ? Long.MAX_VALUE : watermark;
         long heldUntil = heldUntil();
         boolean releases = heldUntil != WriterReport.NOT_HELD && reached > sentWatermark;
@@ -97,7 +106,6 @@ public final class Chain {
         }
         // A stalled overwrite can still land after an empty commit, and its files may be among
         // these orphans. So deleting them waits until this attempt has overwritten the table.
-        boolean waits = overwriteToCome && !overwrite;
         List<String> orphans = waits ? List.of() : List.copyOf(found);
         Committable committable =
                 new Committable(
@@ -108,6 +116,7 @@ public final class Chain {
                         overwrite,
                         endOfInput,
                         reached,
+                        eventTime,
                         groupByLayout(),
                         orphans,
                         jobId,
@@ -119,7 +128,8 @@ public final class Chain {
                         committable.id(),
                         waits,
                         waits ? List.copyOf(found) : List.of(),
-                        reached > heldUntil ? WriterReport.NOT_HELD : heldUntil);
+                        reached > heldUntil ? WriterReport.NOT_HELD : heldUntil,
+                        eventTime.reached());
         sentWatermark = reached;
         reports.clear();
         return Optional.of(committable);

@@ -11,6 +11,7 @@ import org.apache.flink.annotation.Internal;
  * @param overwriteToCome whether the sink has yet to replace the table's rows
  * @param orphansToCome orphaned files that may be deleted only after that overwrite
  * @param heldUntil the latest time that the watermark has yet to pass for rows to become visible
+ * @param recordedWatermark the watermark of the last committable, or {@link EventTime#NONE}
  */
 @Internal
 public record ChainState(
@@ -19,4 +20,5 @@ public record ChainState(
         CommitId last,
         boolean overwriteToCome,
         List<String> orphansToCome,
-        long heldUntil) {}
+        long heldUntil,
+        long recordedWatermark) {}

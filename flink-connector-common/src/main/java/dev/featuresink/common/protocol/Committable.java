@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param overwrite whether it replaces the table's rows
  * @param endOfInput whether the run has no more rows
  * @param watermark the writers' watermark at the barrier, which starts again after a restore
+ * @param eventTime the watermark to record with the commit, which never goes back
  * @param groups the files, in at least one group
  * @param orphans files of failed attempts, to delete once this very commit has landed
  * @param jobId for people who read the table's history; it decides nothing
@@ -27,6 +28,7 @@ public record Committable(
         boolean overwrite,
         boolean endOfInput,
         long watermark,
+        EventTime eventTime,
         List<FileGroup> groups,
         List<String> orphans,
         String jobId,

@@ -2,9 +2,13 @@ package dev.featuresink.common.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.protocol.CommitOutcome;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.serde.JsonSerializer;
+import dev.featuresink.common.serde.VersionedJson;
+import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +46,16 @@ public final class CommitTask {
 
     private static final class Serializer implements SimpleVersionedSerializer<CommitTask> {
         private final JsonSerializer<Stored> json =
-                new JsonSerializer<>("commit-task", Stored.class);
+                new JsonSerializer<>(
+                        new VersionedJson<>(
+                                "commit-task", 2, Stored.class, List.of(Serializer::addEventTime)));
+
+        private static void addEventTime(ObjectNode task) {
+            ((ObjectNode) task.required("committable"))
+                    .putObject("eventTime")
+                    .put("previous", EventTime.NONE)
+                    .put("reached", EventTime.NONE);
+        }
 
         @Override
         public int getVersion() {

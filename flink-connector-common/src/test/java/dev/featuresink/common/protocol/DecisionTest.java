@@ -24,6 +24,7 @@ class DecisionTest {
                 false,
                 text.contains("!"),
                 0,
+                EventTime.UNKNOWN,
                 List.of(new FileGroup("", files)),
                 List.of(),
                 "job",

@@ -8,6 +8,7 @@ import dev.featuresink.common.protocol.ChainState;
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.CommitOutcome;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.TableStats;
@@ -21,25 +22,28 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The fixtures were written by version 1 of each format, and must stay readable. */
+/** The fixtures were written by each version of each format, and must stay readable. */
 class StoredStateTest {
     private static final String RUN = "00000000000000aa";
     private static final CommitId ID = new CommitId("00000000000000cc", 2);
     private static final FileGroup GROUP =
             new FileGroup("a \"layout\"", List.of(new PendingFile("file-é", 3, 400)));
-    private static final Committable COMMITTABLE =
-            new Committable(
-                    "00000000000000bb",
-                    RUN,
-                    ID,
-                    new CommitId("00000000000000cc", 1),
-                    true,
-                    false,
-                    90,
-                    List.of(GROUP),
-                    List.of("orphan"),
-                    "job",
-                    7);
+
+    private static Committable committable(EventTime time) {
+        return new Committable(
+                "00000000000000bb",
+                RUN,
+                ID,
+                new CommitId("00000000000000cc", 1),
+                true,
+                false,
+                90,
+                time,
+                List.of(GROUP),
+                List.of("orphan"),
+                "job",
+                7);
+    }
 
     private static byte[] fixture(String name) throws IOException {
         try (InputStream stored =
@@ -61,11 +65,22 @@ class StoredStateTest {
 
     @Test
     void chainStateKeepsItsForm() throws IOException {
-        ChainState state = new ChainState("00000000000000bb", RUN, ID, true, List.of("orphan"), 80);
+        ChainState state =
+                new ChainState("00000000000000bb", RUN, ID, true, List.of("orphan"), 80, 70);
 
-        assertThat(SinkSerializers.CHAIN.deserialize(1, fixture("chain-state-v1")))
+        assertThat(SinkSerializers.CHAIN.deserialize(2, fixture("chain-state-v2")))
                 .isEqualTo(state);
-        assertThat(SinkSerializers.CHAIN.serialize(state)).isEqualTo(fixture("chain-state-v1"));
+        assertThat(SinkSerializers.CHAIN.serialize(state)).isEqualTo(fixture("chain-state-v2"));
+        assertThat(SinkSerializers.CHAIN.deserialize(1, fixture("chain-state-v1")))
+                .isEqualTo(
+                        new ChainState(
+                                "00000000000000bb",
+                                RUN,
+                                ID,
+                                true,
+                                List.of("orphan"),
+                                80,
+                                EventTime.NONE));
     }
 
     @Test
@@ -74,10 +89,14 @@ class StoredStateTest {
                 new CommitOutcome(true, 1, 12, new TableStats(5, 4, 3, 2, Map.of("held", 1L)));
         CommitTask task = CommitTask.SERIALIZER.deserialize(1, fixture("commit-task-v1"));
 
-        assertThat(task.committable()).isEqualTo(COMMITTABLE);
+        assertThat(task.committable()).isEqualTo(committable(EventTime.UNKNOWN));
         assertThat(task.outcome()).isEqualTo(outcome);
-        assertThat(CommitTask.SERIALIZER.serialize(new CommitTask(COMMITTABLE, outcome)))
-                .isEqualTo(fixture("commit-task-v1"));
+
+        Committable timed = committable(new EventTime(60, 70));
+        assertThat(CommitTask.SERIALIZER.deserialize(2, fixture("commit-task-v2")).committable())
+                .isEqualTo(timed);
+        assertThat(CommitTask.SERIALIZER.serialize(new CommitTask(timed, outcome)))
+                .isEqualTo(fixture("commit-task-v2"));
     }
 
     @ParameterizedTest
@@ -85,7 +104,7 @@ class StoredStateTest {
             delimiter = '|',
             textBlock =
                     """
-                    {"format":"chain-state","formatVersion":2}   | Upgrade the connector
+                    {"format":"chain-state","formatVersion":3}   | Upgrade the connector
                     {"format":"chain-state","formatVersion":1}   | not a readable chain-state
                     {"format":"writer-report","formatVersion":1} | not a readable chain-state
                     {"format":"chain-st                          | not a readable chain-state

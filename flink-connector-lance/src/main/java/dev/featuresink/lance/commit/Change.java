@@ -1,6 +1,5 @@
 package dev.featuresink.lance.commit;
 
-import dev.featuresink.lance.commit.recovery.CommitRecord;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
@@ -41,11 +40,11 @@ public sealed interface Change {
     }
 
     /** A sink's commit that adds rows, or none at all. */
-    record Append(Manifest base, List<NewFragment> fragments, CommitRecord commit)
+    record Append(Manifest base, List<NewFragment> fragments, SinkProperties commit)
             implements OnBase {}
 
     /** A sink's commit that replaces all rows. The fields get new ids. */
-    record Overwrite(Manifest base, FileLayout layout, List<NewRows> rows, CommitRecord commit)
+    record Overwrite(Manifest base, FileLayout layout, List<NewRows> rows, SinkProperties commit)
             implements OnBase {}
 
     /**
@@ -57,7 +56,7 @@ public sealed interface Change {
             Manifest base,
             Map<FragmentInfo, RoaringBitmap> dead,
             List<NewRows> rows,
-            CommitRecord commit)
+            SinkProperties commit)
             implements OnBase {}
 
     /** Moves the live rows of some fragments into new ones. */

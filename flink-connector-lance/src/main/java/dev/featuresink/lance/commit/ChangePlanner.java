@@ -3,7 +3,6 @@ package dev.featuresink.lance.commit;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.PendingFile;
-import dev.featuresink.lance.commit.recovery.CommitRecord;
 import dev.featuresink.lance.dataset.FileBinder;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableState;
@@ -37,13 +36,14 @@ final class ChangePlanner {
     }
 
     /** For a table that doesn't exist. */
-    Plan create(Committable committable, CommitRecord commit) throws IOException {
+    Plan create(Committable committable, SinkProperties commit) throws IOException {
         FileLayout layout = FileLayout.decode(committable.groups().get(0).layout());
         List<Change.NewRows> rows = replacingAll(committable, layout);
-        return planOf(new Change.Create(layout, rows, commit.toProperties()), rows);
+        return planOf(new Change.Create(layout, rows, commit.toMap()), rows);
     }
 
-    Plan change(TableState base, Committable committable, CommitRecord commit) throws IOException {
+    Plan change(TableState base, Committable committable, SinkProperties commit)
+            throws IOException {
         Manifest manifest = base.manifest();
         if (committable.overwrite()) {
             List<Change.NewRows> rows = replacingAll(committable, base.layout());

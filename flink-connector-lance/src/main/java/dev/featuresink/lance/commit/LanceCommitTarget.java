@@ -7,6 +7,7 @@ import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.TableStats;
@@ -47,6 +48,7 @@ public final class LanceCommitTarget implements CommitTarget {
     private final KeyResolver keys;
     private final ChangePlanner planner;
     private final Publisher publisher;
+    private final WatermarkRecorder watermarks;
     private long smallFragmentsToWarnAt = MANY_SMALL_FRAGMENTS;
 
     /**
@@ -64,6 +66,7 @@ public final class LanceCommitTarget implements CommitTarget {
         this.keys = keys;
         planner = new ChangePlanner(table, keys);
         publisher = new Publisher(table);
+        watermarks = new WatermarkRecorder(table.manifests());
     }
 
     @Override
@@ -160,16 +163,7 @@ public final class LanceCommitTarget implements CommitTarget {
 
         @Override
         public OptionalLong versionOf(CommitId id) throws IOException {
-            for (long version : table.manifests().list().descendingSet()) {
-                if (table.manifests()
-                        .transaction(version)
-                        .flatMap(transaction -> CommitRecord.of(transaction, sinkId))
-                        .filter(commit -> commit.id().equals(id))
-                        .isPresent()) {
-                    return OptionalLong.of(version);
-                }
-            }
-            return OptionalLong.empty();
+            return CommitRecord.versionOf(table.manifests(), sinkId, id);
         }
 
         @Override
@@ -189,7 +183,11 @@ public final class LanceCommitTarget implements CommitTarget {
                             committable.checkpointId(),
                             head().last(),
                             next);
-            ChangePlanner.Plan plan = plan(base, committable, commit);
+            EventTime time = watermarks.eventTimeOf(committable, head());
+            SinkProperties properties =
+                    new SinkProperties(
+                            commit, watermarks.recordOf(time, base.map(TableState::manifest)));
+            ChangePlanner.Plan plan = plan(base, committable, properties);
 
             Markers markers = sink.markers();
             if (sink.markersOutlivedTheirTable()) {
@@ -211,6 +209,7 @@ public final class LanceCommitTarget implements CommitTarget {
             }
             Outcome.Landed landed = outcome.orThrow();
             confirm(landed, next);
+            watermarks.landed(committable.id(), time);
             deleteFiles(plan.unusedFiles());
 
             TableStats stats = statsOf(landed.version());
@@ -235,7 +234,7 @@ public final class LanceCommitTarget implements CommitTarget {
         }
 
         private ChangePlanner.Plan plan(
-                Optional<TableState> base, Committable committable, CommitRecord commit)
+                Optional<TableState> base, Committable committable, SinkProperties commit)
                 throws IOException {
             try {
                 return base.isPresent()

@@ -244,20 +244,25 @@ public final class Publisher {
                 new IOException("Another commit to " + table + " came first."));
     }
 
+    private record Moved(Manifest base, SinkProperties commit) {}
+
     private Optional<Change> rebased(Change change) throws IOException {
         if (change instanceof Change.Append append) {
             return lastHarmlessAfter(append.base(), append.commit())
-                    .map(base -> new Change.Append(base, append.fragments(), append.commit()));
+                    .map(
+                            moved ->
+                                    new Change.Append(
+                                            moved.base(), append.fragments(), moved.commit()));
         }
         if (change instanceof Change.Overwrite overwrite) {
             return lastHarmlessAfter(overwrite.base(), overwrite.commit())
                     .map(
-                            base ->
+                            moved ->
                                     new Change.Overwrite(
-                                            base,
+                                            moved.base(),
                                             overwrite.layout(),
                                             overwrite.rows(),
-                                            overwrite.commit()));
+                                            moved.commit()));
         }
         return Optional.empty();
     }
@@ -266,21 +271,25 @@ public final class Publisher {
      * Follows the versions after the base one by one, and so never steps over a gap that could hide
      * a commit of the same sink. Nothing if one of them is harmful, or if the base is gone.
      */
-    private Optional<Manifest> lastHarmlessAfter(Manifest base, CommitRecord commit)
+    private Optional<Moved> lastHarmlessAfter(Manifest base, SinkProperties commit)
             throws IOException {
-        Optional<Manifest> last = Optional.empty();
+        Optional<Moved> last = Optional.empty();
         for (Optional<Manifest> rival = manifests.manifest(base.version() + 1);
                 rival.isPresent();
                 rival = manifests.manifest(rival.get().version() + 1)) {
             Optional<TransactionInfo> made = manifests.transactionOf(rival.get());
             if (made.isEmpty()
                     || !HARMLESS.contains(made.get().operation())
-                    || CommitRecord.of(made.get(), commit.sinkId()).isPresent()
+                    || CommitRecord.of(made.get(), commit.record().sinkId()).isPresent()
                     || !rival.get().hasSameLayoutAs(base)) {
                 return Optional.empty();
             }
             TableRules.checkWritable(table.location(), rival.get());
-            last = rival;
+            last =
+                    Optional.of(
+                            new Moved(
+                                    rival.get(),
+                                    last.map(Moved::commit).orElse(commit).after(made.get())));
         }
         // While the base is there and unexpired, the versions after it are its true successors.
         boolean baseHolds =

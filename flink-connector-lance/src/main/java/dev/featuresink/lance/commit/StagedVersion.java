@@ -49,19 +49,19 @@ final class StagedVersion {
         if (change instanceof Change.Append append) {
             return ManifestComposer.update(
                     base,
-                    List.of(append.commit().fence()),
+                    List.of(append.commit().record().fence()),
                     List.of(),
                     append.fragments().stream()
                             .map(fragment -> new Added(0, fragment, null))
                             .toList(),
-                    append.commit().toProperties());
+                    append.commit().toMap());
         }
         if (change instanceof Change.Overwrite overwrite) {
             return ManifestComposer.overwrite(
                     base,
                     overwrite.layout(),
                     number(overwrite.rows(), base),
-                    overwrite.commit().toProperties());
+                    overwrite.commit().toMap());
         }
         if (change instanceof Change.ReplaceRows replace) {
             return replaceRows(replace);
@@ -82,7 +82,7 @@ final class StagedVersion {
 
     private Draft replaceRows(Change.ReplaceRows change) throws IOException {
         Manifest base = change.base();
-        List<Long> removed = new ArrayList<>(List.of(change.commit().fence()));
+        List<Long> removed = new ArrayList<>(List.of(change.commit().record().fence()));
         List<DeletionFileId> deletions = new ArrayList<>();
         for (Map.Entry<FragmentInfo, RoaringBitmap> dead : change.dead().entrySet()) {
             FragmentInfo fragment = dead.getKey();
@@ -93,11 +93,7 @@ final class StagedVersion {
             }
         }
         return ManifestComposer.update(
-                base,
-                removed,
-                deletions,
-                number(change.rows(), base),
-                change.commit().toProperties());
+                base, removed, deletions, number(change.rows(), base), change.commit().toMap());
     }
 
     private List<Added> number(List<Change.NewRows> rows, Manifest base) throws IOException {

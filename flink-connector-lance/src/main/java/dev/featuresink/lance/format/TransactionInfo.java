@@ -73,6 +73,11 @@ public record TransactionInfo(
                 || update.getRemovedFragmentIdsList().stream().anyMatch(id -> id >>> 32 == 0);
     }
 
+    /** Its writer's watermark in milliseconds since 1970, if a sink that had one made it. */
+    public OptionalLong watermark() {
+        return CommitWatermark.of(this).stream().mapToLong(CommitWatermark::watermark).findFirst();
+    }
+
     /** Whether the files of an earlier version can be missing from this one. */
     public boolean mayDropFiles() {
         return !Set.of(OperationKind.APPEND, OperationKind.INDEX, OperationKind.METADATA)

@@ -1,9 +1,14 @@
 package dev.featuresink.lance.testing;
 
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -77,5 +82,18 @@ public final class LanceTables {
                         Dataset.open().allocator(allocator).uri(uri).readOptions(options).build()) {
             return action.apply(dataset);
         }
+    }
+
+    /** The watermark of each surviving version, oldest first, with null for none. */
+    public static List<Long> watermarks(String path) throws IOException {
+        List<Long> watermarks = new ArrayList<>();
+        try (LanceTable table = TableLoader.of(TableLocation.of(path, Map.of())).load()) {
+            for (long version : table.versions()) {
+                OptionalLong watermark =
+                        table.manifests().transaction(version).orElseThrow().watermark();
+                watermarks.add(watermark.isPresent() ? watermark.getAsLong() : null);
+            }
+        }
+        return watermarks;
     }
 }

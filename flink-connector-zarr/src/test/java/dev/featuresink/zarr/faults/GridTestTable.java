@@ -113,6 +113,7 @@ final class GridTestTable extends ZarrTestTable {
                                                     c.overwrite(),
                                                     c.endOfInput(),
                                                     Long.MAX_VALUE,
+                                                    c.eventTime(),
                                                     c.groups(),
                                                     c.orphans(),
                                                     c.jobId(),

@@ -7,6 +7,7 @@ import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
@@ -98,6 +99,7 @@ final class CommitTable implements AutoCloseable {
                         false,
                         false,
                         Long.MIN_VALUE,
+                        EventTime.UNKNOWN,
                         groups,
                         List.of(),
                         run,

@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.serde.VersionedJson;
+import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.TransactionInfo;
+import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +44,21 @@ public record CommitRecord(
     public static Optional<CommitRecord> of(TransactionInfo transaction) {
         return Optional.ofNullable(transaction.properties().get(PROPERTY))
                 .map(CommitRecord::decode);
+    }
+
+    /** The version that a sink's commit made, if the table's history still has it. */
+    public static OptionalLong versionOf(ManifestFiles manifests, String sinkId, CommitId id)
+            throws IOException {
+        for (long version : manifests.list().descendingSet()) {
+            if (manifests
+                    .transaction(version)
+                    .flatMap(transaction -> of(transaction, sinkId))
+                    .filter(commit -> commit.id().equals(id))
+                    .isPresent()) {
+                return OptionalLong.of(version);
+            }
+        }
+        return OptionalLong.empty();
     }
 
     private static CommitRecord decode(String json) {
