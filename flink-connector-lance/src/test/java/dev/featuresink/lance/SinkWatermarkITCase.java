@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.Sql;
 import java.nio.file.Path;
+import java.util.Map;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.eventtime.WatermarkGenerator;
@@ -66,6 +67,12 @@ class SinkWatermarkITCase {
                         """)
                 .declare("t", "id BIGINT" + key, path, "sink.parallelism=2")
                 .run("INSERT INTO t SELECT id FROM events%s", key.isEmpty() ? "" : " GROUP BY id");
+
+        assertThat(
+                        Sql.batch()
+                                .useCatalog(directory, Map.of())
+                                .rows("SELECT version, writer_watermark FROM `t$history`"))
+                .containsExactly("1, 1970-01-01T00:00:05Z");
 
         assertThat(LanceTables.watermarks(path)).containsExactly(5000L);
     }

@@ -4,6 +4,7 @@ import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.LanceLog;
 import dev.featuresink.lance.lookup.HeapInput;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,7 +34,9 @@ record HistoryTable(TableLoader loader) implements ScanTableSource {
                         .column("operation", DataTypes.STRING().notNull());
         List.of("rows_added", "rows_removed", "files_added", "files_removed")
                 .forEach(name -> schema.column(name, DataTypes.BIGINT()));
-        schema.column("job_id", DataTypes.STRING()).column("checkpoint_id", DataTypes.BIGINT());
+        schema.column("job_id", DataTypes.STRING())
+                .column("checkpoint_id", DataTypes.BIGINT())
+                .column("writer_watermark", DataTypes.TIMESTAMP_LTZ(3));
         return CatalogTable.newBuilder()
                 .schema(schema.build())
                 .options(Map.of(FactoryUtil.CONNECTOR.key(), "lance"))
@@ -64,6 +67,7 @@ record HistoryTable(TableLoader loader) implements ScanTableSource {
     }
 
     private static RowData rowOf(Commit commit) {
+        Instant watermark = commit.watermark();
         return GenericRowData.of(
                 commit.version(),
                 TimestampData.fromInstant(commit.time()),
@@ -73,7 +77,8 @@ record HistoryTable(TableLoader loader) implements ScanTableSource {
                 commit.filesAdded(),
                 commit.filesRemoved(),
                 StringData.fromString(commit.jobId()),
-                commit.checkpointId());
+                commit.checkpointId(),
+                watermark == null ? null : TimestampData.fromInstant(watermark));
     }
 
     @Override

@@ -156,7 +156,8 @@ public final class LogCommand {
                                     "+files",
                                     "-files",
                                     "job",
-                                    "checkpoint");
+                                    "checkpoint",
+                                    "watermark");
             commits.forEach(
                     one ->
                             table.row(
@@ -168,7 +169,8 @@ public final class LogCommand {
                                     one.filesAdded(),
                                     one.filesRemoved(),
                                     one.jobId(),
-                                    one.checkpointId()));
+                                    one.checkpointId(),
+                                    one.watermark()));
             print(target, commits, table);
         }
     }

@@ -2,8 +2,10 @@ package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.CommitWatermark;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.NotFoundException;
 import java.io.IOException;
@@ -39,6 +41,9 @@ final class VersionFinder {
         }
         if (choice.time() != null) {
             return asOf(choice.time());
+        }
+        if (choice.watermark() != null) {
+            return firstToReach(choice.watermark());
         }
         return table.latest().orElseThrow(this::noTable);
     }
@@ -100,6 +105,48 @@ final class VersionFinder {
                                     ranges(new TreeSet<>(all))));
         }
         return numbered(all.get(before - 1));
+    }
+
+    /** Several sinks' watermarks are in no order, so this reads the versions from the oldest on. */
+    private Manifest firstToReach(Instant time) throws IOException {
+        NavigableSet<Long> all = all();
+        long seen = 0;
+        Instant highest = null;
+        for (long version : all) {
+            Optional<Manifest> manifest = versions.manifest(version);
+            Optional<TransactionInfo> made =
+                    manifest.isEmpty() ? Optional.empty() : versions.transactionOf(manifest.get());
+            seen += made.isPresent() ? 1 : 0;
+            CommitWatermark recorded = made.flatMap(CommitWatermark::of).orElse(null);
+            if (recorded == null) {
+                continue;
+            }
+            boolean seenAllBefore = seen == version;
+            Long earlier = recorded.earlier();
+            if (!seenAllBefore
+                    && earlier != null
+                    && !Instant.ofEpochMilli(earlier).isBefore(time)) {
+                throw new NotFoundException(
+                        "The first version of table %s whose watermark reached %s may have expired: it can be one before version %d. Choose a time after %s, or a version by its number or tag, and keep versions for longer or set 'tag.automatic-creation'. Its versions: %s."
+                                .formatted(
+                                        location,
+                                        time,
+                                        version,
+                                        Instant.ofEpochMilli(earlier),
+                                        ranges(all)));
+            }
+            Instant watermark = Instant.ofEpochMilli(recorded.watermark());
+            if (!watermark.isBefore(time)) {
+                return manifest.orElseThrow();
+            }
+            highest = highest == null || watermark.isAfter(highest) ? watermark : highest;
+        }
+        throw new NotFoundException(
+                highest == null
+                        ? "No surviving version of table %s records a watermark, so none can be chosen by event time. Write the table with a streaming job that has watermarks, or choose a version by its number, tag or time. Its versions: %s."
+                                .formatted(location, ranges(all))
+                        : "No surviving version of table %s has reached the watermark %s. The highest is %s. Choose a time up to that, or wait for the writer. Its versions: %s."
+                                .formatted(location, time, highest, ranges(all)));
     }
 
     private static String ranges(NavigableSet<Long> numbers) {

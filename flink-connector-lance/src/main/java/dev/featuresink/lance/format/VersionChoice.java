@@ -12,18 +12,36 @@ import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** Which version of a table to read: by number, by tag, by time, or else the latest. */
+/**
+ * Which version of a table to read: by number, by tag, by time, by watermark, or else the latest.
+ *
+ * @param time chooses the version that was the latest then
+ * @param watermark chooses the first version whose writer had reached this event time
+ */
 @Internal
-public record VersionChoice(@Nullable Long number, @Nullable String tag, @Nullable Instant time)
+public record VersionChoice(
+        @Nullable Long number,
+        @Nullable String tag,
+        @Nullable Instant time,
+        @Nullable Instant watermark)
         implements Serializable {
     public static final VersionChoice LATEST = new VersionChoice(null, null, null);
 
     public VersionChoice {
-        if (Stream.of(number, tag, time).filter(Objects::nonNull).count() > 1) {
+        if (Stream.of(number, tag, time, watermark).filter(Objects::nonNull).count() > 1) {
             throw new IllegalArgumentException(
-                    "Choose a version by its number, by a tag or by a time, and not by two of"
-                            + " them.");
+                    "Choose a version by its number, by a tag, by a time or by a watermark, and not"
+                            + " by two of them.");
         }
+    }
+
+    public VersionChoice(@Nullable Long number, @Nullable String tag, @Nullable Instant time) {
+        this(number, tag, time, null);
+    }
+
+    /** The first version whose writer's watermark had reached this event time. */
+    public static VersionChoice atWatermark(Instant eventTime) {
+        return new VersionChoice(null, null, null, eventTime);
     }
 
     public static VersionChoice of(long number) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param jobId the Flink job, if a sink of this connector made the version
  * @param checkpointId that job's checkpoint
+ * @param watermark the event time that the job's writers had reached, if they had a watermark
  */
 @PublicEvolving
 public record Commit(
@@ -22,7 +23,32 @@ public record Commit(
         @Nullable Long filesAdded,
         @Nullable Long filesRemoved,
         @Nullable String jobId,
-        @Nullable Long checkpointId) {
+        @Nullable Long checkpointId,
+        @Nullable Instant watermark) {
+
+    /** A version without a watermark. */
+    public Commit(
+            long version,
+            Instant time,
+            Operation operation,
+            @Nullable Long rowsAdded,
+            @Nullable Long rowsRemoved,
+            @Nullable Long filesAdded,
+            @Nullable Long filesRemoved,
+            @Nullable String jobId,
+            @Nullable Long checkpointId) {
+        this(
+                version,
+                time,
+                operation,
+                rowsAdded,
+                rowsRemoved,
+                filesAdded,
+                filesRemoved,
+                jobId,
+                checkpointId,
+                null);
+    }
 
     /** What a version did to the table. */
     @PublicEvolving

@@ -1,12 +1,14 @@
 package dev.featuresink.lance.log;
 
 import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.format.CommitWatermark;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.log.Commit.Operation;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -78,7 +80,11 @@ final class History {
                 change.map(Difference::filesAdded).orElse(null),
                 change.map(Difference::filesRemoved).orElse(null),
                 sink.map(CommitRecord::jobId).orElse(null),
-                sink.map(CommitRecord::checkpointId).orElse(null));
+                sink.map(CommitRecord::checkpointId).orElse(null),
+                transaction
+                        .flatMap(CommitWatermark::of)
+                        .map(recorded -> Instant.ofEpochMilli(recorded.watermark()))
+                        .orElse(null));
     }
 
     private record Difference(

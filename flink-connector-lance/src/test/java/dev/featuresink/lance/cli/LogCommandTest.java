@@ -126,7 +126,7 @@ class LogCommandTest {
                 .hasSize(3)
                 .first()
                 .asString()
-                .matches("version +time +operation .* job +checkpoint");
+                .matches("version +time +operation .* job +checkpoint +watermark");
         assertThat(out).contains("job-");
     }
 
