@@ -94,7 +94,9 @@ public final class LanceOptions {
 
     /** Every option of the sink. */
     public static final List<Option<?>> ALL =
-            Stream.concat(WRITING.stream(), MaintenanceOptions.ALL.stream()).toList();
+            Stream.of(WRITING, MaintenanceOptions.ALL, TagOptions.ALL)
+                    .flatMap(List::stream)
+                    .toList();
 
     private LanceOptions() {}
 

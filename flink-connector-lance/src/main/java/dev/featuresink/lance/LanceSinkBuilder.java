@@ -83,7 +83,8 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
         PrimaryKey key = primaryKey.isEmpty() ? null : new PrimaryKey(schema(), primaryKey);
         WriteLimits limits = LanceOptions.limits(options());
         MaintenancePlan maintenance = MaintenanceOptions.plan(options(), loader).orElse(null);
-        LanceFormat format = new LanceFormat(loader, request, limits, key);
+        LanceFormat untagged = new LanceFormat(loader, request, limits, key);
+        LanceFormat format = TagOptions.policy(options()).map(untagged::withTags).orElse(untagged);
         FileLayout layout = format.checkTable();
         if (maintenance != null) {
             maintenance.check(layout);

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.featuresink.common.OnRewind;
 import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.protocol.CommitPolicy;
+import dev.featuresink.lance.commit.TagPeriod;
+import dev.featuresink.lance.commit.TagPolicy;
 import dev.featuresink.lance.sink.WriteLimits;
 import java.nio.file.Path;
 import java.util.Map;
@@ -89,6 +91,31 @@ class LanceSinkBuilderTest {
     void anOptionThatDoesNothingIsRefused(String key) {
         assertRefused(
                 () -> builder().setOption(key, "1"), "Unknown option '" + key + "'. Known names:");
+    }
+
+    @Test
+    void tagOptionsReachTheSinkOrAreRefused() {
+        LanceSinkBuilder<Item> tagging = builder().setOption("tag.automatic-creation", "watermark");
+        assertThat(tagging.build())
+                .extracting("format.tags")
+                .isEqualTo(new TagPolicy(TagPeriod.DAILY, null));
+        tagging.setOption("tag.creation-period", "two-hours")
+                .setOption("tag.num-retained-max", "3");
+        assertThat(tagging.build())
+                .extracting("format.tags")
+                .isEqualTo(new TagPolicy(TagPeriod.TWO_HOURS, 3));
+
+        assertRefused(
+                () -> builder().setOption("tag.creation-period", "hourly").build(),
+                "'tag.creation-period' has no effect without 'tag.automatic-creation' ="
+                        + " 'watermark'");
+        assertRefused(
+                () -> builder().setOption("tag.num-retained-max", "1").build(),
+                "'tag.num-retained-max' has no effect");
+        assertRefused(() -> builder().setOption("tag.num-retained-max", "0"), "1 or more");
+        assertRefused(
+                () -> builder().setOption("tag.automatic-creation", "process-time"),
+                "none or watermark");
     }
 
     @Test

@@ -138,7 +138,10 @@ class ManualITCase {
 
     @Test
     void maintenance() throws Exception {
-        assertThat(run("maintenance.md")).hasSize(7);
+        assertThat(run("maintenance.md"))
+                .hasSize(8)
+                .first()
+                .isEqualTo(List.of("0", "1", "2", "3", "4"));
         assertThat(LanceTables.rows(data.resolve("lake/users.lance").toString())).hasSize(1);
     }
 }

@@ -21,7 +21,11 @@ class OptionsDocTest {
     }
 
     static Stream<List<Option<?>>> tables() {
-        return Stream.of(LanceOptions.WRITING, MaintenanceOptions.ALL, LanceSourceOptions.OWN);
+        return Stream.of(
+                LanceOptions.WRITING,
+                MaintenanceOptions.ALL,
+                TagOptions.ALL,
+                LanceSourceOptions.OWN);
     }
 
     @ParameterizedTest

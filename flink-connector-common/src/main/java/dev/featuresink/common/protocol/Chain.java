@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,7 @@ public final class Chain {
     private final String jobId;
     private final long restoredCheckpoint;
     private final FileLister lister;
+    private final Predicate<EventTime> commitsWithoutRows;
     private final List<WriterReport> reports = new ArrayList<>();
     private @Nullable ChainState state;
     private long sequence;
@@ -47,12 +49,14 @@ public final class Chain {
             String jobId,
             @Nullable ChainState restored,
             long restoredCheckpoint,
-            FileLister lister) {
+            FileLister lister,
+            Predicate<EventTime> commitsWithoutRows) {
         this.mode = mode;
         this.jobId = jobId;
         this.state = restored;
         this.restoredCheckpoint = restoredCheckpoint;
         this.lister = lister;
+        this.commitsWithoutRows = commitsWithoutRows;
     }
 
     public void add(WriterReport report) {
@@ -77,7 +81,8 @@ public final class Chain {
      *
      * <p>A checkpoint without rows gives no committable, with three exceptions. An attempt's first
      * committable fences off older attempts, and carries the orphans. An overwrite must happen even
-     * if the input ends empty. And a later watermark may release rows that the table holds back.
+     * if the input ends empty. And a later watermark may release rows that the table holds back, or
+     * be a time that the format must record.
      */
     public Optional<Committable> seal(long checkpointId, boolean endOfInput) throws IOException {
         if (reports.isEmpty()) {
@@ -96,7 +101,11 @@ public final class Chain {
         long reached = endOfInput ? Long.MAX_VALUE : watermark;
         long heldUntil = heldUntil();
         boolean releases = heldUntil != WriterReport.NOT_HELD && reached > sentWatermark;
-        if (sequence > 0 && !hasRows && !overwrite && !releases) {
+        if (sequence > 0
+                && !hasRows
+                && !overwrite
+                && !releases
+                && !commitsWithoutRows.test(eventTime)) {
             reports.clear();
             return Optional.empty();
         }

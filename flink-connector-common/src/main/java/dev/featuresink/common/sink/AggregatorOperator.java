@@ -73,7 +73,14 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
         }
         lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
         String jobId = getRuntimeContext().getJobInfo().getJobId().toString();
-        chain = new Chain(mode, jobId, restored, lastCheckpoint, this::listFiles);
+        chain =
+                new Chain(
+                        mode,
+                        jobId,
+                        restored,
+                        lastCheckpoint,
+                        this::listFiles,
+                        format::commitsWithoutRows);
     }
 
     private Collection<String> listFiles(String prefix) throws IOException {

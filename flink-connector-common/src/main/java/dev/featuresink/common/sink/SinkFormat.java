@@ -1,6 +1,7 @@
 package dev.featuresink.common.sink;
 
 import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
@@ -22,6 +23,13 @@ public interface SinkFormat extends Serializable {
 
     /** Whether its writers take updates and deletes, and not only inserts. */
     default boolean takesChanges() {
+        return false;
+    }
+
+    /**
+     * Whether a checkpoint that moves the watermark so far must be committed, even without rows.
+     */
+    default boolean commitsWithoutRows(EventTime time) {
         return false;
     }
 

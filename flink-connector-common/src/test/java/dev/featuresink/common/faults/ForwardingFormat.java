@@ -1,6 +1,7 @@
 package dev.featuresink.common.faults;
 
 import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
@@ -27,6 +28,11 @@ public class ForwardingFormat implements SinkFormat {
     @Override
     public List<String> ownFigures() {
         return real.ownFigures();
+    }
+
+    @Override
+    public boolean commitsWithoutRows(EventTime time) {
+        return real.commitsWithoutRows(time);
     }
 
     @Override

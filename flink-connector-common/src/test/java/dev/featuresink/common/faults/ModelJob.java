@@ -77,7 +77,8 @@ final class ModelJob {
                             try (CommitTarget target = format.openTarget(format.openStore())) {
                                 return target.listFiles(prefix);
                             }
-                        });
+                        },
+                        format::commitsWithoutRows);
         for (int i = 0; i < parallelism; i++) {
             writers.add(new Writer());
         }

@@ -12,7 +12,9 @@ import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.TableStats;
 import dev.featuresink.common.protocol.TableView;
+import dev.featuresink.lance.commit.recovery.AutomaticTags;
 import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.commit.recovery.DueTags;
 import dev.featuresink.lance.commit.recovery.Marker;
 import dev.featuresink.lance.commit.recovery.Markers;
 import dev.featuresink.lance.commit.recovery.SinkHead;
@@ -31,12 +33,13 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * A Lance table as the target of the commit protocol. A commit is planned, noted in an intent,
- * published, and noted in a receipt.
+ * published, tagged if it completes a period, and noted in a receipt.
  */
 @Internal
 public final class LanceCommitTarget implements CommitTarget {
@@ -55,9 +58,11 @@ public final class LanceCommitTarget implements CommitTarget {
      * A fragment counts as small if it is below both {@code smallRows} and {@code smallBytes}.
      *
      * @param addsColumns whether columns of pending files that the table lacks are added to it
+     * @param tags null if the sink makes no tags
      */
     @Internal
-    public record Settings(long smallRows, long smallBytes, boolean addsColumns) {}
+    public record Settings(
+            long smallRows, long smallBytes, boolean addsColumns, @Nullable TagPolicy tags) {}
 
     /** Closing the target closes the table and the resolver. */
     public LanceCommitTarget(LanceTable table, Settings settings, KeyResolver keys) {
@@ -186,7 +191,10 @@ public final class LanceCommitTarget implements CommitTarget {
             EventTime time = watermarks.eventTimeOf(committable, head());
             SinkProperties properties =
                     new SinkProperties(
-                            commit, watermarks.recordOf(time, base.map(TableState::manifest)));
+                            commit,
+                            watermarks.recordOf(time, base.map(TableState::manifest)),
+                            Optional.ofNullable(settings.tags())
+                                    .flatMap(policy -> policy.dueAt(time)));
             ChangePlanner.Plan plan = plan(base, committable, properties);
 
             Markers markers = sink.markers();
@@ -208,7 +216,7 @@ public final class LanceCommitTarget implements CommitTarget {
                 pin.get().release();
             }
             Outcome.Landed landed = outcome.orThrow();
-            confirm(landed, next);
+            confirm(landed, next, properties.tags());
             watermarks.landed(committable.id(), time);
             deleteFiles(plan.unusedFiles());
 
@@ -254,12 +262,16 @@ public final class LanceCommitTarget implements CommitTarget {
         }
 
         /**
-         * Writes the receipt: at once if the version is surely live, and otherwise if the history
-         * says so.
+         * Makes the tags and writes the receipt: at once if the version is surely live, and
+         * otherwise if the history says so.
          */
-        private void confirm(Outcome.Landed landed, Head next) throws IOException {
+        private void confirm(Outcome.Landed landed, Head next, Optional<DueTags> tags)
+                throws IOException {
             Manifest version = landed.version();
             if (landed.seenAsLatest()) {
+                if (tags.isPresent()) {
+                    new AutomaticTags(table).make(version, tags.get());
+                }
                 sink.markers().writeReceipt(next, version);
             } else if (!view(sinkId).head().contains(requireNonNull(next.last()))) {
                 throw new CommitConflictException(

@@ -1,6 +1,7 @@
 package dev.featuresink.lance.commit;
 
 import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.lance.commit.recovery.DueTags;
 import dev.featuresink.lance.format.CommitWatermark;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.util.HashMap;
@@ -10,10 +11,12 @@ import org.apache.flink.annotation.Internal;
 
 /** Everything that a sink stores in the properties of a transaction. */
 @Internal
-public record SinkProperties(CommitRecord record, Optional<CommitWatermark> watermark) {
+public record SinkProperties(
+        CommitRecord record, Optional<CommitWatermark> watermark, Optional<DueTags> tags) {
     Map<String, String> toMap() {
         Map<String, String> properties = new HashMap<>(record.toProperties());
         watermark.ifPresent(time -> properties.putAll(time.toProperties()));
+        tags.ifPresent(due -> properties.putAll(due.toProperties()));
         return properties;
     }
 
@@ -21,6 +24,7 @@ public record SinkProperties(CommitRecord record, Optional<CommitWatermark> wate
     SinkProperties after(TransactionInfo rival) {
         return new SinkProperties(
                 record,
-                watermark.map(own -> CommitWatermark.of(rival).map(own::after).orElse(own)));
+                watermark.map(own -> CommitWatermark.of(rival).map(own::after).orElse(own)),
+                tags);
     }
 }

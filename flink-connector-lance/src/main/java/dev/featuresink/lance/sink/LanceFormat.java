@@ -1,12 +1,14 @@
 package dev.featuresink.lance.sink;
 
 import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.commit.LanceCommitTarget;
+import dev.featuresink.lance.commit.TagPolicy;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.FileLayout;
@@ -28,16 +30,32 @@ public final class LanceFormat implements SinkFormat {
     private final WriteLimits limits;
 
     private final @Nullable PrimaryKey key;
+    private final @Nullable TagPolicy tags;
 
     public LanceFormat(
             TableLoader loader,
             LayoutRequest request,
             WriteLimits limits,
             @Nullable PrimaryKey key) {
+        this(loader, request, limits, key, null);
+    }
+
+    private LanceFormat(
+            TableLoader loader,
+            LayoutRequest request,
+            WriteLimits limits,
+            @Nullable PrimaryKey key,
+            @Nullable TagPolicy tags) {
+        this.tags = tags;
         this.key = key;
         this.loader = loader;
         this.request = request;
         this.limits = limits;
+    }
+
+    /** The same format, whose commits make automatic tags. */
+    public LanceFormat withTags(TagPolicy policy) {
+        return new LanceFormat(loader, request, limits, key, policy);
     }
 
     /** The layout of the files, after a comparison with the table if the client can reach one. */
@@ -48,6 +66,11 @@ public final class LanceFormat implements SinkFormat {
     @Override
     public boolean takesChanges() {
         return key != null;
+    }
+
+    @Override
+    public boolean commitsWithoutRows(EventTime time) {
+        return tags != null && tags.dueAt(time).isPresent();
     }
 
     @Override
@@ -91,7 +114,8 @@ public final class LanceFormat implements SinkFormat {
                 new LanceCommitTarget.Settings(
                         limits.maxRowsPerFile() / 2,
                         limits.maxBytesPerFile() / 2,
-                        request.addsColumns()),
+                        request.addsColumns(),
+                        tags),
                 new KeyResolver(table));
     }
 

@@ -92,7 +92,7 @@ class MaintenanceRacesTest {
         try (CommitTarget target =
                 new LanceCommitTarget(
                         through,
-                        new LanceCommitTarget.Settings(1, 1, false),
+                        new LanceCommitTarget.Settings(1, 1, false, null),
                         new KeyResolver(through))) {
             new CommitDriver(target, new CommitPolicy(WriteMode.APPEND, OnRewind.FAIL, 0))
                     .commit(committable);

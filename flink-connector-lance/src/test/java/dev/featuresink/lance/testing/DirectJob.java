@@ -47,7 +47,9 @@ public final class DirectJob implements AutoCloseable {
         policy = new CommitPolicy(mode, OnRewind.FAIL, 0);
         writer = format.openWriter(() -> new FileOrigin(run, checkpoint, token).stem(files++));
         target = format.openTarget(format.openStore());
-        chain = new Chain(mode, "job-" + run, null, 0, target::listFiles);
+        chain =
+                new Chain(
+                        mode, "job-" + run, null, 0, target::listFiles, format::commitsWithoutRows);
     }
 
     public static TableLocation at(Path table) {

@@ -87,7 +87,7 @@ class UpsertTest {
                         LanceTable loaded = TableLoader.of(table).loadOn(store);
                         return new LanceCommitTarget(
                                 loaded,
-                                new LanceCommitTarget.Settings(1, 1, false),
+                                new LanceCommitTarget.Settings(1, 1, false, null),
                                 new KeyResolver(loaded, setBytes));
                     }
                 },

@@ -64,7 +64,8 @@ public final class DirectJob implements AutoCloseable {
                         run,
                         from == null ? null : from.chain.state().orElseThrow(),
                         checkpoint,
-                        target::listFiles);
+                        target::listFiles,
+                        time -> false);
         for (int i = 0; i < parallelism; i++) {
             String token = Tokens.random();
             AtomicLong files = new AtomicLong();

@@ -63,7 +63,9 @@ final class CommitTable implements AutoCloseable {
         LanceTable table = TableLoader.of(location).load();
         target =
                 new LanceCommitTarget(
-                        table, new LanceCommitTarget.Settings(1, 1, false), new KeyResolver(table));
+                        table,
+                        new LanceCommitTarget.Settings(1, 1, false, null),
+                        new KeyResolver(table));
         commit(0);
         commitBare(fragments);
     }

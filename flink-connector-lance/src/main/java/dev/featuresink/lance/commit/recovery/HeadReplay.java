@@ -39,6 +39,8 @@ import java.util.TreeMap;
  * </ul>
  *
  * <p>A restore in the history takes the head back to what it was in the restored version.
+ *
+ * <p>A commit without a receipt may also lack its {@link AutomaticTags}, so the replay makes them.
  */
 final class HeadReplay {
     private final LanceTable table;
@@ -49,6 +51,9 @@ final class HeadReplay {
 
     /** The head, by the version at which it changed. */
     private final NavigableMap<Long, Head> heads = new TreeMap<>();
+
+    /** The tags that the replayed commits are to get, by version. */
+    private final NavigableMap<Long, DueTags> dueTags = new TreeMap<>();
 
     /** The last version of a gap that no later commit of the sink accounts for, or 0. */
     private long gap;
@@ -89,6 +94,7 @@ final class HeadReplay {
         }
         Head head = gap > 0 ? resolveIntents() : head();
         if (!head.equals(receipted)) {
+            makeDueTags();
             markers.writeReceipt(head, latest);
             markers.prune(lastRestore);
         }
@@ -129,6 +135,15 @@ final class HeadReplay {
         return version;
     }
 
+    private void makeDueTags() throws IOException {
+        for (Map.Entry<Long, DueTags> due : dueTags.entrySet()) {
+            Optional<Manifest> version = manifests.manifest(due.getKey());
+            if (version.isPresent()) {
+                new AutomaticTags(table).make(version.get(), due.getValue());
+            }
+        }
+    }
+
     private Head head() {
         return heads.lastEntry().getValue();
     }
@@ -155,6 +170,7 @@ final class HeadReplay {
             repeat = repeat > 0 ? repeat : version;
         } else {
             heads.put(version, commit.head());
+            DueTags.of(transaction).ifPresent(due -> dueTags.put(version, due));
             gap = 0;
         }
     }

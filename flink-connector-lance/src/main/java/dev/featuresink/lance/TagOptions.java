@@ -1,0 +1,53 @@
+package dev.featuresink.lance;
+
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.options.ValueType;
+import dev.featuresink.lance.commit.TagPeriod;
+import dev.featuresink.lance.commit.TagPolicy;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The options of the tags that a sink makes. Their names and values are Paimon's. */
+final class TagOptions {
+    private static final Option<Boolean> AUTOMATIC =
+            Option.of(
+                            "tag.automatic-creation",
+                            ValueType.oneOf(List.of("none", "watermark")).map("watermark"::equals),
+                            "Whether the sink tags the version at which its watermark completes a"
+                                    + " period.")
+                    .withDefault("none");
+    private static final Option<TagPeriod> PERIOD =
+            Option.of(
+                            "tag.creation-period",
+                            ValueType.oneOf(List.of(TagPeriod.values())),
+                            "The period that gets a tag, in UTC.")
+                    .withDefault("daily");
+    private static final Option<Integer> RETAINED_MAX =
+            Option.of(
+                    "tag.num-retained-max",
+                    ValueType.intFrom(1),
+                    "Deletes the period's automatic tags before the newest so many. By default all"
+                            + " stay.");
+
+    /** In the manual's order. */
+    static final List<Option<?>> ALL = List.of(AUTOMATIC, PERIOD, RETAINED_MAX);
+
+    private TagOptions() {}
+
+    /** Nothing if the sink makes no tags. */
+    static Optional<TagPolicy> policy(OptionValues options) {
+        if (options.get(AUTOMATIC)) {
+            return Optional.of(
+                    new TagPolicy(options.get(PERIOD), options.find(RETAINED_MAX).orElse(null)));
+        }
+        Set<String> given = options.textsOf(List.of(PERIOD, RETAINED_MAX)).keySet();
+        if (!given.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "Option '%s' has no effect without '%s' = 'watermark'. Set that too, or remove it."
+                            .formatted(given.iterator().next(), AUTOMATIC.key()));
+        }
+        return Optional.empty();
+    }
+}
