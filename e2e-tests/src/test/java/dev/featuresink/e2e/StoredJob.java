@@ -42,7 +42,9 @@ import org.apache.flink.test.util.MiniClusterWithClientResource;
 public enum StoredJob {
     SQL_LANCE_APPEND("lance", "lance"),
     SQL_LANCE_UPSERT("lance", "lance"),
+    SQL_LANCE_WATERMARK("lance", "lance"),
     SQL_ZARR("zarr", "zarr"),
+    SQL_ZARR_WATERMARK("zarr", "zarr"),
     STREAM_LANCE_TO_ZARR("lance", "zarr"),
     STREAM_ZARR_TO_LANCE("zarr", "lance");
 
@@ -85,6 +87,10 @@ public enum StoredJob {
         }
     }
 
+    boolean hasWatermark() {
+        return name().endsWith("WATERMARK");
+    }
+
     String directoryName() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
@@ -101,7 +107,9 @@ public enum StoredJob {
         tables.executeSql(
                 create.formatted(
                         "input",
-                        "",
+                        hasWatermark()
+                                ? ", t AS TO_TIMESTAMP_LTZ(id, 3), WATERMARK FOR t AS t"
+                                : "",
                         inputFormat,
                         directory.resolve("input"),
                         inputFormat.equals("zarr") ? ", 'chunk.row' = '" + PART_ROWS + "'" : ""));
@@ -137,18 +145,22 @@ public enum StoredJob {
                 .await();
     }
 
-    /** Starts the job. It takes checkpoints only when it is told to. */
-    JobID start(Path directory, Configuration config) throws Exception {
+    /**
+     * Starts the job. It takes checkpoints only when it is told to.
+     *
+     * @param upgrade more options of a SQL job's input, each after a comma
+     */
+    JobID start(Path directory, Configuration config, String upgrade) throws Exception {
         READ.clear();
         config.setString("parallelism.default", "2");
         config.setString("execution.checkpointing.interval", "1000 d");
         config.setString("restart-strategy.type", "none");
         return name().startsWith("SQL")
-                ? startSql(directory, config)
+                ? startSql(directory, config, upgrade)
                 : startDataStream(directory, config);
     }
 
-    private JobID startSql(Path directory, Configuration config) {
+    private JobID startSql(Path directory, Configuration config, String upgrade) {
         TableEnvironment tables = tables(directory, config);
         tables.createTemporarySystemFunction("note", Note.class);
         String insert =
@@ -161,7 +173,13 @@ public enum StoredJob {
                         : "INSERT INTO `output` %s";
         String select =
                 "SELECT note(id), val FROM `input` /*+ OPTIONS('continuous.discovery-interval' ="
-                        + " '100 ms') */";
+                        + " '100 ms'"
+                        + upgrade
+                        + ") */"
+                        // Flink may drop a watermark that nothing uses.
+                        + (hasWatermark()
+                                ? " WHERE CURRENT_WATERMARK(t) IS NULL OR CURRENT_WATERMARK(t) <> t"
+                                : "");
         return tables.executeSql(insert.formatted(select)).getJobClient().orElseThrow().getJobID();
     }
 
@@ -224,7 +242,7 @@ public enum StoredJob {
             insert(directory, "output", 0, STORED_ROWS, "-id - 1");
         }
         slow = true;
-        JobID job = start(directory, new Configuration());
+        JobID job = start(directory, new Configuration(), "");
         await(cluster, job, () -> READ.size() > 100);
         cluster.triggerCheckpoint(job).get();
         int atCheckpoint = READ.size();
@@ -238,7 +256,7 @@ public enum StoredJob {
         Files.move(Path.of(URI.create(savepoint)), directory.resolve("savepoint"));
     }
 
-    /** Writes the fixtures of all jobs into the directory that the argument names. */
+    /** Writes the fixtures that are missing in the directory that the argument names. */
     public static void main(String[] args) throws Exception {
         MiniClusterWithClientResource cluster =
                 new MiniClusterWithClientResource(
@@ -248,7 +266,10 @@ public enum StoredJob {
         cluster.before();
         try {
             for (StoredJob job : values()) {
-                job.writeFixture(cluster.getMiniCluster(), Path.of(args[0], job.directoryName()));
+                Path directory = Path.of(args[0], job.directoryName());
+                if (!Files.exists(directory)) {
+                    job.writeFixture(cluster.getMiniCluster(), directory);
+                }
             }
         } finally {
             cluster.after();

@@ -1,11 +1,13 @@
 package dev.featuresink.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
@@ -40,12 +42,7 @@ class StoredJobITCase {
     @EnumSource
     void releasedJobResumesWithEveryRowOnce(
             StoredJob stored, @InjectMiniCluster MiniCluster cluster) throws Exception {
-        Path directory = temporary.resolve("job");
-        FileUtils.copy(
-                new org.apache.flink.core.fs.Path(
-                        getClass().getResource("/stored/0.1/" + stored.directoryName()).toURI()),
-                new org.apache.flink.core.fs.Path(directory.toUri()),
-                false);
+        Path directory = copyOf(stored);
         List<Long> committed =
                 output(stored, directory).stream()
                         .filter(row -> row.<Long>getFieldAs(1) >= 0)
@@ -53,10 +50,11 @@ class StoredJobITCase {
                         .toList();
         stored.insert(directory, "input", StoredJob.STORED_ROWS, ALL_ROWS, "3 * id");
 
-        Configuration config = new Configuration();
-        config.setString(
-                "execution.state-recovery.path", directory.resolve("savepoint").toString());
-        JobID job = stored.start(directory, config);
+        JobID job =
+                stored.start(
+                        directory,
+                        resuming(directory),
+                        stored.hasWatermark() ? ", 'scan.watermark-pushdown' = 'false'" : "");
         StoredJob.await(cluster, job, () -> StoredJob.READ.contains(ALL_ROWS - 1L));
         CommonTestUtils.waitForAllTaskRunning(cluster, job, false);
         StoredJob.await(
@@ -84,6 +82,37 @@ class StoredJobITCase {
         assertThat(StoredJob.READ)
                 .as("the rest of a split that the savepoint had interrupted")
                 .anyMatch(id -> id % StoredJob.PART_ROWS != 0 && !StoredJob.READ.contains(id - 1));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = ".*WATERMARK", mode = EnumSource.Mode.MATCH_ALL)
+    void aReleasedJobWithAWatermarkIsRefusedWithoutItsUpgradeStep(
+            StoredJob stored, @InjectMiniCluster MiniCluster cluster) throws Exception {
+        Path directory = copyOf(stored);
+
+        assertThatThrownBy(
+                        () ->
+                                StoredJob.await(
+                                        cluster,
+                                        stored.start(directory, resuming(directory), ""),
+                                        () -> false))
+                .hasStackTraceContaining("Cannot map checkpoint/savepoint state");
+        assertThat(StoredJob.READ).isEmpty();
+    }
+
+    private Path copyOf(StoredJob stored) throws Exception {
+        Path directory = temporary.resolve("job");
+        FileUtils.copy(
+                new org.apache.flink.core.fs.Path(
+                        getClass().getResource("/stored/0.1/" + stored.directoryName()).toURI()),
+                new org.apache.flink.core.fs.Path(directory.toUri()),
+                false);
+        return directory;
+    }
+
+    private static Configuration resuming(Path directory) {
+        return Configuration.fromMap(
+                Map.of("execution.state-recovery.path", directory.resolve("savepoint").toString()));
     }
 
     /** The output's rows, ordered by id. */

@@ -22,6 +22,8 @@ class ArchitectureTest extends ArchitectureRules {
         assertOneWay(
                 "..common.table..",
                 "..common.options..",
+                "..common.lanes..",
+                "..common.source..",
                 "..common.sink..",
                 "..common.rows..",
                 "..common.protocol..",

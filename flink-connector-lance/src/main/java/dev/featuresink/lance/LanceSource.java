@@ -1,5 +1,7 @@
 package dev.featuresink.lance;
 
+import dev.featuresink.common.lanes.LaneSource;
+import dev.featuresink.lance.changes.LanceLanes;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.ScanSource;
 import org.apache.flink.annotation.Internal;
@@ -27,6 +29,13 @@ public final class LanceSource extends ScanSource implements ResultTypeQueryable
     @Internal
     public LanceSource(Scan scan) {
         super(scan);
+    }
+
+    @Internal
+    public LanceSource(LanceLanes lanes) {
+        super(
+                lanes.scan().project(lanes.columns()),
+                lanes.areNeeded() ? new LaneSource(lanes) : null);
     }
 
     public static LanceSourceBuilder builder() {

@@ -2,12 +2,17 @@ package dev.featuresink.lance;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.lanes.SourceTime;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.lance.changes.Changelog;
+import dev.featuresink.lance.changes.LanceLanes;
 import dev.featuresink.lance.schema.StoredTypes;
+import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.source.Scan;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.PublicEvolving;
@@ -19,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class LanceSourceBuilder {
     private final OptionValues options = new OptionValues(LanceSourceOptions.FOR_BUILDER);
     private @Nullable RowType schema;
+    private @Nullable SourceTime eventTime;
+    private List<String> primaryKey = List.of();
 
     LanceSourceBuilder() {}
 
@@ -53,6 +60,40 @@ public final class LanceSourceBuilder {
         return setOption(CommonOptions.DISCOVERY_INTERVAL.key(), interval.toMillis() + " ms");
     }
 
+    /**
+     * Names the key of a changelog, which {@code scan.changelog} turns on. A row that replaces one
+     * with the same key is then an update, and all changes of a key are emitted in order by one
+     * reader.
+     */
+    public LanceSourceBuilder setPrimaryKey(String... columns) {
+        primaryKey = PrimaryKey.namesOf(columns);
+        return this;
+    }
+
+    /**
+     * Reads in the order of a time column, and emits timestamps and watermarks. No row that the
+     * source has found is late. Pass {@code WatermarkStrategy.noWatermarks()} to {@code
+     * fromSource}.
+     *
+     * @param column a timestamp, or a BIGINT of milliseconds since 1970
+     * @param delay how far the rows of later commits may be behind the latest row
+     */
+    public LanceSourceBuilder setEventTime(String column, Duration delay) {
+        eventTime = SourceTime.delayed(column, delay);
+        return this;
+    }
+
+    /**
+     * Like {@link #setEventTime}, with the watermark that the writing job has recorded in its
+     * commits.
+     */
+    public LanceSourceBuilder setEventTimeOfWriter(String column) {
+        eventTime =
+                new SourceTime.OfWriter(
+                        requireNonNull(column, "The column of the event time is null."));
+        return this;
+    }
+
     /** Sets an object store's option, named without {@code storage.}, as the sink does. */
     public LanceSourceBuilder setStorageOption(String name, String value) {
         return setOption(CommonOptions.STORAGE.keyFor(name), value);
@@ -70,13 +111,24 @@ public final class LanceSourceBuilder {
         Scan scan = LanceSourceOptions.scan(options, schema == null ? RowType.of() : schema);
         Optional<Schema> stored = LanceSourceOptions.storedSchema(scan);
         if (schema != null) {
-            return new LanceSource(scan);
+            return sourceOf(scan);
         }
         if (stored.isEmpty()) {
             throw new IllegalArgumentException(
                     "Table %s can't be reached from here, so its columns are unknown. Give them with setSchema."
                             .formatted(scan.location()));
         }
-        return new LanceSource(scan.project(StoredTypes.infer(stored.get(), scan.location())));
+        return sourceOf(scan.project(StoredTypes.infer(stored.get(), scan.location())));
+    }
+
+    private LanceSource sourceOf(Scan scan) {
+        Changelog changelog = ChangeOptions.changelog(options, scan, primaryKey, false);
+        if (!primaryKey.isEmpty() && changelog.mode() == Changelog.Mode.NONE) {
+            throw new IllegalArgumentException(
+                    "A source's primary key has no effect without a changelog. Set 'scan.changelog'"
+                            + " to 'upsert' or 'full'.");
+        }
+        return new LanceSource(
+                new LanceLanes(scan, ChangeOptions.range(options, scan), changelog, eventTime));
     }
 }

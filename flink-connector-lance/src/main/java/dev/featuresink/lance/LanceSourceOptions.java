@@ -32,6 +32,11 @@ public final class LanceSourceOptions {
     private static final ValueType<Boolean> GOES_ON =
             ValueType.oneOf(List.of("fail", "continue")).map("continue"::equals);
 
+    private static final ValueType<Instant> INSTANT =
+            new ValueType<>(
+                    "a time like 2026-01-31T12:00:00Z, or milliseconds since 1970",
+                    text -> Optional.of(VersionChoice.parseTime(text)));
+
     public static final Option<Long> VERSION =
             Option.of(
                             "scan.version",
@@ -43,12 +48,16 @@ public final class LanceSourceOptions {
     static final Option<Instant> TIMESTAMP =
             Option.of(
                             "scan.timestamp",
-                            new ValueType<>(
-                                    "a time like 2026-01-31T12:00:00Z, or milliseconds since 1970",
-                                    text -> Optional.of(VersionChoice.parseTime(text))),
+                            INSTANT,
                             "Reads the version that was the latest at this time, which is UTC"
                                     + " unless it has an offset.")
                     .withFallback("read.as-of-timestamp");
+    private static final Option<Instant> WATERMARK =
+            Option.of(
+                    "scan.watermark",
+                    INSTANT,
+                    "Reads the first version whose writer's watermark had reached this event"
+                            + " time.");
     private static final Option<Boolean> ON_DELETE =
             Option.of(
                             "continuous.on-delete",
@@ -118,13 +127,18 @@ public final class LanceSourceOptions {
                     VERSION,
                     TAG,
                     TIMESTAMP,
+                    WATERMARK,
                     CommonOptions.DISCOVERY_INTERVAL,
                     CommonOptions.STARTUP_MODE,
                     ON_DELETE,
                     ON_OVERWRITE,
                     ON_GAP);
     static final List<Option<?>> FOR_BUILDER =
-            Stream.concat(Stream.of(CommonOptions.PATH, CommonOptions.STORAGE), SCANS.stream())
+            Stream.of(
+                            List.<Option<?>>of(CommonOptions.PATH, CommonOptions.STORAGE),
+                            SCANS,
+                            ChangeOptions.ALL)
+                    .flatMap(List::stream)
                     .toList();
 
     private static final List<Option<?>> SEARCHES =
@@ -134,7 +148,12 @@ public final class LanceSourceOptions {
     public static final List<Option<?>> OWN =
             Stream.of(
                             SCANS,
-                            List.<Option<?>>of(CommonOptions.SCAN_PARALLELISM, REFRESH, RETRIES),
+                            ChangeOptions.ALL,
+                            List.<Option<?>>of(
+                                    CommonOptions.WATERMARK_PUSHDOWN,
+                                    CommonOptions.SCAN_PARALLELISM,
+                                    REFRESH,
+                                    RETRIES),
                             SEARCHES)
                     .flatMap(List::stream)
                     .toList();
@@ -145,6 +164,11 @@ public final class LanceSourceOptions {
         boolean skipsPresent = CommonOptions.skipsPresentRows(options);
         Optional<Scan.Following> following =
                 options.find(CommonOptions.DISCOVERY_INTERVAL)
+                        // A range is followed too, though it may all be there already.
+                        .or(
+                                () ->
+                                        Optional.of(Duration.ZERO)
+                                                .filter(none -> ChangeOptions.hasRange(options)))
                         .map(
                                 interval ->
                                         new Scan.Following(
@@ -167,7 +191,8 @@ public final class LanceSourceOptions {
         return new VersionChoice(
                 options.find(VERSION).orElse(null),
                 options.find(TAG).orElse(null),
-                options.find(TIMESTAMP).orElse(null));
+                options.find(TIMESTAMP).orElse(null),
+                options.find(WATERMARK).orElse(null));
     }
 
     /** The table's columns, which must fit the scan's; nothing if the client can't reach it. */

@@ -39,6 +39,7 @@ class ArchitectureTest extends ArchitectureRules {
                 "..lance.table..",
                 "dev.featuresink.lance",
                 "..lance.lookup..",
+                "..lance.changes..",
                 "..lance.source..",
                 "..lance.filter..",
                 "..lance.maintenance..",

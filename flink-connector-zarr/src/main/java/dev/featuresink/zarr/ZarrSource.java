@@ -1,5 +1,6 @@
 package dev.featuresink.zarr;
 
+import dev.featuresink.common.lanes.SourceTime;
 import dev.featuresink.zarr.source.Scan;
 import dev.featuresink.zarr.source.ScanSource;
 import org.apache.flink.annotation.Internal;
@@ -9,6 +10,7 @@ import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a Zarr group as rows: one for each combination of its dimensions' positions.
@@ -27,6 +29,11 @@ public final class ZarrSource extends ScanSource implements ResultTypeQueryable<
     @Internal
     public ZarrSource(Scan scan) {
         super(scan);
+    }
+
+    @Internal
+    public ZarrSource(Scan scan, @Nullable SourceTime eventTime) {
+        super(scan, eventTime);
     }
 
     public static ZarrSourceBuilder builder() {

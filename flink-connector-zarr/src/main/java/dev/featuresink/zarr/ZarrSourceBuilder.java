@@ -2,6 +2,7 @@ package dev.featuresink.zarr;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.lanes.SourceTime;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class ZarrSourceBuilder {
     private final OptionValues options = new OptionValues(ZarrSourceOptions.ALL);
     private @Nullable RowType schema;
+    private @Nullable SourceTime eventTime;
 
     ZarrSourceBuilder() {}
 
@@ -43,6 +45,17 @@ public final class ZarrSourceBuilder {
         return setOption(CommonOptions.DISCOVERY_INTERVAL.key(), interval.toMillis() + " ms");
     }
 
+    /**
+     * Reads in the order of a time column, and emits timestamps and watermarks. No row that the
+     * store holds is late. Pass {@code WatermarkStrategy.noWatermarks()} to {@code fromSource}.
+     *
+     * @param delay how far rows that are appended later may be behind the latest row
+     */
+    public ZarrSourceBuilder setEventTime(String column, Duration delay) {
+        eventTime = SourceTime.delayed(column, delay);
+        return this;
+    }
+
     /** Sets an object store's option, named without {@code storage.}, as the sink does. */
     public ZarrSourceBuilder setStorageOption(String name, String value) {
         return setOption(CommonOptions.STORAGE.keyFor(name), value);
@@ -57,6 +70,6 @@ public final class ZarrSourceBuilder {
 
     /** Reads the store's metadata, checks the columns against it, and makes the source. */
     public ZarrSource build() {
-        return new ZarrSource(ZarrSourceOptions.scan(options, schema));
+        return new ZarrSource(ZarrSourceOptions.scan(options, schema), eventTime);
     }
 }

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
@@ -37,15 +36,7 @@ public final class ZarrSourceOptions {
     public static final Option<List<String>> DIMENSIONS =
             Option.of(
                     "dimensions",
-                    new ValueType<>(
-                            "different names, with commas between them",
-                            text ->
-                                    Optional.of(List.of(text.strip().split("\\s*,\\s*", -1)))
-                                            .filter(names -> !names.contains(""))
-                                            .filter(
-                                                    names ->
-                                                            Set.copyOf(names).size()
-                                                                    == names.size())),
+                    ValueType.NAMES,
                     "The dimensions, in order, of arrays that don't name theirs.");
 
     /** Those that a sink has no use for. */
@@ -55,7 +46,8 @@ public final class ZarrSourceOptions {
                     DIMENSIONS,
                     CommonOptions.DISCOVERY_INTERVAL,
                     CommonOptions.STARTUP_MODE,
-                    CommonOptions.SCAN_PARALLELISM);
+                    CommonOptions.SCAN_PARALLELISM,
+                    CommonOptions.WATERMARK_PUSHDOWN);
 
     public static final List<Option<?>> ALL =
             Stream.concat(Stream.of(CommonOptions.PATH, CommonOptions.STORAGE), OWN.stream())

@@ -81,6 +81,15 @@ public final class CommonOptions {
                     ValueType.intFrom(1),
                     "The number of readers, by default that of the job. SQL only.");
 
+    public static final Option<Boolean> WATERMARK_PUSHDOWN =
+            Option.of(
+                            "scan.watermark-pushdown",
+                            ValueType.FLAG,
+                            "If false, an operator after the source makes the watermarks, and rows"
+                                    + " can be late. It is for resuming a job that was planned that"
+                                    + " way. SQL only.")
+                    .withDefault("true");
+
     private CommonOptions() {}
 
     /** Whether a source leaves out the rows that the table holds at its first start. */
@@ -96,6 +105,10 @@ public final class CommonOptions {
 
     /** Refuses an option that a builder's caller sets on the stream instead. */
     public static void checkIsForBuilders(String key) {
+        if (WATERMARK_PUSHDOWN.key().equals(key)) {
+            throw new IllegalArgumentException(
+                    "Option '%s' is for SQL. A source's builder has setEventTime.".formatted(key));
+        }
         if (PARALLELISM.key().equals(key) || SCAN_PARALLELISM.key().equals(key)) {
             throw new IllegalArgumentException(
                     "Option '%s' is for SQL. Call setParallelism on the result of %s."

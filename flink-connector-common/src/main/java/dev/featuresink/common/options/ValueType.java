@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -27,6 +28,14 @@ public record ValueType<T>(String description, Function<String, Optional<T>> par
                     text ->
                             Optional.of(TimeUtils.parseDuration(text))
                                     .filter(time -> time.toMillis() > 0));
+
+    public static final ValueType<List<String>> NAMES =
+            new ValueType<>(
+                    "different names, with commas between them",
+                    text ->
+                            Optional.of(List.of(text.strip().split("\\s*,\\s*", -1)))
+                                    .filter(names -> !names.contains(""))
+                                    .filter(names -> Set.copyOf(names).size() == names.size()));
 
     /** One of some values, each spelt as it prints, in any case. */
     public static <T> ValueType<T> oneOf(List<T> values) {

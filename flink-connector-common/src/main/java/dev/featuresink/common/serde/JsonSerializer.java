@@ -1,8 +1,10 @@
 package dev.featuresink.common.serde;
 
+import dev.featuresink.common.UnrecoverableException;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** Stores a record in Flink's state, and sends it between operators, as versioned JSON. */
 @Internal
@@ -10,6 +12,7 @@ public final class JsonSerializer<T> implements SimpleVersionedSerializer<T>, Se
     private static final long serialVersionUID = 1L;
 
     private final VersionedJson<T> json;
+    private final @Nullable String refusalOfOthers;
 
     /** For a format that is still in its first version. */
     public JsonSerializer(String format, Class<T> type) {
@@ -17,7 +20,17 @@ public final class JsonSerializer<T> implements SimpleVersionedSerializer<T>, Se
     }
 
     public JsonSerializer(VersionedJson<T> json) {
+        this(json, null);
+    }
+
+    private JsonSerializer(VersionedJson<T> json, @Nullable String refusalOfOthers) {
         this.json = json;
+        this.refusalOfOthers = refusalOfOthers;
+    }
+
+    /** The same, with a message for intact state that is of another of the connector's formats. */
+    public JsonSerializer<T> refusingOthers(String message) {
+        return new JsonSerializer<>(json, message);
     }
 
     @Override
@@ -33,6 +46,9 @@ public final class JsonSerializer<T> implements SimpleVersionedSerializer<T>, Se
     /** The version in the JSON decides whether it is upgraded or refused. */
     @Override
     public T deserialize(int version, byte[] serialized) {
+        if (refusalOfOthers != null && json.namesAnotherFormat(serialized)) {
+            throw new UnrecoverableException(refusalOfOthers);
+        }
         return json.decode(serialized, "The connector's restored state");
     }
 }

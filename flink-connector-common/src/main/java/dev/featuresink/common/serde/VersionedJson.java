@@ -64,6 +64,13 @@ public record VersionedJson<T>(String format, int version, Class<T> type, List<U
         return json.setAll(MAPPER.<ObjectNode>valueToTree(value)).toString();
     }
 
+    /** Whether some other {@code VersionedJson} has encoded these bytes. */
+    boolean namesAnotherFormat(byte[] bytes) {
+        String text = new String(bytes, StandardCharsets.UTF_8);
+        String opening = "{\"format\":\"";
+        return text.startsWith(opening) && !text.startsWith(opening + format + "\"");
+    }
+
     public T decode(byte[] bytes, String origin) {
         return decode(new String(bytes, StandardCharsets.UTF_8), origin);
     }

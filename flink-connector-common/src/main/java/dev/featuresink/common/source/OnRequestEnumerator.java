@@ -47,7 +47,7 @@ public abstract class OnRequestEnumerator<S extends SourceSplit, C>
     protected abstract boolean isExhausted();
 
     /** Fails the job if a search for splits has failed. */
-    protected static void checkFound(@Nullable Throwable failure, Object table) {
+    public static void checkFound(@Nullable Throwable failure, Object table) {
         if (failure instanceof UnrecoverableException) {
             throw new SuppressRestartsException(failure);
         }

@@ -1,13 +1,11 @@
 package dev.featuresink.common.source;
 
-import dev.featuresink.common.UnrecoverableException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BiFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -21,9 +19,7 @@ import org.apache.flink.connector.base.source.reader.SourceReaderOptions;
 import org.apache.flink.connector.base.source.reader.fetcher.SingleThreadFetcherManager;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,7 +75,8 @@ public final class RowSourceReader<S extends SourceSplit>
         this.resumeAt = resumeAt;
     }
 
-    private static Configuration configuration() {
+    /** The settings of Flink's base class, for all readers of this project. */
+    public static Configuration configuration() {
         return new Configuration()
                 .set(SourceReaderOptions.SOURCE_READER_CLOSE_TIMEOUT, CLOSE_TIMEOUT_MILLIS);
     }
@@ -140,24 +137,9 @@ public final class RowSourceReader<S extends SourceSplit>
         }
         try {
             return super.pollNext(outputs);
-        } catch (UnrecoverableException e) {
-            throw new SuppressRestartsException(e);
         } catch (RuntimeException e) {
-            throw unwrapLoadFailure(e);
+            throw LoadFailure.unwrap(e);
         }
-    }
-
-    /** Flink hides a failed load behind "One or more fetchers have encountered exception". */
-    private Exception unwrapLoadFailure(RuntimeException thrown) {
-        Exception failure = splitReader.failure();
-        if (failure == null || ExceptionUtils.findThrowable(thrown, failure::equals).isEmpty()) {
-            return thrown;
-        }
-        Optional<UnrecoverableException> unrecoverable =
-                ExceptionUtils.findThrowable(failure, UnrecoverableException.class);
-        return unrecoverable.isPresent()
-                ? new SuppressRestartsException(unrecoverable.get())
-                : failure;
     }
 
     /**

@@ -45,8 +45,6 @@ public abstract class RowSplitReader<S extends SourceSplit> implements SplitRead
     private @Nullable S split;
     private boolean splitOpened;
 
-    private volatile @Nullable Exception failure;
-
     /** Guards the fields below. It is not held during a load. */
     private final Object lock = new Object();
 
@@ -82,8 +80,7 @@ public abstract class RowSplitReader<S extends SourceSplit> implements SplitRead
         try {
             return load(requireNonNull(split));
         } catch (IOException | RuntimeException e) {
-            failure = e;
-            throw e;
+            throw new LoadFailure(e);
         } finally {
             synchronized (lock) {
                 loading = false;
@@ -138,11 +135,6 @@ public abstract class RowSplitReader<S extends SourceSplit> implements SplitRead
      */
     @Override
     public final void close() {}
-
-    /** What a load has thrown, without the exceptions that Flink wraps around it. */
-    final @Nullable Exception failure() {
-        return failure;
-    }
 
     /**
      * Frees everything, once the task emits no more rows. Native code can't be interrupted, so a

@@ -1,5 +1,6 @@
 package dev.featuresink.common.table;
 
+import dev.featuresink.common.lanes.SourceTime;
 import dev.featuresink.common.options.CommonOptions;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,6 +35,7 @@ public abstract class FormatTableSource<S>
                 SupportsAggregatePushDown {
     protected final SqlTable table;
     private @Nullable S scan;
+    private @Nullable SourceTime eventTime;
 
     protected FormatTableSource(SqlTable table) {
         this.table = table;
@@ -67,11 +69,25 @@ public abstract class FormatTableSource<S>
         scan = narrower;
     }
 
+    /** Null unless the planner has pushed the table's watermark into the source. */
+    protected final @Nullable SourceTime eventTime() {
+        return eventTime;
+    }
+
+    protected final void readIn(SourceTime time) {
+        eventTime = time;
+    }
+
+    /** The kinds of rows that the source emits. */
+    protected ChangelogMode kinds() {
+        return ChangelogMode.insertOnly();
+    }
+
     @Override
     public final ChangelogMode getChangelogMode() {
         // The first call after the factory's, and before a planner rule would bury the message.
         scan();
-        return ChangelogMode.insertOnly();
+        return kinds();
     }
 
     @Override
@@ -108,6 +124,7 @@ public abstract class FormatTableSource<S>
     public final DynamicTableSource copy() {
         FormatTableSource<S> copy = duplicate();
         copy.scan = scan;
+        copy.eventTime = eventTime;
         return copy;
     }
 

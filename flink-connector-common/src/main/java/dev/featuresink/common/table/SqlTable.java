@@ -1,5 +1,6 @@
 package dev.featuresink.common.table;
 
+import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import java.io.IOException;
@@ -18,7 +19,11 @@ import org.apache.flink.util.function.SupplierWithException;
  */
 @Internal
 public record SqlTable(
-        String connector, String name, ResolvedCatalogTable definition, List<Option<?>> known) {
+        String connector,
+        String name,
+        ResolvedCatalogTable definition,
+        List<Option<?>> known,
+        boolean inBatchMode) {
 
     public OptionValues options() {
         return OptionValues.ofTable(known, definition.getOptions());
@@ -34,6 +39,18 @@ public record SqlTable(
                 .getPrimaryKey()
                 .map(UniqueConstraint::getColumns)
                 .orElse(List.of());
+    }
+
+    /**
+     * Whether the source is to make the watermarks. The option is not checked here, as a factory
+     * must not throw.
+     */
+    public boolean pushesWatermarkDown() {
+        return !definition
+                .getOptions()
+                .getOrDefault(CommonOptions.WATERMARK_PUSHDOWN.key(), "")
+                .strip()
+                .equalsIgnoreCase("false");
     }
 
     /** Runs a step of planning, and gives its failure as Flink's. {@code verb} follows "Can't". */

@@ -34,12 +34,15 @@ final class CatalogTableFactory extends LanceTableFactory {
                     Definition.checkOptions(table.definition().getOptions());
                     Map<String, String> options = new TreeMap<>(table.definition().getOptions());
                     options.putAll(
-                            warehouse.optionsOf(context.getObjectIdentifier().toObjectPath()));
+                            warehouse.optionsOf(
+                                    SystemTable.storedTableOf(
+                                            context.getObjectIdentifier().toObjectPath())));
                     return new SqlTable(
                             table.connector(),
                             table.name(),
                             table.definition().copy(options),
-                            table.known());
+                            table.known(),
+                            table.inBatchMode());
                 });
     }
 
@@ -55,8 +58,8 @@ final class CatalogTableFactory extends LanceTableFactory {
                     context.getClassLoader(),
                     true);
         }
-        return HistoryTable.ownerOf(context.getObjectIdentifier().toObjectPath())
-                .<DynamicTableSource>map(owner -> new HistoryTable(warehouse.table(owner).loader()))
+        return SystemTable.named(context.getObjectIdentifier().toObjectPath())
+                .flatMap(system -> system.source(warehouse))
                 .orElseGet(() -> sourceOf(located(context)));
     }
 
@@ -73,8 +76,9 @@ final class CatalogTableFactory extends LanceTableFactory {
                     true);
         }
         ObjectPath name = context.getObjectIdentifier().toObjectPath();
-        if (HistoryTable.ownerOf(name).isPresent()) {
-            throw new ValidationException("The history of a table can only be read.");
+        if (SystemTable.named(name).isPresent()) {
+            throw new ValidationException(
+                    "The history, the changes and the consumers of a table can only be read.");
         }
         SqlTable table = located(context);
         TableDirectory directory = warehouse.table(name);

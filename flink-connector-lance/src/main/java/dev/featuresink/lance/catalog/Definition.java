@@ -63,7 +63,7 @@ record Definition(
                 computed.put(column.getName(), formula.getExpression().asSerializableString());
             } else if (!column.isPhysical()) {
                 throw new IllegalArgumentException(
-                        "Column '%s' is METADATA, of which Lance tables have none. Remove it."
+                        "Column '%s' is METADATA, which a catalog's table can't have. Remove it; the table '<name>$changes' has those of a changelog."
                                 .formatted(column.getName()));
             }
             column.getComment().ifPresent(comment -> comments.put(column.getName(), comment));

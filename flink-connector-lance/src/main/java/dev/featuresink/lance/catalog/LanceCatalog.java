@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -112,7 +113,7 @@ final class LanceCatalog extends DirectoryCatalog {
 
     @Override
     public boolean tableExists(ObjectPath name) {
-        ObjectPath table = HistoryTable.ownerOf(name).orElse(name);
+        ObjectPath table = SystemTable.storedTableOf(name);
         return Warehouse.isAllowed(table) && worded(() -> warehouse().table(table).exists());
     }
 
@@ -128,9 +129,10 @@ final class LanceCatalog extends DirectoryCatalog {
     @Override
     public CatalogBaseTable getTable(ObjectPath table) throws TableNotExistException {
         find(table, false);
-        return HistoryTable.ownerOf(table).isPresent()
-                ? HistoryTable.definition()
-                : describe(table, VersionChoice.LATEST);
+        Function<ObjectPath, CatalogTable> latest = name -> describe(name, VersionChoice.LATEST);
+        return SystemTable.named(table)
+                .map(system -> system.definition(latest))
+                .orElseGet(() -> latest.apply(table));
     }
 
     /** Serves {@code FOR SYSTEM_TIME AS OF}. */
@@ -176,7 +178,11 @@ final class LanceCatalog extends DirectoryCatalog {
         checkExists(name.getDatabaseName());
         SqlTable table =
                 new SqlTable(
-                        "lance", name.getFullName(), plainTable(given), LanceTableFactory.OPTIONS);
+                        "lance",
+                        name.getFullName(),
+                        plainTable(given),
+                        LanceTableFactory.OPTIONS,
+                        false);
         boolean created =
                 worded(
                         () -> {

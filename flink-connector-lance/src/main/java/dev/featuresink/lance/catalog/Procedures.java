@@ -8,6 +8,7 @@ import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
+import dev.featuresink.lance.maintenance.Consumers;
 import dev.featuresink.lance.maintenance.Expiry;
 import dev.featuresink.lance.maintenance.Indexer;
 import dev.featuresink.lance.maintenance.OldVersions;
@@ -37,13 +38,22 @@ public final class Procedures {
 
     private static final Map<String, Function<TableNames, Procedure>> BY_NAME =
             Map.of(
-                    "compact", Compact::new,
-                    "create_index", CreateIndex::new,
-                    "optimize_indexes", OptimizeIndexes::new,
-                    "expire_versions", ExpireVersions::new,
-                    "remove_orphan_files", RemoveOrphanFiles::new,
-                    "create_tag", CreateTag::new,
-                    "rollback", Rollback::new);
+                    "compact",
+                    Compact::new,
+                    "create_index",
+                    CreateIndex::new,
+                    "optimize_indexes",
+                    OptimizeIndexes::new,
+                    "expire_versions",
+                    ExpireVersions::new,
+                    "remove_orphan_files",
+                    RemoveOrphanFiles::new,
+                    "create_tag",
+                    CreateTag::new,
+                    "rollback",
+                    Rollback::new,
+                    "reset_consumer",
+                    ResetConsumer::new);
 
     private Procedures() {}
 
@@ -259,6 +269,35 @@ public final class Procedures {
                             one(
                                     OldVersions.tag(
                                             stored, new VersionChoice(version, null, null), tag)));
+        }
+    }
+
+    /** Makes a consumer go on with another version, or removes it. */
+    @Internal
+    public static final class ResetConsumer extends OnTable {
+        ResetConsumer(TableNames tables) {
+            super(tables);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<next_version BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "consumer_id", type = @DataTypeHint("STRING")) String id,
+                @ArgumentHint(
+                                name = "next_version",
+                                type = @DataTypeHint("BIGINT"),
+                                isOptional = true)
+                        @Nullable Long nextVersion)
+                throws IOException {
+            return with(
+                    find(table),
+                    stored -> {
+                        Consumers.reset(stored, id, nextVersion);
+                        Row result = new Row(1);
+                        result.setField(0, nextVersion);
+                        return new Row[] {result};
+                    });
         }
     }
 

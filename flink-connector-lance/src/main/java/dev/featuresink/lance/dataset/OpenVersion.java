@@ -7,6 +7,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;
 import org.apache.arrow.memory.BufferAllocator;
@@ -39,7 +40,7 @@ public final class OpenVersion implements Closeable {
     private final LanceTable table;
     private final boolean closesTable;
     private final BufferAllocator allocator;
-    private final Dataset dataset;
+    private Dataset dataset;
     private final Queries queries = new Queries(this);
     private Manifest manifest;
 
@@ -151,6 +152,17 @@ public final class OpenVersion implements Closeable {
         run("refresh", Dataset::checkoutLatest);
     }
 
+    /** Moves to another version, and keeps what is known of the files. No scan may be open. */
+    public void moveTo(Manifest version) throws IOException {
+        Dataset moved =
+                call(
+                        "open version " + version.version() + " of",
+                        open -> open.checkoutVersion(version.version()));
+        dataset.close();
+        dataset = moved;
+        manifest = version;
+    }
+
     /** Gives this version a tag. */
     public void tag(String name) throws IOException {
         change("tag a version of", open -> open.tags().create(name, open.version()));
@@ -199,7 +211,24 @@ public final class OpenVersion implements Closeable {
 
     /** Scans with the safeguards of {@link Queries}. */
     public Batches scan(ScanRequest request) throws IOException {
-        return scan(request.options());
+        List<Long> indexes = request.indexes();
+        return indexes == null ? scan(request.options()) : take(indexes, request.options());
+    }
+
+    private Batches take(List<Long> indexes, ScanOptions options) throws IOException {
+        queries.prepare(options);
+        List<String> columns = new ArrayList<>(options.getColumns().orElseThrow());
+        if (options.isWithRowId()) {
+            columns.add("_rowid");
+        }
+        if (options.isWithRowAddress()) {
+            columns.add("_rowaddr");
+        }
+        try {
+            return call("read rows of", open -> new Batches(open.take(indexes, columns), options));
+        } catch (IOException e) {
+            throw FileProbe.naming(queries.fragmentsOf(options), e);
+        }
     }
 
     Batches scan(ScanOptions options) throws IOException {
@@ -225,9 +254,15 @@ public final class OpenVersion implements Closeable {
     /** The batches of one scan. Close it before the table. */
     @Internal
     public final class Batches implements Closeable {
-        private final LanceScanner scanner;
+        private final @Nullable LanceScanner scanner;
         private final ArrowReader reader;
         private final ScanOptions options;
+
+        private Batches(ArrowReader taken, ScanOptions options) {
+            this.options = options;
+            scanner = null;
+            reader = taken;
+        }
 
         private Batches(LanceScanner scanner, ScanOptions options) throws Exception {
             this.options = options;

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.lance.ipc.ScanOptions;
 
 /** What a scan is to read. By default that is every column of every row. */
@@ -13,6 +14,8 @@ public final class ScanRequest {
 
     private final ScanOptions.Builder options =
             new ScanOptions.Builder().batchReadahead(BATCHES_AHEAD);
+
+    private @Nullable List<Long> indexes;
 
     public ScanRequest fragments(List<Integer> ids) {
         options.fragmentIds(ids);
@@ -58,6 +61,25 @@ public final class ScanRequest {
     public ScanRequest limit(long rows) {
         options.limit(rows);
         return this;
+    }
+
+    /** Skips this many of the live rows. Like a limit, it is only for a scan without a filter. */
+    public ScanRequest offset(long rows) {
+        options.offset(rows);
+        return this;
+    }
+
+    /**
+     * Fetches only these rows, in this order. An index counts the live rows of the whole version.
+     * The request must still name the rows' fragments, and can have no filter.
+     */
+    public ScanRequest rowsAt(List<Long> wanted) {
+        indexes = wanted;
+        return this;
+    }
+
+    @Nullable List<Long> indexes() {
+        return indexes;
     }
 
     public ScanRequest batchRows(long rows) {

@@ -15,7 +15,8 @@ public enum Directory {
     FLINK("_flink"),
     STAGING("_flink/staging"),
     EXPIRED("_flink/expired"),
-    PINS("_flink/pins");
+    PINS("_flink/pins"),
+    CONSUMERS("_flink/consumers");
 
     private final String path;
 

@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
  *   <li>It puts on the sinks' receipts what they would learn from the old versions.
  *   <li>It announces the versions as expired. From then on they can't be tagged, restored or built
  *       on.
- *   <li>It reads the tags and pins, which show who came before the announcement.
+ *   <li>It reads the tags, pins and consumers, which show who came before the announcement.
  *   <li>It deletes the manifests, oldest first.
  *   <li>It reads the versions that have been made since, and deletes the files that no surviving
  *       version needs.
@@ -73,7 +73,7 @@ public final class Expiry {
         if (!files.catchUp()) {
             return 0;
         }
-        long oldestKept = oldestKept(retention);
+        long oldestKept = Math.min(oldestKept(retention), Consumers.oldestNeeded(table));
         NavigableMap<Long, FileUse.Summary> old =
                 new TreeMap<>(files.versions().headMap(oldestKept));
         Set<Long> held = new HashSet<>(manifests.tags().values());
@@ -91,6 +91,7 @@ public final class Expiry {
         // Whoever tags a version releases its pin afterwards, so the tags are read after the pins.
         held.addAll(VersionPin.pinnedVersions(table));
         held.addAll(manifests.tags().values());
+        held.addAll(old.tailMap(Consumers.oldestNeeded(table)).keySet());
         List<Long> doomed =
                 old.keySet().stream().filter(version -> !held.contains(version)).toList();
         for (long version : doomed) {

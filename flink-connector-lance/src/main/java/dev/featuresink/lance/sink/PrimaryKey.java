@@ -2,7 +2,9 @@ package dev.featuresink.lance.sink;
 
 import dev.featuresink.common.Suggestions;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -31,6 +33,21 @@ public record PrimaryKey(RowType rowType, List<String> columns) implements Seria
             }
         }
         columns = List.copyOf(columns);
+    }
+
+    /** Checks the argument of a builder's {@code setPrimaryKey}. */
+    public static List<String> namesOf(String... columns) {
+        if (columns.length == 0 || Set.copyOf(List.of(columns)).size() < columns.length) {
+            throw new IllegalArgumentException(
+                    "A primary key needs one or more different columns.");
+        }
+        return List.of(columns);
+    }
+
+    /** The key's columns, in its order. */
+    public RowType type() {
+        return new RowType(
+                false, Arrays.stream(positions()).mapToObj(rowType.getFields()::get).toList());
     }
 
     int[] positions() {

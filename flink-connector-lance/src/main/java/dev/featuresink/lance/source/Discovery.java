@@ -17,11 +17,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Looks at the table for rows to read. */
-final class Discovery {
+@Internal
+public final class Discovery {
     private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
 
     /** Bounds the state of a source that is far behind. */
@@ -73,7 +75,6 @@ final class Discovery {
     private LanceEnumeratorState follow(
             LanceEnumeratorState known, ManifestFiles versions, Manifest latest)
             throws IOException {
-        Scan.Following following = requireNonNull(scan.following());
         Optional<Manifest> last =
                 latest.version() == known.version()
                         ? Optional.of(latest)
@@ -96,7 +97,7 @@ final class Discovery {
                     manifest.isEmpty() ? Optional.empty() : versions.transactionOf(manifest.get());
             if (transaction.isEmpty()) {
                 passGap(scan, version);
-            } else if (bringsRows(version, transaction.get().operation(), following)) {
+            } else if (bringsRows(scan, version, transaction.get().operation())) {
                 splits.addAll(
                         LanceSplit.of(
                                 manifest.get(), transaction.get().newFragmentsIn(manifest.get())));
@@ -115,7 +116,10 @@ final class Discovery {
         return new LanceEnumeratorState(version, madeAt, splits);
     }
 
-    private boolean bringsRows(long version, OperationKind operation, Scan.Following following) {
+    /** Whether a stream of inserts has rows from a version. Throws if it can't show the version. */
+    public static boolean bringsRows(Scan scan, long version, OperationKind operation) {
+        Scan.Following following = requireNonNull(scan.following());
+        TableLocation location = scan.location();
         switch (operation) {
             case APPEND -> {
                 return true;
@@ -126,7 +130,7 @@ final class Discovery {
             case UPDATE, DELETE -> {
                 if (!following.passesDeletes()) {
                     throw new UnrecoverableException(
-                            "Version %d of table %s deleted or updated rows, which a stream of inserts can't show. Set 'continuous.on-delete' to 'continue' to go on with the rows that each version adds."
+                            "Version %d of table %s deleted or updated rows, which a stream of inserts can't show. Read it with 'scan.changelog', or set 'continuous.on-delete' to 'continue' to go on with the rows that each version adds."
                                     .formatted(version, location));
                 }
                 return true;
@@ -143,7 +147,7 @@ final class Discovery {
     }
 
     /** Stops the job for a version that is gone, unless the user has chosen to lose its rows. */
-    static void passGap(Scan scan, long version) {
+    public static void passGap(Scan scan, long version) {
         String gone =
                 "Version %d of table %s was cleaned up before the source had read it."
                         .formatted(version, scan.location());
@@ -159,7 +163,7 @@ final class Discovery {
         LOG.warn("{} Its rows are left out, as 'continuous.on-gap' says.", gone);
     }
 
-    static UnrecoverableException recreated(TableLocation location) {
+    public static UnrecoverableException recreated(TableLocation location) {
         return new UnrecoverableException(
                 "Table %s is not the one that the source was reading: it was dropped and made again, or the path has changed. Start the job without its state."
                         .formatted(location));

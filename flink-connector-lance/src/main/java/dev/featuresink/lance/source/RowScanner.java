@@ -41,7 +41,7 @@ public final class RowScanner implements Closeable {
      * @param distances the same
      */
     @SuppressWarnings("ArrayRecordComponent") // Batches are never compared.
-    record Batch(ArrowRows rows, long[] addresses, float[] distances) {}
+    public record Batch(ArrowRows rows, long[] addresses, float[] distances) {}
 
     /** {@code request} has all but the columns and the filter. */
     public RowScanner(
@@ -87,7 +87,7 @@ public final class RowScanner implements Closeable {
     }
 
     /** The caller closes its rows, before the table. */
-    Optional<Batch> next() throws IOException {
+    public Optional<Batch> next() throws IOException {
         VectorSchemaRoot batch = batches.next();
         if (batch == null) {
             return Optional.empty();

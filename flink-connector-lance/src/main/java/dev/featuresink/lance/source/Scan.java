@@ -55,6 +55,10 @@ public record Scan(
         return new Scan(loader, some, version, filter, limit, counts, following);
     }
 
+    public Scan at(VersionChoice other) {
+        return new Scan(loader, columns, other, filter, limit, counts, following);
+    }
+
     /** Adds a condition that the rows must meet too. */
     public Scan where(String condition) {
         String all = filter == null ? condition : Operand.join("AND", List.of(filter, condition));

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.source;
 
+import dev.featuresink.common.lanes.LaneSource;
 import dev.featuresink.common.serde.JsonSerializer;
 import dev.featuresink.common.source.RowSourceReader;
 import dev.featuresink.common.source.SplitSource;
@@ -10,6 +11,7 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a scan on Flink's source API. */
 @Internal
@@ -24,26 +26,26 @@ public abstract class ScanSource extends SplitSource<LanceSplit, LanceEnumerator
     private final Scan scan;
 
     protected ScanSource(Scan scan) {
-        super(SPLITS, ENUMERATOR_STATES, scan.following() != null, scan.counts());
+        this(scan, null);
+    }
+
+    /** With {@code ordered}, that source runs in place of the plain scan. */
+    protected ScanSource(Scan scan, @Nullable LaneSource ordered) {
+        super(SPLITS, ENUMERATOR_STATES, scan.following() != null, scan.counts(), ordered);
         this.scan = scan;
     }
 
     @Override
-    public SourceReader<RowData, LanceSplit> createReader(SourceReaderContext context) {
+    protected SourceReader<RowData, LanceSplit> createPlainReader(SourceReaderContext context) {
         return new RowSourceReader<>(
                 new LanceSplitReader(scan, context.metricGroup()), LanceSplit::resumeAt, context);
     }
 
     @Override
-    public SplitEnumerator<LanceSplit, LanceEnumeratorState> createEnumerator(
-            SplitEnumeratorContext<LanceSplit> context) {
-        return restoreEnumerator(context, LanceEnumeratorState.NONE);
-    }
-
-    @Override
-    public SplitEnumerator<LanceSplit, LanceEnumeratorState> restoreEnumerator(
-            SplitEnumeratorContext<LanceSplit> context, LanceEnumeratorState state) {
-        return new LanceEnumerator(scan, context, state);
+    protected SplitEnumerator<LanceSplit, LanceEnumeratorState> createPlainEnumerator(
+            SplitEnumeratorContext<LanceSplit> context, @Nullable LanceEnumeratorState state) {
+        return new LanceEnumerator(
+                scan, context, state == null ? LanceEnumeratorState.NONE : state);
     }
 
     protected final RowType rowType() {

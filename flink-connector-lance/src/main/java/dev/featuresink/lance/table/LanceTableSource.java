@@ -1,10 +1,18 @@
 package dev.featuresink.lance.table;
 
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
+
 import dev.featuresink.common.table.Aggregates;
+import dev.featuresink.common.table.DeclaredTime;
 import dev.featuresink.common.table.FormatTableSource;
 import dev.featuresink.common.table.SqlTable;
+import dev.featuresink.lance.ChangeOptions;
 import dev.featuresink.lance.LanceSource;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.changes.Changelog;
+import dev.featuresink.lance.changes.LanceLanes;
+import dev.featuresink.lance.changes.VersionRange;
 import dev.featuresink.lance.filter.Filters;
 import dev.featuresink.lance.filter.Operand;
 import dev.featuresink.lance.lookup.KeyLookup;
@@ -12,39 +20,73 @@ import dev.featuresink.lance.source.Scan;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.connector.source.lookup.FullCachingLookupProvider;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** A SQL table's scans and refreshPolicy. */
-class LanceTableSource extends FormatTableSource<Scan> implements LookupTableSource {
+/** A SQL table's scans and lookups. */
+class LanceTableSource extends FormatTableSource<Scan>
+        implements LookupTableSource, SupportsReadingMetadata {
 
     /** Null if the client can't reach the table. No filter is pushed down then. */
     private @Nullable Schema stored;
+
+    private @Nullable VersionRange range;
+    private @Nullable Changelog changelog;
 
     LanceTableSource(SqlTable table) {
         super(table);
     }
 
+    /** The planner goes by the interfaces of a source, so each set of them needs a class. */
+    private static final class InEventTime extends LanceTableSource implements TakesWatermarks {
+        InEventTime(SqlTable table) {
+            super(table);
+        }
+    }
+
+    /** For the subclasses that make the watermarks themselves. */
+    interface TakesWatermarks extends SupportsWatermarkPushDown, SupportsSourceWatermark {}
+
+    public final void applyWatermark(WatermarkStrategy<RowData> strategy) {
+        readIn(
+                DeclaredTime.ofRows(
+                        table.definition().getResolvedSchema(), scan().columns(), strategy));
+    }
+
+    public final void applySourceWatermark() {
+        readIn(DeclaredTime.ofWriter(table.definition().getResolvedSchema()));
+    }
+
     /** With vector search, if this Flink has it. */
     static LanceTableSource of(SqlTable table) {
         String search = "/org/apache/flink/table/connector/source/VectorSearchTableSource.class";
-        return ScanTableSource.class.getResource(search) == null
-                ? new LanceTableSource(table)
-                : SearchableTableSource.create(table);
+        if (ScanTableSource.class.getResource(search) != null) {
+            return SearchableTableSource.create(table);
+        }
+        return table.pushesWatermarkDown() ? new InEventTime(table) : new LanceTableSource(table);
     }
 
     @Override
     protected final Scan wholeScan() {
         Scan whole = LanceSourceOptions.scan(table.options(), table.columns());
+        range = ChangeOptions.range(table.options(), whole);
+        changelog = SqlChangelog.of(table, whole);
         stored = LanceSourceOptions.storedSchema(whole).orElse(null);
         return whole;
     }
@@ -56,12 +98,37 @@ class LanceTableSource extends FormatTableSource<Scan> implements LookupTableSou
 
     @Override
     protected final boolean isWhole() {
-        return scan().isWhole();
+        // A read in lanes takes no filter and no count.
+        return scan().isWhole() && !lanes().areNeeded();
+    }
+
+    private LanceLanes lanes() {
+        return new LanceLanes(
+                scan(), requireNonNull(range), requireNonNull(changelog), eventTime());
+    }
+
+    @Override
+    protected final ChangelogMode kinds() {
+        return SqlChangelog.kindsOf(lanes().changelog());
+    }
+
+    @Override
+    public final Map<String, DataType> listReadableMetadata() {
+        return SqlChangelog.metadata();
+    }
+
+    @Override
+    public final void applyReadableMetadata(List<String> keys, DataType producedType) {
+        changelog = lanes().changelog().with(SqlChangelog.metadataNamed(keys));
     }
 
     @Override
     protected final LanceSource source() {
-        return new LanceSource(scan());
+        LanceLanes lanes = lanes();
+        checkState(
+                !lanes.areNeeded() || (scan().filter() == null && scan().isWhole()),
+                "The planner has narrowed a scan before it gave it a watermark.");
+        return new LanceSource(lanes);
     }
 
     @Override
@@ -126,7 +193,7 @@ class LanceTableSource extends FormatTableSource<Scan> implements LookupTableSou
 
     @Override
     public void applyLimit(long limit) {
-        if (!scan().counts() && scan().following() == null) {
+        if (!scan().counts() && scan().following() == null && !lanes().areNeeded()) {
             narrowTo(scan().limitTo(limit));
         }
     }
@@ -145,6 +212,8 @@ class LanceTableSource extends FormatTableSource<Scan> implements LookupTableSou
     protected final LanceTableSource duplicate() {
         LanceTableSource copy = of(table);
         copy.stored = stored;
+        copy.range = range;
+        copy.changelog = changelog;
         return copy;
     }
 }

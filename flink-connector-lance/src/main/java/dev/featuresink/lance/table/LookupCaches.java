@@ -25,7 +25,7 @@ import org.apache.flink.table.connector.source.lookup.cache.trigger.PeriodicCach
 import org.apache.flink.table.connector.source.lookup.cache.trigger.TimedCacheReloadTrigger;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Flink's standard options for caching refreshPolicy. */
+/** Flink's standard options for caching lookups. */
 final class LookupCaches {
     private static final List<ConfigOption<?>> STANDARD =
             List.of(
@@ -54,7 +54,7 @@ final class LookupCaches {
                         text ->
                                 Optional.of(
                                         Configuration.fromMap(Map.of(key, text)).get(standard))),
-                "One of Flink's standard options for caching refreshPolicy.");
+                "One of Flink's standard options for caching lookups.");
     }
 
     static LookupTableSource.LookupRuntimeProvider provider(

@@ -11,14 +11,23 @@ import org.apache.flink.table.connector.source.search.VectorSearchFunctionProvid
 import org.apache.flink.table.types.logical.RowType;
 
 /** Adds {@code VECTOR_SEARCH}. Only Flink 2.2 and later can load this class. */
-final class SearchableTableSource extends LanceTableSource implements VectorSearchTableSource {
+class SearchableTableSource extends LanceTableSource implements VectorSearchTableSource {
     private SearchableTableSource(SqlTable table) {
         super(table);
     }
 
     /** With the plain type as its result, a caller is verified without loading this class. */
     static LanceTableSource create(SqlTable table) {
-        return new SearchableTableSource(table);
+        return table.pushesWatermarkDown()
+                ? new InEventTime(table)
+                : new SearchableTableSource(table);
+    }
+
+    private static final class InEventTime extends SearchableTableSource
+            implements TakesWatermarks {
+        InEventTime(SqlTable table) {
+            super(table);
+        }
     }
 
     @Override

@@ -1,7 +1,9 @@
 package dev.featuresink.lance.differential;
 
+import dev.featuresink.common.lanes.LaneRun;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.LanceSource;
 import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.TableLoader;
@@ -90,6 +92,26 @@ final class Connector {
     void optimizeIndexes() throws IOException {
         try (ObjectStore store = table.openStore()) {
             new Indexer(TableLoader.of(table).loadOn(store)).update(List.of(), 1);
+        }
+    }
+
+    /** Gives every change since the table was made, with the old images. */
+    void changes(int readers, Consumer<RowData> action) throws Exception {
+        LanceSource source =
+                LanceSource.builder()
+                        .setPath(table.toString())
+                        .setSchema(plan.type())
+                        .setPrimaryKey("id")
+                        .setOption("scan.changelog", "full")
+                        .setOption("scan.after-version", "0")
+                        .build();
+        try (LaneRun run = new LaneRun(source, readers)) {
+            run.until(
+                    () -> {
+                        run.emitted().forEach(change -> action.accept(change.row()));
+                        run.emitted().clear();
+                        return run.hasEnded();
+                    });
         }
     }
 

@@ -5,8 +5,10 @@ import static dev.featuresink.lance.arrow.write.RandomTable.pick;
 import dev.featuresink.lance.testing.DirectJob;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
@@ -66,6 +68,30 @@ final class Trial {
         readAll();
         query(onK());
         query(onIds());
+        replayChanges();
+    }
+
+    /** A changelog reads ranges and scattered rows, of old versions too. */
+    private void replayChanges() throws Exception {
+        steps.accept("changelog");
+        int[][] rows = new int[ids][];
+        connector.changes(
+                1 + random.nextInt(2),
+                change -> {
+                    int[] row = model.digest(change);
+                    boolean adds =
+                            change.getRowKind() == RowKind.INSERT
+                                    || change.getRowKind() == RowKind.UPDATE_AFTER;
+                    if (!Arrays.equals(rows[row[TablePlan.ID]], adds ? null : row)) {
+                        throw new AssertionError(
+                                "The change %s of row %d doesn't fit the row before."
+                                        .formatted(change.getRowKind(), row[TablePlan.ID]));
+                    }
+                    rows[row[TablePlan.ID]] = adds ? row : null;
+                });
+        Model.Comparison comparison = model.new Comparison(id -> true, true);
+        Arrays.stream(rows).filter(Objects::nonNull).forEach(comparison::accept);
+        comparison.finish();
     }
 
     private void write(DirectJob sink, int firstId, int rows, int stride, int commits)

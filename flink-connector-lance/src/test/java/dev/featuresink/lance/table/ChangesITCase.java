@@ -96,7 +96,8 @@ class ChangesITCase {
                                 "lance",
                                 "t",
                                 new ResolvedCatalogTable(declared, schema),
-                                LanceTableFactory.OPTIONS));
+                                LanceTableFactory.OPTIONS,
+                                true));
 
         assertThat(
                         sink.applyDeleteFilters(

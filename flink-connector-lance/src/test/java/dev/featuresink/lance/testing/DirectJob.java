@@ -106,6 +106,11 @@ public final class DirectJob implements AutoCloseable {
                 : value instanceof float[] vector ? new GenericArrayData(vector) : value;
     }
 
+    public DirectJob advance(long watermark) {
+        chain.advance(watermark);
+        return this;
+    }
+
     /** A barrier whose checkpoint is aborted before it reaches the aggregator. */
     public DirectJob abortCheckpoint() throws IOException {
         chain.add(

@@ -38,9 +38,20 @@ final class Discovery {
 
     /** The round after {@code previous}, or the first round for null. Empty if no rows are new. */
     Optional<RoundSplits> after(@Nullable Round previous) throws IOException {
+        Optional<Round> round =
+                shapeNow()
+                        .flatMap(
+                                shape ->
+                                        previous == null
+                                                ? Optional.of(first(shape))
+                                                : next(previous, shape));
+        return round.isEmpty() ? Optional.empty() : Optional.of(resolve(round.get()));
+    }
+
+    /** The table's shape, or nothing while an append hides it. */
+    Optional<List<Long>> shapeNow() throws IOException {
         GroupMetadata group = table.store().read();
-        Scan.Following following = scan.following();
-        if (following != null && !group.consolidated()) {
+        if (scan.following() != null && !group.consolidated()) {
             // xarray removes the consolidated metadata while it appends. It enlarges the arrays
             // before it fills them, so their shapes now may include unwritten rows.
             LOG.warn(
@@ -48,17 +59,23 @@ final class Discovery {
                     table.store());
             return Optional.empty();
         }
-        List<Long> shape = table.shapeIn(group);
-        if (previous == null) {
-            boolean skips = following != null && following.skipsPresent() && !shape.isEmpty();
-            return Optional.of(resolve(new Round(shape, 0, skips ? shape.get(0) : 0, 0)));
-        }
+        return Optional.of(table.shapeIn(group));
+    }
+
+    Round first(List<Long> shape) {
+        Scan.Following following = scan.following();
+        boolean skips = following != null && following.skipsPresent() && !shape.isEmpty();
+        return new Round(shape, 0, skips ? shape.get(0) : 0, 0);
+    }
+
+    /** The growth along the first dimension that is now longer. */
+    Optional<Round> next(Round previous, List<Long> shape) {
         checkNotShrunk(previous.shape(), shape);
         for (int axis = 0; axis < shape.size(); axis++) {
             List<Long> grown = new ArrayList<>(previous.shape());
             long from = grown.set(axis, shape.get(axis));
             if (from < shape.get(axis)) {
-                return Optional.of(resolve(new Round(grown, axis, from, 0)));
+                return Optional.of(new Round(grown, axis, from, 0));
             }
         }
         return Optional.empty();
@@ -73,7 +90,7 @@ final class Discovery {
         return resolve(round);
     }
 
-    private void checkNotShrunk(List<Long> before, List<Long> now) {
+    void checkNotShrunk(List<Long> before, List<Long> now) {
         if (IntStream.range(0, now.size()).anyMatch(axis -> now.get(axis) < before.get(axis))) {
             throw new UnrecoverableException(
                     "%s has shrunk from %s to %s along %s, so it was rewritten. Submit the job again, without its state."
@@ -81,7 +98,8 @@ final class Discovery {
         }
     }
 
-    private RoundSplits resolve(Round round) throws IOException {
+    /** The rows of a round that pass the filters. */
+    List<Ranges> filteredBox(Round round) throws IOException {
         List<Ranges> box = new ArrayList<>(round.box());
         try (ObjectStore store = table.store().location().openStore()) {
             for (Filter filter : scan.filters()) {
@@ -89,6 +107,11 @@ final class Discovery {
                 box.set(axis, filter.select(box.get(axis), store, listener));
             }
         }
+        return box;
+    }
+
+    private RoundSplits resolve(Round round) throws IOException {
+        List<Ranges> box = filteredBox(round);
         if (!scan.aggregates().isEmpty()) {
             List<List<Ranges>> whole = box.stream().map(List::of).toList();
             return new RoundSplits(round, whole, Math.min(1, Ranges.volume(box)), 0);

@@ -3,6 +3,7 @@ package dev.featuresink.zarr.source;
 import dev.featuresink.zarr.format.ChunkReader;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 
 /** Counts the chunks that one thread reads. */
 record ReadMetrics(Counter chunks, Counter compressedBytes, Counter decodedBytes)
@@ -19,5 +20,15 @@ record ReadMetrics(Counter chunks, Counter compressedBytes, Counter decodedBytes
         chunks.inc();
         compressedBytes.inc(stored);
         decodedBytes.inc(decoded);
+    }
+
+    /** The same for a reader, which also has Flink's standard count of bytes. */
+    static ChunkReader.Listener ofReader(SourceReaderMetricGroup group) {
+        ReadMetrics chunks = in(group);
+        Counter numBytesIn = group.getIOMetricGroup().getNumBytesInCounter();
+        return (storedBytes, decodedBytes) -> {
+            chunks.chunkRead(storedBytes, decodedBytes);
+            numBytesIn.inc(storedBytes);
+        };
     }
 }

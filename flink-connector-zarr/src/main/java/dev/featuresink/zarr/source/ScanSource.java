@@ -1,10 +1,13 @@
 package dev.featuresink.zarr.source;
 
+import dev.featuresink.common.lanes.LaneSource;
+import dev.featuresink.common.lanes.SourceTime;
 import dev.featuresink.common.serde.JsonSerializer;
 import dev.featuresink.common.source.RowSourceReader;
 import dev.featuresink.common.source.SplitSource;
 import dev.featuresink.common.storage.ObjectStore;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -13,6 +16,7 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a scan on Flink's source API. */
 @Internal
@@ -27,31 +31,41 @@ public abstract class ScanSource extends SplitSource<ZarrSplit, ZarrEnumeratorSt
     private final Scan scan;
 
     protected ScanSource(Scan scan) {
-        super(SPLITS, ENUMERATOR_STATES, scan.following() != null, !scan.aggregates().isEmpty());
+        this(scan, null);
+    }
+
+    protected ScanSource(Scan scan, @Nullable SourceTime eventTime) {
+        super(
+                SPLITS,
+                ENUMERATOR_STATES,
+                scan.following() != null,
+                !scan.aggregates().isEmpty(),
+                eventTime == null ? null : new LaneSource(new ZarrLanes(scan, eventTime)));
         this.scan = scan;
     }
 
     @Override
-    public SourceReader<RowData, ZarrSplit> createReader(SourceReaderContext context)
-            throws IOException {
-        ObjectStore store = scan.table().store().location().openStore();
-        return new RowSourceReader<>(
-                new ZarrSplitReader(scan, store, context.metricGroup()),
-                ZarrSplit::resumeAt,
-                context);
+    protected SourceReader<RowData, ZarrSplit> createPlainReader(SourceReaderContext context) {
+        try {
+            ObjectStore store = scan.table().store().location().openStore();
+            return new RowSourceReader<>(
+                    new ZarrSplitReader(scan, store, context.metricGroup()),
+                    ZarrSplit::resumeAt,
+                    context);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
     }
 
     @Override
-    public SplitEnumerator<ZarrSplit, ZarrEnumeratorState> createEnumerator(
-            SplitEnumeratorContext<ZarrSplit> context) {
-        return restoreEnumerator(
-                context, new ZarrEnumeratorState(scan.signature(), null, 0, 0, List.of()));
-    }
-
-    @Override
-    public SplitEnumerator<ZarrSplit, ZarrEnumeratorState> restoreEnumerator(
-            SplitEnumeratorContext<ZarrSplit> context, ZarrEnumeratorState state) {
-        return new ZarrEnumerator(scan, context, state);
+    protected SplitEnumerator<ZarrSplit, ZarrEnumeratorState> createPlainEnumerator(
+            SplitEnumeratorContext<ZarrSplit> context, @Nullable ZarrEnumeratorState state) {
+        return new ZarrEnumerator(
+                scan,
+                context,
+                state == null
+                        ? new ZarrEnumeratorState(scan.signature(), null, 0, 0, List.of())
+                        : state);
     }
 
     protected final RowType rowType() {

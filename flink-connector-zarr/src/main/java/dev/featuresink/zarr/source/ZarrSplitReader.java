@@ -7,7 +7,6 @@ import dev.featuresink.zarr.format.ChunkReader;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 import org.apache.flink.table.data.RowData;
 
@@ -27,13 +26,7 @@ final class ZarrSplitReader extends RowSplitReader<ZarrSplit> {
     ZarrSplitReader(Scan scan, ObjectStore store, SourceReaderMetricGroup metricGroup) {
         this.scan = scan;
         this.store = store;
-        ReadMetrics chunkMetrics = ReadMetrics.in(metricGroup);
-        Counter numBytesIn = metricGroup.getIOMetricGroup().getNumBytesInCounter();
-        this.metrics =
-                (storedBytes, decodedBytes) -> {
-                    chunkMetrics.chunkRead(storedBytes, decodedBytes);
-                    numBytesIn.inc(storedBytes);
-                };
+        this.metrics = ReadMetrics.ofReader(metricGroup);
         this.loader = new TileLoader(scan.table(), store, metrics, scan.following() != null);
         this.rows = new TileRows(scan.table());
     }

@@ -27,6 +27,6 @@ public final class ZarrTableFactory extends FormatTableFactory {
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
-        return new ZarrTableSource(tableOf(context));
+        return ZarrTableSource.of(tableOf(context));
     }
 }

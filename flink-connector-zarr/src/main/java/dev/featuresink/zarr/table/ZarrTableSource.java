@@ -1,6 +1,7 @@
 package dev.featuresink.zarr.table;
 
 import dev.featuresink.common.table.Aggregates;
+import dev.featuresink.common.table.DeclaredTime;
 import dev.featuresink.common.table.FormatTableSource;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.zarr.ZarrSource;
@@ -13,15 +14,39 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 
 /** A SQL table's scan, which takes over what coordinates and shapes alone can answer. */
-final class ZarrTableSource extends FormatTableSource<Scan> {
-    ZarrTableSource(SqlTable table) {
+class ZarrTableSource extends FormatTableSource<Scan> {
+    private ZarrTableSource(SqlTable table) {
         super(table);
+    }
+
+    static ZarrTableSource of(SqlTable table) {
+        return table.pushesWatermarkDown() ? new InEventTime(table) : new ZarrTableSource(table);
+    }
+
+    /** The planner goes by the interfaces of a source, so each set of them needs a class. */
+    private static final class InEventTime extends ZarrTableSource
+            implements SupportsWatermarkPushDown {
+        InEventTime(SqlTable table) {
+            super(table);
+        }
+
+        @Override
+        public void applyWatermark(WatermarkStrategy<RowData> strategy) {
+            readIn(
+                    DeclaredTime.ofRows(
+                            table.definition().getResolvedSchema(),
+                            scan().table().rowType(),
+                            strategy));
+        }
     }
 
     @Override
@@ -36,7 +61,7 @@ final class ZarrTableSource extends FormatTableSource<Scan> {
 
     @Override
     protected ZarrSource source() {
-        return new ZarrSource(scan());
+        return new ZarrSource(scan(), eventTime());
     }
 
     @Override
@@ -59,7 +84,7 @@ final class ZarrTableSource extends FormatTableSource<Scan> {
 
     @Override
     public void applyLimit(long limit) {
-        if (scan().aggregates().isEmpty()) {
+        if (scan().aggregates().isEmpty() && eventTime() == null) {
             narrowTo(scan().limitTo(limit));
         }
     }
@@ -91,6 +116,6 @@ final class ZarrTableSource extends FormatTableSource<Scan> {
 
     @Override
     protected ZarrTableSource duplicate() {
-        return new ZarrTableSource(table);
+        return of(table);
     }
 }

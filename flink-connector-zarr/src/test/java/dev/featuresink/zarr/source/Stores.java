@@ -45,7 +45,10 @@ public final class Stores {
 
     /** Copies a store into a directory, over what is there, with the root's metadata last. */
     public static Path copy(String name, Path target) throws IOException, InterruptedException {
-        Path store = path(name);
+        return copy(path(name), target);
+    }
+
+    static Path copy(Path store, Path target) throws IOException {
         try (Stream<Path> files = Files.walk(store)) {
             for (Path file :
                     files.filter(Files::isRegularFile)
