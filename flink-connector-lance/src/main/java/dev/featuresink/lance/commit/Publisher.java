@@ -15,7 +15,6 @@ import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -144,7 +143,7 @@ public final class Publisher {
                 table.store().delete(List.of(key));
                 return new Outcome.Unknown(movedOn());
             }
-            updateHint(next);
+            table.updateHint(version);
             return new Outcome.Landed(next, true);
         }
         if (isInFreedNumber(next)) {
@@ -219,14 +218,6 @@ public final class Publisher {
                 && transaction.isPresent()
                 && table.store().sizes(List.of(transaction.get())).isEmpty()
                 && manifests.namingOf(onBase.base()).isEmpty();
-    }
-
-    /** Lance would take a stale hint for the latest version, if a tag keeps that one. */
-    private void updateHint(Manifest latest) throws IOException {
-        if (table.store().read(ManifestFiles.HINT).isPresent()) {
-            String hint = "{\"version\":" + latest.version() + "}";
-            table.store().put(ManifestFiles.HINT, hint.getBytes(StandardCharsets.UTF_8));
-        }
     }
 
     private static Outcome refuse(StagedVersion staged, IOException reason) {

@@ -3,12 +3,13 @@ package dev.featuresink.lance.dataset;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.LatestOnDisk;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.nio.charset.StandardCharsets;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -32,6 +33,7 @@ public final class LanceTable implements Closeable {
     private final TableLocation location;
     private final ObjectStore store;
     private final ManifestFiles manifests;
+    private final @Nullable LatestOnDisk onDisk;
 
     /** The last state that was read. Its schema serves later versions with the same fields. */
     private @Nullable TableState lastState;
@@ -40,6 +42,7 @@ public final class LanceTable implements Closeable {
         this.location = location;
         this.store = store;
         this.manifests = new ManifestFiles(location, store);
+        onDisk = location.localPath().map(path -> new LatestOnDisk(path, manifests)).orElse(null);
     }
 
     /** What has loaded Lance's native library, or will. */
@@ -151,10 +154,8 @@ public final class LanceTable implements Closeable {
 
     /** The number of the latest version, unless no table is found. */
     public OptionalLong latestVersion() throws IOException {
-        Optional<Path> local = location.localPath();
-        if (local.isPresent()) {
-            NavigableSet<Long> all = manifests.listOnDisk(local.get());
-            return all.isEmpty() ? OptionalLong.empty() : OptionalLong.of(all.last());
+        if (onDisk != null) {
+            return onDisk.version();
         }
         // On an object store Lance needs only the first page of the listing.
         ReadOptions options =
@@ -171,6 +172,21 @@ public final class LanceTable implements Closeable {
                 return OptionalLong.empty();
             }
             throw location.failure("open", e);
+        }
+    }
+
+    /**
+     * Call it right after {@link #latestVersion} has given this version. Lance would take a stale
+     * hint for the latest version, if a tag keeps that one.
+     */
+    public void updateHint(long latest) throws IOException {
+        if (store.read(ManifestFiles.HINT).isPresent()) {
+            store.put(
+                    ManifestFiles.HINT,
+                    ("{\"version\":" + latest + "}").getBytes(StandardCharsets.UTF_8));
+            if (onDisk != null) {
+                onDisk.overlookOwnChange();
+            }
         }
     }
 

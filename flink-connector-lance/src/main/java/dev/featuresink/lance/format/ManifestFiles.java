@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,8 +31,8 @@ public final class ManifestFiles {
     /** Lance's note of the latest version, for stores whose listings have no order. */
     public static final String HINT = Directory.VERSIONS.key("latest_version_hint.json");
 
-    private static final Pattern NAME = Pattern.compile("(\\d{1,20})\\.manifest");
-    private static final int INVERTED_DIGITS = 20;
+    static final Pattern NAME = Pattern.compile("(\\d{1,20})\\.manifest");
+    static final int INVERTED_DIGITS = 20;
 
     private final TableLocation location;
     private final ObjectStore store;
@@ -71,15 +70,7 @@ public final class ManifestFiles {
         return versionsAmong(store.list(Directory.VERSIONS.path(), ""));
     }
 
-    /**
-     * The same for a table on a file system, without asking for each entry whether it is a file.
-     */
-    public NavigableSet<Long> listOnDisk(Path table) throws IOException {
-        String[] names = table.resolve(Directory.VERSIONS.path()).toFile().list();
-        return names == null ? list() : versionsAmong(List.of(names));
-    }
-
-    private static NavigableSet<Long> versionsAmong(List<String> files) {
+    static NavigableSet<Long> versionsAmong(List<String> files) {
         NavigableSet<Long> versions = new TreeSet<>();
         for (String file : files) {
             Matcher name = NAME.matcher(file);
