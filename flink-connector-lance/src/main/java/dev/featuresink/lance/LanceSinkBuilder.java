@@ -11,7 +11,6 @@ import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
 import java.util.List;
-import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.MemorySize;
@@ -34,11 +33,7 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
      * the key's row, and a {@code DELETE} or an {@code UPDATE_BEFORE} removes it.
      */
     public LanceSinkBuilder<T> setPrimaryKey(String... columns) {
-        if (columns.length == 0 || Set.copyOf(List.of(columns)).size() < columns.length) {
-            throw new IllegalArgumentException(
-                    "A primary key needs one or more different columns.");
-        }
-        primaryKey = List.of(columns);
+        primaryKey = PrimaryKey.namesOf(columns);
         return this;
     }
 

@@ -13,6 +13,7 @@ import dev.featuresink.lance.testing.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.Test;
@@ -77,6 +79,9 @@ class ManualITCase {
                         ROOT.resolve(
                                 "flink-connector-lance/src/test/java/dev/featuresink/lance/ManualITCase.java"));
         assertThat(source).containsIgnoringWhitespaces(snippets("reading.md", "java").get(0));
+        for (String page : List.of("event-time.md", "changelog.md")) {
+            assertThat(source).containsIgnoringWhitespaces(snippets(page, "java").get(0));
+        }
         assertThat(snippets("log.md", "java").get(0).lines())
                 .allSatisfy(line -> assertThat(source).containsIgnoringWhitespaces(line));
     }
@@ -111,6 +116,53 @@ class ManualITCase {
             assertThat(history).hasSize(2);
             assertThat(files).hasSize(1);
         }
+    }
+
+    @Test
+    void eventTime() throws Exception {
+        assertThat(run("event-time.md"))
+                .containsExactly(List.of("11, 30", "9, 10"), List.of("10, 15", "9, 5"));
+
+        String path = data.resolve("lake/delays.lance").toString();
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+        LanceSource source =
+                LanceSource.builder()
+                        .setPath(path)
+                        .setEventTime("t", Duration.ofMinutes(1))
+                        .build();
+        DataStream<RowData> rows =
+                env.fromSource(source, WatermarkStrategy.noWatermarks(), "delays");
+
+        assertThat(
+                        rows.map(row -> row.getInt(1))
+                                .windowAll(TumblingEventTimeWindows.of(Duration.ofHours(1)))
+                                .sum(0)
+                                .executeAndCollect(9))
+                .containsExactly(20, 30);
+    }
+
+    @Test
+    void theChangelog() throws Exception {
+        assertThat(run("changelog.md"))
+                .containsExactly(
+                        List.of("+U[1, Oslo]", "-U[1, Paris]"),
+                        List.of("3, +U, 1, Oslo", "3, -U, 1, Paris"));
+
+        String path = data.resolve("lake/users.lance").toString();
+        LanceSource source =
+                LanceSource.builder()
+                        .setPath(path)
+                        .setPrimaryKey("id")
+                        .setOption("scan.changelog", "upsert")
+                        .setDiscoveryInterval(Duration.ofSeconds(1))
+                        .build();
+
+        assertThat(
+                        StreamExecutionEnvironment.getExecutionEnvironment()
+                                .fromSource(source, WatermarkStrategy.noWatermarks(), "users")
+                                .map(row -> row.getString(1).toString())
+                                .executeAndCollect(2))
+                .containsExactlyInAnyOrder("Oslo", "Rome");
     }
 
     @Test

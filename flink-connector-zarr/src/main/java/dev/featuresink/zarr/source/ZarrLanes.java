@@ -14,7 +14,7 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Reads a store in event time. */
 record ZarrLanes(Scan scan, SourceTime eventTime) implements LaneFormat<ZarrCursor> {
-    private static final VersionedJson<ZarrCursor> CURSORS =
+    static final VersionedJson<ZarrCursor> CURSORS =
             new VersionedJson<>("zarr-cursor", 1, ZarrCursor.class);
 
     @Override

@@ -106,6 +106,17 @@ class EventTimeITCase {
     }
 
     @Test
+    void aCursorOfFormatVersion1IsRead() {
+        String stored =
+                """
+                {"format":"zarr-cursor","formatVersion":1,"round":{"shape":[9,4],"axis":0,"from":7,"blocksPerSplit":0},"emitted":true}\
+                """;
+
+        assertThat(ZarrLanes.CURSORS.decode(stored, ""))
+                .isEqualTo(new ZarrCursor(new Round(List.of(9L, 4L), 0, 7, 0), true));
+    }
+
+    @Test
     void sqlWindowsCountEveryRow() throws Exception {
         TableEnvironment tables = TableEnvironment.create(EnvironmentSettings.inStreamingMode());
         tables.getConfig()
