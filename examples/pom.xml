@@ -170,6 +170,13 @@
       </properties>
     </profile>
     <profile>
+      <id>training-set</id>
+      <properties>
+        <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/training-set.sql examples/sql/training-set-batch.sql</example.command>
+        <example.phase>compile</example.phase>
+      </properties>
+    </profile>
+    <profile>
       <id>log-server</id>
       <properties>
         <example.command>dev.featuresink.examples.server.LogServer</example.command>

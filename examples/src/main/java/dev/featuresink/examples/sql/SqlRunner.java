@@ -19,8 +19,8 @@ import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 
 /**
- * Runs the statements of a SQL script one after another, and prints what each job found or
- * committed. Its SET statements hold for all of it.
+ * Runs the statements of SQL scripts one after another, and prints what each job found or
+ * committed. Each script has a session of its own, and its SET statements hold for all of it.
  */
 public final class SqlRunner {
     // Everything up to a semicolon that is outside comments and quotes.
@@ -37,10 +37,17 @@ public final class SqlRunner {
 
     public static void main(String[] args) {
         try {
-            if (args.length != 1) {
-                throw new IllegalArgumentException("Name one SQL script, and nothing else.");
+            if (args.length == 0) {
+                throw new IllegalArgumentException("Name one or more SQL scripts.");
             }
-            run(Files.readString(Path.of(args[0])));
+            // All are read first, so that a wrong name stops the run before anything is written.
+            List<String> scripts = new ArrayList<>();
+            for (String file : args) {
+                scripts.add(Files.readString(Path.of(file)));
+            }
+            for (String script : scripts) {
+                run(script);
+            }
         } catch (Exception failure) {
             System.exit(Failures.report(failure));
         }

@@ -24,6 +24,13 @@ public final class Python {
         return OutsidePrograms.outputOf(commandWithZarr(script, arguments));
     }
 
+    /** Like {@link #run}, with pandas beside pylance. */
+    public static String runWithPandas(String script, String... arguments)
+            throws IOException, InterruptedException {
+        return OutsidePrograms.outputOf(
+                command(OutsidePrograms.installed("pandas/bin/python"), script, arguments));
+    }
+
     /** What {@link #runWithZarr} starts, for a script that runs beside the test. */
     public static ProcessBuilder commandWithZarr(String script, String... arguments) {
         return command(OutsidePrograms.zarrPython(), script, arguments);
