@@ -180,6 +180,28 @@
       </dependencies>
     </profile>
     <profile>
+      <!-- Flink's JDBC connector, with PostgreSQL's driver. -->
+      <id>postgres-connector</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-connector-jdbc-postgres</artifactId>
+          <version>${release}</version>
+          <exclusions>
+            <exclusion>
+              <groupId>org.apache.flink</groupId>
+              <artifactId>flink-connector-base</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <version>42.7.15</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- A broker. -->
       <id>kafka</id>
       <dependencies>
