@@ -123,6 +123,18 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>org.apache.paimon</groupId>
+          <artifactId>paimon-flink-2.2</artifactId>
+          <version>2.1.0</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
           <groupId>org.apache.hadoop</groupId>
           <artifactId>hadoop-client-api</artifactId>
           <version>${hadoop.version}</version>

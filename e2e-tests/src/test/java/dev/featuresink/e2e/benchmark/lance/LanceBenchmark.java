@@ -34,7 +34,8 @@ public final class LanceBenchmark implements Callable<Integer> {
         MEMORY,
         CLUSTER,
         SCANS,
-        UPSERTS
+        UPSERTS,
+        CHANGELOG
     }
 
     public static void main(String[] args) {
@@ -65,6 +66,7 @@ public final class LanceBenchmark implements Callable<Integer> {
                 case CLUSTER -> StockTaskManager.run(settings);
                 case SCANS -> Scans.run(settings);
                 case UPSERTS -> UpsertCosts.run(settings);
+                case CHANGELOG -> Changelogs.run(settings);
             }
         }
         return 0;
