@@ -1,5 +1,6 @@
 package dev.featuresink.lance;
 
+import org.apache.flink.configuration.MemorySize;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
@@ -32,6 +33,9 @@ public final class ChangeOptions {
                     "scan.changelog.key",
                     ValueType.NAMES,
                     "The key of a changelog, for a table that declares no PRIMARY KEY.");
+    private static final Option<MemorySize> CACHE_SIZE =
+            Option.of("scan.changelog.cache-size", ValueType.sizeFrom(MemorySize.ZERO), "The heap in which each reader keeps the rows that it has emitted, so that it need not read them again when they change.")
+                    .withDefault("64 mb");
     static final Option<Long> AFTER_VERSION =
             Option.of(
                     "scan.after-version",
@@ -60,7 +64,7 @@ public final class ChangeOptions {
                     .withDefault("7 d");
 
     static final List<Option<?>> ALL =
-            List.of(CHANGELOG, KEY, AFTER_VERSION, END_VERSION, CONSUMER_ID, CONSUMER_LIFETIME);
+            List.of(CHANGELOG, KEY, CACHE_SIZE, AFTER_VERSION, END_VERSION, CONSUMER_ID, CONSUMER_LIFETIME);
 
     private ChangeOptions() {}
 
@@ -105,11 +109,9 @@ public final class ChangeOptions {
         Changelog.Mode mode = options.get(CHANGELOG);
         Optional<List<String>> given = options.find(KEY);
         if (mode == Changelog.Mode.NONE) {
-            refuseIf(
-                    given.isPresent(),
-                    "A changelog's key has no effect without a changelog. Set 'scan.changelog' to"
+            refuseIf(!options.textsOf(List.of(KEY, CACHE_SIZE)).isEmpty(), "The 'scan.changelog.*' options have no effect without a changelog. Set 'scan.changelog' to"
                             + " 'upsert' or 'full'.");
-            return new Changelog(mode, RowType.of(), List.of(), false);
+            return new Changelog(mode, RowType.of(), List.of(), false, 0);
         }
         refuseIf(
                 given.isPresent()
@@ -128,7 +130,7 @@ public final class ChangeOptions {
                 "A changelog shows deletes and overwrites. Remove 'continuous.on-delete' and"
                         + " 'continuous.on-overwrite'.");
         return new Changelog(
-                mode, new PrimaryKey(scan.columns(), key).type(), List.of(), asInserts);
+                mode, new PrimaryKey(scan.columns(), key).type(), List.of(), asInserts, options.get(CACHE_SIZE).getBytes());
     }
 
     private static void refuseIf(boolean wrong, String message) {

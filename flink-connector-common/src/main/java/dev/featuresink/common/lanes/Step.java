@@ -23,7 +23,10 @@ public interface Step<C> {
         return Rows.NONE;
     }
 
-    int pieces();
+    /** Called once all the step's rows are loaded. */
+default void finish() {}
+
+int pieces();
 
     Rows rows(int piece) throws IOException;
 

@@ -1,5 +1,11 @@
 package dev.featuresink.lance.changes;
 
+import org.apache.flink.table.data.binary.BinaryRowData;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.Map;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.roaringbitmap.RoaringBitmap;
 import dev.featuresink.common.lanes.Rows;
 import java.io.IOException;
 import org.apache.flink.table.data.GenericRowData;
@@ -16,7 +22,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChangeStep extends VersionStep {
     private final Changelog changelog;
-    private final RowType columns;
+    /** The columns that are read, which may have more of the key than those that are emitted. */
+private final RowType columns;
+
+private final RecentRows recent;
+private final OldRows old;
     private final Snapshot before;
     private final RowSet removed;
     private final boolean dropsUnchanged;
@@ -29,7 +39,7 @@ final class ChangeStep extends VersionStep {
      * @param wholesale whether it has also written rows anew that it didn't change, as an overwrite
      *     does. An update that changes nothing is then left out
      */
-    record Removal(Snapshot before, RowSet rows, boolean wholesale) {
+    record Removal(Snapshot before, RecentRows recent, RowSet rows, boolean wholesale) {
         long bytesPerRow() {
             return rows.byFragment().keySet().stream()
                     .mapToLong(before::bytesPerRow)
@@ -48,7 +58,9 @@ final class ChangeStep extends VersionStep {
             WriterWatermark writer) {
         super(format, start, after, blocksOf(format, after, added, removal.bytesPerRow()), writer);
         changelog = format.changelog();
-        columns = format.scan().columns();
+        columns = changelog.withKey(format.scan().columns());
+recent = removal.recent();
+old = new OldRows(removal.before(), recent, columns);
         before = removal.before();
         removed = removal.rows();
         dropsUnchanged = removal.wholesale();
@@ -57,7 +69,8 @@ final class ChangeStep extends VersionStep {
 
     private Pairing pairing() throws IOException {
         if (!isPaired) {
-            pairing.pair(before, removed, changelog.isKeyed() ? Pairing.MOST_KEYS : 0);
+            after.checkFiles(columns, blocks.stream().map(block -> block.byFragment().firstKey()).collect(Collectors.toSet()));
+pairing.pair(old, removed, changelog.isKeyed() ? Pairing.MOST_KEYS : 0);
             isPaired = true;
         }
         return pairing;
@@ -78,8 +91,13 @@ final class ChangeStep extends VersionStep {
     public Rows rows(int piece) throws IOException {
         Pairing.Block block = pairing().block(piece);
         boolean needsOld = changelog.mode() == Changelog.Mode.FULL || dropsUnchanged;
-        OldImages old = OldImages.read(before, columns, needsOld ? block.replaced() : new long[0]);
-        return new NewRows(after.read(columns, block.rows()), block.replaced(), old);
+        return new NewRows(piece, block, old.imagesAt(needsOld ? block.replaced() : new long[0]));
+    }
+
+    @Override
+    public void finish() {
+        recent.forget(before, removed);
+        recent.moveOn(before.manifest(), after.manifest());
     }
 
     /** Rows of one version, which it gives their kinds and their metadata. */
@@ -87,6 +105,8 @@ final class ChangeStep extends VersionStep {
         final SelectedRows rows;
         private final GenericRowData metadata = new GenericRowData(changelog.metadata().size());
         private final JoinedRowData joined = new JoinedRowData();
+        private final int emitted = format.scan().columns().getFieldCount();
+        private final ProjectedRowData withoutKey = ProjectedRowData.from(IntStream.range(0, emitted).toArray());
 
         Changes(SelectedRows rows) {
             this.rows = rows;
@@ -101,7 +121,8 @@ final class ChangeStep extends VersionStep {
                             case VERSION -> after.manifest().version();
                         });
             }
-            RowData change = metadata.getArity() == 0 ? image : joined.replace(image, metadata);
+            RowData shown = image.getArity() == emitted ? image : withoutKey.replaceRow(image);
+RowData change = metadata.getArity() == 0 ? shown : joined.replace(shown, metadata);
             change.setRowKind(changelog.asInserts() ? RowKind.INSERT : kind);
             return change;
         }
@@ -114,16 +135,20 @@ final class ChangeStep extends VersionStep {
 
     /** The inserts and updates of one block. An update's two images come right after each other. */
     private final class NewRows extends Changes {
+        private final Map.Entry<Integer, RoaringBitmap> block;
         private final long[] replaced;
-        private final OldImages old;
+        private final byte[][] oldImages;
+        private final RecentRows.Fragment kept;
         private final RowDataSerializer binary = new RowDataSerializer(columns);
-        private int read;
+        private int read = -1;
         private @Nullable RowData pendingImage;
 
-        NewRows(SelectedRows rows, long[] replaced, OldImages old) {
-            super(rows);
-            this.replaced = replaced;
-            this.old = old;
+        NewRows(int piece, Pairing.Block own, byte[][] oldImages) {
+            super(after.read(columns, own.rows()));
+            block = blocks.get(piece).byFragment().firstEntry();
+            replaced = own.replaced();
+            this.oldImages = oldImages;
+            kept = recent.toFill(after, block.getKey());
         }
 
         @Override
@@ -134,20 +159,28 @@ final class ChangeStep extends VersionStep {
                 return show(pending, RowKind.UPDATE_AFTER);
             }
             for (RowData row = rows.next(); row != null; row = rows.next()) {
-                long address = replaced.length == 0 ? KeyAddresses.NONE : replaced[read++];
-                if (address == KeyAddresses.NONE) {
-                    return show(row, RowKind.INSERT);
+                read++;
+                BinaryRowData image = binary.toBinaryRow(row);
+                kept.keep((int) rows.address(), image);
+                if (replaced.length == 0 || replaced[read] == KeyAddresses.NONE) {
+                    return show(image, RowKind.INSERT);
                 }
-                if (dropsUnchanged && binary.toBinaryRow(row).equals(old.at(address))) {
+                if (dropsUnchanged && image.equals(oldImage())) {
                     continue;
                 }
                 if (changelog.mode() == Changelog.Mode.UPSERT) {
-                    return show(row, RowKind.UPDATE_AFTER);
+                    return show(image, RowKind.UPDATE_AFTER);
                 }
-                pendingImage = row;
-                return show(old.at(address), RowKind.UPDATE_BEFORE);
+                pendingImage = image;
+                return show(oldImage(), RowKind.UPDATE_BEFORE);
             }
+            kept.complete(block.getValue());
             return null;
+        }
+
+        /** A copy, as its kind is written into its bytes. */
+        private BinaryRowData oldImage() {
+            return RecentRows.rowOf(oldImages[read].clone(), columns.getFieldCount());
         }
     }
 }

@@ -16,9 +16,10 @@ import org.apache.flink.table.types.logical.RowType;
  * @param key the columns that tell an update from a delete and an insert. It may have none
  * @param metadata what follows the table's columns in each row
  * @param asInserts whether every change is emitted as an insert, whose kind only a column tells
+ * @param cacheBytes the heap in which a lane keeps the rows that it has emitted
  */
 @Internal
-public record Changelog(Mode mode, RowType key, List<Metadata> metadata, boolean asInserts)
+public record Changelog(Mode mode, RowType key, List<Metadata> metadata, boolean asInserts, long cacheBytes)
         implements Serializable {
     /** The values of {@code scan.changelog}. */
     @Internal
@@ -55,7 +56,7 @@ public record Changelog(Mode mode, RowType key, List<Metadata> metadata, boolean
     }
 
     public Changelog with(List<Metadata> columns) {
-        return new Changelog(mode, key, columns, asInserts);
+        return new Changelog(mode, key, columns, asInserts, cacheBytes);
     }
 
     public boolean isKeyed() {
@@ -79,6 +80,13 @@ public record Changelog(Mode mode, RowType key, List<Metadata> metadata, boolean
                                                 !column.getType()
                                                         .is(LogicalTypeFamily.BINARY_STRING))
                                 .toList());
+    }
+
+    /** The emitted columns, and then those of the key that are not among them. */
+    RowType withKey(RowType columns) {
+        List<RowType.RowField> all = new ArrayList<>(columns.getFields());
+        key.getFields().stream().filter(part -> columns.getFieldIndex(part.getName()) < 0).forEach(all::add);
+        return new RowType(false, all);
     }
 
     /** The table's columns, and then the metadata. */

@@ -46,6 +46,7 @@ final class LanceLaneTable implements LaneTable<LanceCursor> {
     private final Counter fragmentsRead;
     private final Snapshot.Handle earlier;
     private final Snapshot.Handle later;
+private final RecentRows recent;
 
     /** The version that the last step led to, which the next step usually starts from. */
     private @Nullable Snapshot reached;
@@ -61,6 +62,7 @@ final class LanceLaneTable implements LaneTable<LanceCursor> {
         this.table = table;
         this.fragmentsRead = fragmentsRead;
         manifests = table.manifests();
+recent = new RecentRows(format.changelog().cacheBytes());
         earlier = new Snapshot.Handle(table, scan);
         later = new Snapshot.Handle(table, scan);
     }
@@ -117,7 +119,7 @@ final class LanceLaneTable implements LaneTable<LanceCursor> {
             difference =
                     operation == OperationKind.COMPACTION
                             ? Difference.none()
-                            : Difference.between(before, after, comparedColumns());
+                            : Difference.between(before, after, format.changelog().withKey(scan.columns()));
         } else {
             difference = Difference.adding(after, fragmentsAddedBy(target));
         }
@@ -128,8 +130,7 @@ final class LanceLaneTable implements LaneTable<LanceCursor> {
                             format, start, after, ownBlocks(after, difference.added()), writer));
         }
         ChangeStep.Removal removal =
-                new ChangeStep.Removal(
-                        before, difference.removed(), !ROW_BY_ROW.contains(operation));
+                new ChangeStep.Removal(before, recent, difference.removed(), !ROW_BY_ROW.contains(operation));
         return Optional.of(
                 new ChangeStep(format, share, start, removal, after, difference.added(), writer));
     }
@@ -168,15 +169,6 @@ final class LanceLaneTable implements LaneTable<LanceCursor> {
                         .map(TransactionInfo::operation)
                         .orElse(OperationKind.UNKNOWN)
                 : OperationKind.UNKNOWN;
-    }
-
-    /** A row has changed if one of the emitted columns has, or its key. */
-    private RowType comparedColumns() {
-        Map<String, RowType.RowField> columns = new LinkedHashMap<>();
-        Stream.of(scan.columns(), format.changelog().key())
-                .flatMap(some -> some.getFields().stream())
-                .forEach(column -> columns.put(column.getName(), column));
-        return new RowType(false, List.copyOf(columns.values()));
     }
 
     private List<FragmentInfo> fragmentsAddedBy(Manifest version) throws IOException {

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.changes;
 
+import org.apache.flink.types.RowKind;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -57,28 +58,22 @@ final class Pairing {
      * Finds the lane's removed rows, and for as many as fit into {@code mostKeys} the row that
      * replaces them.
      */
-    void pair(Snapshot before, RowSet removed, int mostKeys) throws IOException {
+    void pair(OldRows before, RowSet removed, int mostKeys) throws IOException {
         int room = blocks.isEmpty() ? 0 : (int) Math.min(mostKeys, removed.size());
         KeyAddresses old = new KeyAddresses(room);
-        forEachOwn(
-                before,
-                removed,
-                (key, hash, address) -> {
+        before.forEach(routing, removed, ownOnly((key, hash, address) -> {
                     // The key is there already if another writer has appended it twice.
                     if (old.size() == room
                             || old.bytes() > MOST_KEY_BYTES
                             || !old.add(key, hash, address)) {
                         deleted.add(address);
-                    }
-                });
+}
+}));
         for (int number = 0; number < blocks.size() && old.size() > 0; number++) {
             RowSet rows = new RowSet();
             LongStream.Builder replaced = LongStream.builder();
-            forEachOwn(
-                    after,
-                    blocks.get(number),
-                    (key, hash, address) -> {
-                        rows.add(address);
+            forEachOwnAdded(number, (key, hash, address) -> {
+rows.add(address);
                         replaced.add(old.take(key, hash));
                     });
             long[] addresses = replaced.build().toArray();
@@ -103,21 +98,28 @@ final class Pairing {
             return new Block(blocks.get(number), new long[0]);
         }
         RowSet own = new RowSet();
-        forEachOwn(after, blocks.get(number), (key, hash, address) -> own.add(address));
+        forEachOwnAdded(number, (key, hash, address) -> own.add(address));
         return new Block(own, new long[0]);
     }
 
-    private void forEachOwn(Snapshot version, RowSet rows, KeyVisitor visitor) throws IOException {
-        try (SelectedRows keys = version.read(routing, rows)) {
+    private void forEachOwnAdded(int block, KeyVisitor visitor) throws IOException {
+        OldRows.Visitor own = ownOnly(visitor);
+        try (SelectedRows keys = after.read(routing, blocks.get(block))) {
             for (RowData row = keys.next(); row != null; row = keys.next()) {
-                BinaryRowData key = binary.toBinaryRow(row);
-                // Flink's keyed state depends on this hash too, so it stays the same in every
-                // release.
-                int hash = key.hashCode();
-                if (share.has(hash)) {
-                    visitor.visit(key, hash, keys.address());
-                }
+                own.visit(row, keys.address());
             }
         }
+    }
+
+    private OldRows.Visitor ownOnly(KeyVisitor visitor) {
+        return (row, address) -> {
+            BinaryRowData key = binary.toBinaryRow(row);
+            key.setRowKind(RowKind.INSERT);
+            // Flink's keyed state depends on this hash too, so it stays the same in every release.
+            int hash = key.hashCode();
+            if (share.has(hash)) {
+                visitor.visit(key, hash, address);
+            }
+        };
     }
 }

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.changes;
 
+import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
@@ -13,6 +14,11 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class RowSet {
     private final NavigableMap<Integer, RoaringBitmap> byFragment = new TreeMap<>();
+
+    /** Addresses are mostly added in their order, so the last fragment is kept at hand. */
+    private @Nullable RoaringBitmap lastPositions;
+
+    private int lastFragment;
 
     static long addressOf(int fragment, int position) {
         return (long) fragment << 32 | Integer.toUnsignedLong(position);
@@ -31,7 +37,12 @@ final class RowSet {
     }
 
     void add(long address) {
-        positionsIn((int) (address >>> 32)).add((int) address);
+        int fragment = (int) (address >>> 32);
+        if (lastPositions == null || fragment != lastFragment) {
+            lastPositions = positionsIn(fragment);
+            lastFragment = fragment;
+        }
+        lastPositions.add((int) address);
     }
 
     private RoaringBitmap positionsIn(int fragment) {

@@ -27,7 +27,7 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class SelectedRows implements Rows {
     /** Fetching a row costs about as much as scanning past this many bytes of other rows. */
-    private static final long FETCH_COST_BYTES = 1024;
+    private static final long FETCH_COST_BYTES = 4096;
 
     /** Scanning past a row costs at least as much as this many bytes. */
     private static final long LEAST_ROW_BYTES = 64;

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.changes;
 
+import java.util.Collection;
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.lance.dataset.DeletedRows;
@@ -134,6 +136,13 @@ final class Snapshot {
             handle.checked.put(columns, schema);
         }
         return schema;
+    }
+
+    /** Spares the reads of these rows their own checks for damaged files, each of which is a query. */
+    void checkFiles(RowType columns, Collection<Integer> ids) throws IOException {
+        if (!ids.isEmpty()) {
+            handle.at(manifest).queries().checkFilesOf(List.copyOf(ids), columns.getFieldNames());
+        }
     }
 
     RowScanner scan(RowType columns, ScanRequest request, long bytesPerRow) throws IOException {

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.dataset;
 
+import java.util.HashMap;
+import java.util.Map;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.IOException;
@@ -27,9 +29,8 @@ final class FileProbe {
     private static final int FRAGMENTS_AT_ONCE = 256;
 
     private final OpenVersion table;
-    private final Set<Passed> passed = new HashSet<>();
-
-    private record Passed(List<Manifest.FileInfo> files, Set<String> columns) {}
+    /** For a fragment's files, the columns that have been read without harm. */
+    private final Map<List<Manifest.FileInfo>, Set<String>> passed = new HashMap<>();
 
     FileProbe(OpenVersion table) {
         this.table = table;
@@ -39,7 +40,7 @@ final class FileProbe {
     void check(List<FragmentInfo> fragments, Set<String> columns) throws IOException {
         List<FragmentInfo> due =
                 fragments.stream()
-                        .filter(fragment -> !passed.contains(new Passed(fragment.data(), columns)))
+                        .filter(fragment -> !passed.getOrDefault(fragment.data(), Set.of()).containsAll(columns))
                         .toList();
         for (int from = 0; from < due.size() && !columns.isEmpty(); from += FRAGMENTS_AT_ONCE) {
             checkTogether(
@@ -51,7 +52,7 @@ final class FileProbe {
     void forgetAllBut(List<FragmentInfo> fragments) {
         Set<List<Manifest.FileInfo>> kept =
                 fragments.stream().map(FragmentInfo::data).collect(Collectors.toSet());
-        passed.removeIf(entry -> !kept.contains(entry.files()));
+        passed.keySet().retainAll(kept);
     }
 
     private void checkTogether(List<FragmentInfo> fragments, Set<String> columns)
@@ -70,7 +71,7 @@ final class FileProbe {
                 checkTogether(List.of(fragment), columns);
             }
         }
-        fragments.forEach(fragment -> passed.add(new Passed(fragment.data(), columns)));
+        fragments.forEach(fragment -> passed.computeIfAbsent(fragment.data(), files -> new HashSet<>()).addAll(columns));
     }
 
     private List<String> firstRowIds(List<FragmentInfo> fragments) throws IOException {

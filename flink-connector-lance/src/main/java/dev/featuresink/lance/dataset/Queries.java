@@ -115,6 +115,11 @@ public final class Queries {
         probe.check(fragments, Set.copyOf(checked().columns()));
     }
 
+    /** Checks in one go what several scans of these fragments would each have to check. */
+    public void checkFilesOf(List<Integer> fragments, List<String> columns) throws IOException {
+        prepare(new ScanRequest().fragments(fragments).columns(columns).options());
+    }
+
     /** The number of rows that meet a filter, or of all rows. */
     @SuppressWarnings("try") // The SDK's scanner declares that closing throws any exception.
     public long count(@Nullable String filter) throws IOException {

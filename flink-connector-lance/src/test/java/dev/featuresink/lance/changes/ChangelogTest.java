@@ -194,7 +194,7 @@ class ChangelogTest {
                             after,
                             List.of(difference.added()));
 
-            pairing.pair(before, difference.removed(), 1);
+            pairing.pair(new OldRows(before, new RecentRows(0), columns), difference.removed(), 1);
 
             assertThat(pairing.deleted().size()).isEqualTo(1);
             assertThat(pairing.block(0).replaced()).hasSize(2).containsOnlyOnce(KeyAddresses.NONE);
