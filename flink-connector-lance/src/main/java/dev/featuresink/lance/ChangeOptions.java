@@ -1,6 +1,5 @@
 package dev.featuresink.lance;
 
-import org.apache.flink.configuration.MemorySize;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
@@ -16,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.types.logical.RowType;
 
 /** The options for reading a table version by version. */
@@ -34,7 +34,11 @@ public final class ChangeOptions {
                     ValueType.NAMES,
                     "The key of a changelog, for a table that declares no PRIMARY KEY.");
     private static final Option<MemorySize> CACHE_SIZE =
-            Option.of("scan.changelog.cache-size", ValueType.sizeFrom(MemorySize.ZERO), "The heap in which each reader keeps the rows that it has emitted, so that it need not read them again when they change.")
+            Option.of(
+                            "scan.changelog.cache-size",
+                            ValueType.sizeFrom(MemorySize.ZERO),
+                            "The heap in which each reader keeps the rows that it has emitted, so"
+                                    + " that it need not read them again when they change.")
                     .withDefault("64 mb");
     static final Option<Long> AFTER_VERSION =
             Option.of(
@@ -64,7 +68,14 @@ public final class ChangeOptions {
                     .withDefault("7 d");
 
     static final List<Option<?>> ALL =
-            List.of(CHANGELOG, KEY, CACHE_SIZE, AFTER_VERSION, END_VERSION, CONSUMER_ID, CONSUMER_LIFETIME);
+            List.of(
+                    CHANGELOG,
+                    KEY,
+                    CACHE_SIZE,
+                    AFTER_VERSION,
+                    END_VERSION,
+                    CONSUMER_ID,
+                    CONSUMER_LIFETIME);
 
     private ChangeOptions() {}
 
@@ -109,8 +120,10 @@ public final class ChangeOptions {
         Changelog.Mode mode = options.get(CHANGELOG);
         Optional<List<String>> given = options.find(KEY);
         if (mode == Changelog.Mode.NONE) {
-            refuseIf(!options.textsOf(List.of(KEY, CACHE_SIZE)).isEmpty(), "The 'scan.changelog.*' options have no effect without a changelog. Set 'scan.changelog' to"
-                            + " 'upsert' or 'full'.");
+            refuseIf(
+                    !options.textsOf(List.of(KEY, CACHE_SIZE)).isEmpty(),
+                    "The 'scan.changelog.*' options have no effect without a changelog. Set"
+                            + " 'scan.changelog' to 'upsert' or 'full'.");
             return new Changelog(mode, RowType.of(), List.of(), false, 0);
         }
         refuseIf(
@@ -130,7 +143,11 @@ public final class ChangeOptions {
                 "A changelog shows deletes and overwrites. Remove 'continuous.on-delete' and"
                         + " 'continuous.on-overwrite'.");
         return new Changelog(
-                mode, new PrimaryKey(scan.columns(), key).type(), List.of(), asInserts, options.get(CACHE_SIZE).getBytes());
+                mode,
+                new PrimaryKey(scan.columns(), key).type(),
+                List.of(),
+                asInserts,
+                options.get(CACHE_SIZE).getBytes());
     }
 
     private static void refuseIf(boolean wrong, String message) {

@@ -123,7 +123,7 @@ final class LaneLoader<C> implements Closeable {
         List<Chunk> chunks = step.load();
         if (step.order.isDone()) {
             step.source.finish();
-cursor = step.source.end();
+            cursor = step.source.end();
             lane = lane.at(format.cursors().encodeText(cursor));
             // No checkpoint may fall between a step's last row and its end, or it would need the
             // step's versions.

@@ -24,9 +24,9 @@ public interface Step<C> {
     }
 
     /** Called once all the step's rows are loaded. */
-default void finish() {}
+    default void finish() {}
 
-int pieces();
+    int pieces();
 
     Rows rows(int piece) throws IOException;
 

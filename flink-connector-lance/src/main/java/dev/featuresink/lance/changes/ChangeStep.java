@@ -1,32 +1,33 @@
 package dev.featuresink.lance.changes;
 
-import org.apache.flink.table.data.binary.BinaryRowData;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.Map;
-import org.apache.flink.table.data.utils.ProjectedRowData;
-import org.roaringbitmap.RoaringBitmap;
 import dev.featuresink.common.lanes.Rows;
 import java.io.IOException;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * A step of a changelog. Every lane has every block, and of its rows those with the lane's keys.
  */
 final class ChangeStep extends VersionStep {
     private final Changelog changelog;
-    /** The columns that are read, which may have more of the key than those that are emitted. */
-private final RowType columns;
 
-private final RecentRows recent;
-private final OldRows old;
+    /** The columns that are read, which may have more of the key than those that are emitted. */
+    private final RowType columns;
+
+    private final RecentRows recent;
+    private final OldRows old;
     private final Snapshot before;
     private final RowSet removed;
     private final boolean dropsUnchanged;
@@ -59,8 +60,8 @@ private final OldRows old;
         super(format, start, after, blocksOf(format, after, added, removal.bytesPerRow()), writer);
         changelog = format.changelog();
         columns = changelog.withKey(format.scan().columns());
-recent = removal.recent();
-old = new OldRows(removal.before(), recent, columns);
+        recent = removal.recent();
+        old = new OldRows(removal.before(), recent, columns);
         before = removal.before();
         removed = removal.rows();
         dropsUnchanged = removal.wholesale();
@@ -69,8 +70,12 @@ old = new OldRows(removal.before(), recent, columns);
 
     private Pairing pairing() throws IOException {
         if (!isPaired) {
-            after.checkFiles(columns, blocks.stream().map(block -> block.byFragment().firstKey()).collect(Collectors.toSet()));
-pairing.pair(old, removed, changelog.isKeyed() ? Pairing.MOST_KEYS : 0);
+            after.checkFiles(
+                    columns,
+                    blocks.stream()
+                            .map(block -> block.byFragment().firstKey())
+                            .collect(Collectors.toSet()));
+            pairing.pair(old, removed, changelog.isKeyed() ? Pairing.MOST_KEYS : 0);
             isPaired = true;
         }
         return pairing;
@@ -106,7 +111,8 @@ pairing.pair(old, removed, changelog.isKeyed() ? Pairing.MOST_KEYS : 0);
         private final GenericRowData metadata = new GenericRowData(changelog.metadata().size());
         private final JoinedRowData joined = new JoinedRowData();
         private final int emitted = format.scan().columns().getFieldCount();
-        private final ProjectedRowData withoutKey = ProjectedRowData.from(IntStream.range(0, emitted).toArray());
+        private final ProjectedRowData withoutKey =
+                ProjectedRowData.from(IntStream.range(0, emitted).toArray());
 
         Changes(SelectedRows rows) {
             this.rows = rows;
@@ -122,7 +128,7 @@ pairing.pair(old, removed, changelog.isKeyed() ? Pairing.MOST_KEYS : 0);
                         });
             }
             RowData shown = image.getArity() == emitted ? image : withoutKey.replaceRow(image);
-RowData change = metadata.getArity() == 0 ? shown : joined.replace(shown, metadata);
+            RowData change = metadata.getArity() == 0 ? shown : joined.replace(shown, metadata);
             change.setRowKind(changelog.asInserts() ? RowKind.INSERT : kind);
             return change;
         }

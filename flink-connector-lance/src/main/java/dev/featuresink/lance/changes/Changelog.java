@@ -19,7 +19,8 @@ import org.apache.flink.table.types.logical.RowType;
  * @param cacheBytes the heap in which a lane keeps the rows that it has emitted
  */
 @Internal
-public record Changelog(Mode mode, RowType key, List<Metadata> metadata, boolean asInserts, long cacheBytes)
+public record Changelog(
+        Mode mode, RowType key, List<Metadata> metadata, boolean asInserts, long cacheBytes)
         implements Serializable {
     /** The values of {@code scan.changelog}. */
     @Internal
@@ -85,7 +86,9 @@ public record Changelog(Mode mode, RowType key, List<Metadata> metadata, boolean
     /** The emitted columns, and then those of the key that are not among them. */
     RowType withKey(RowType columns) {
         List<RowType.RowField> all = new ArrayList<>(columns.getFields());
-        key.getFields().stream().filter(part -> columns.getFieldIndex(part.getName()) < 0).forEach(all::add);
+        key.getFields().stream()
+                .filter(part -> columns.getFieldIndex(part.getName()) < 0)
+                .forEach(all::add);
         return new RowType(false, all);
     }
 

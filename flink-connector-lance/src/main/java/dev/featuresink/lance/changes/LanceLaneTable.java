@@ -13,16 +13,12 @@ import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.source.Discovery;
 import dev.featuresink.lance.source.Scan;
 import java.io.IOException;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.flink.metrics.Counter;
-import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,7 +42,7 @@ final class LanceLaneTable implements LaneTable<LanceCursor> {
     private final Counter fragmentsRead;
     private final Snapshot.Handle earlier;
     private final Snapshot.Handle later;
-private final RecentRows recent;
+    private final RecentRows recent;
 
     /** The version that the last step led to, which the next step usually starts from. */
     private @Nullable Snapshot reached;
@@ -62,7 +58,7 @@ private final RecentRows recent;
         this.table = table;
         this.fragmentsRead = fragmentsRead;
         manifests = table.manifests();
-recent = new RecentRows(format.changelog().cacheBytes());
+        recent = new RecentRows(format.changelog().cacheBytes());
         earlier = new Snapshot.Handle(table, scan);
         later = new Snapshot.Handle(table, scan);
     }
@@ -119,7 +115,8 @@ recent = new RecentRows(format.changelog().cacheBytes());
             difference =
                     operation == OperationKind.COMPACTION
                             ? Difference.none()
-                            : Difference.between(before, after, format.changelog().withKey(scan.columns()));
+                            : Difference.between(
+                                    before, after, format.changelog().withKey(scan.columns()));
         } else {
             difference = Difference.adding(after, fragmentsAddedBy(target));
         }
@@ -130,7 +127,8 @@ recent = new RecentRows(format.changelog().cacheBytes());
                             format, start, after, ownBlocks(after, difference.added()), writer));
         }
         ChangeStep.Removal removal =
-                new ChangeStep.Removal(before, recent, difference.removed(), !ROW_BY_ROW.contains(operation));
+                new ChangeStep.Removal(
+                        before, recent, difference.removed(), !ROW_BY_ROW.contains(operation));
         return Optional.of(
                 new ChangeStep(format, share, start, removal, after, difference.added(), writer));
     }

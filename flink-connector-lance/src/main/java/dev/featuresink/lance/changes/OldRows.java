@@ -1,17 +1,21 @@
 package dev.featuresink.lance.changes;
 
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import java.util.Optional;
-import org.apache.flink.table.data.utils.ProjectedRowData;
-import org.roaringbitmap.RoaringBitmap;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-import org.apache.flink.table.types.logical.RowType;
 import static java.util.Objects.requireNonNull;
 
-/** Reads the rows that a step removes: from {@link RecentRows} if they are there, and otherwise from the table. */
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.RowType;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Reads the rows that a step removes: from {@link RecentRows} if they are there, and otherwise from
+ * the table.
+ */
 final class OldRows {
     private final Snapshot version;
     private final RecentRows recent;
@@ -30,10 +34,15 @@ final class OldRows {
     }
 
     private boolean knows(Map.Entry<Integer, RoaringBitmap> rows) {
-        return recent.find(version, rows.getKey()).filter(fragment -> fragment.knows(rows.getValue())).isPresent();
+        return recent.find(version, rows.getKey())
+                .filter(fragment -> fragment.knows(rows.getValue()))
+                .isPresent();
     }
 
-    /** Visits some columns of rows, in the order of their addresses. It may leave out other lanes' rows. */
+    /**
+     * Visits some columns of rows, in the order of their addresses. It may leave out other lanes'
+     * rows.
+     */
     void forEach(RowType some, RowSet rows, Visitor visitor) throws IOException {
         int[] positions = some.getFieldNames().stream().mapToInt(columns::getFieldIndex).toArray();
         ProjectedRowData projected = ProjectedRowData.from(positions);
@@ -50,7 +59,9 @@ final class OldRows {
             for (int position : ofFragment.getValue().toArray()) {
                 byte[] image = kept.imageAt(position);
                 if (image != null) {
-                    visitor.visit(projected.replaceRow(RecentRows.rowOf(image, columns.getFieldCount())), RowSet.addressOf(id, position));
+                    visitor.visit(
+                            projected.replaceRow(RecentRows.rowOf(image, columns.getFieldCount())),
+                            RowSet.addressOf(id, position));
                 }
             }
         }
@@ -66,7 +77,10 @@ final class OldRows {
         }
     }
 
-    /** The bytes of the row at each address, which the caller must not change. Null for {@link KeyAddresses#NONE}. */
+    /**
+     * The bytes of the row at each address, which the caller must not change. Null for {@link
+     * KeyAddresses#NONE}.
+     */
     byte[][] imagesAt(long[] addresses) throws IOException {
         byte[][] images = new byte[addresses.length][];
         Map<Integer, Optional<RecentRows.Fragment>> kept = new HashMap<>();
@@ -75,7 +89,9 @@ final class OldRows {
         for (int i = 0; i < addresses.length; i++) {
             long address = addresses[i];
             if (address != KeyAddresses.NONE) {
-                Optional<RecentRows.Fragment> fragment = kept.computeIfAbsent((int) (address >>> 32), id -> recent.find(version, id));
+                Optional<RecentRows.Fragment> fragment =
+                        kept.computeIfAbsent(
+                                (int) (address >>> 32), id -> recent.find(version, id));
                 images[i] = fragment.isEmpty() ? null : fragment.get().imageAt((int) address);
                 if (images[i] == null) {
                     missing.add(address);
@@ -84,7 +100,12 @@ final class OldRows {
             }
         }
         RowDataSerializer binary = new RowDataSerializer(columns);
-        read(columns, missing, (row, address) -> images[requireNonNull(places.get(address))] = RecentRows.bytesOf(binary.toBinaryRow(row)));
+        read(
+                columns,
+                missing,
+                (row, address) ->
+                        images[requireNonNull(places.get(address))] =
+                                RecentRows.bytesOf(binary.toBinaryRow(row)));
         return images;
     }
 }

@@ -1,6 +1,5 @@
 package dev.featuresink.lance.changes;
 
-import org.apache.flink.types.RowKind;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -11,6 +10,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
 
 /**
  * Sorts a {@link Difference} into one lane's deletes, updates and inserts. It reads only the keys.
@@ -61,19 +61,25 @@ final class Pairing {
     void pair(OldRows before, RowSet removed, int mostKeys) throws IOException {
         int room = blocks.isEmpty() ? 0 : (int) Math.min(mostKeys, removed.size());
         KeyAddresses old = new KeyAddresses(room);
-        before.forEach(routing, removed, ownOnly((key, hash, address) -> {
-                    // The key is there already if another writer has appended it twice.
-                    if (old.size() == room
-                            || old.bytes() > MOST_KEY_BYTES
-                            || !old.add(key, hash, address)) {
-                        deleted.add(address);
-}
-}));
+        before.forEach(
+                routing,
+                removed,
+                ownOnly(
+                        (key, hash, address) -> {
+                            // The key is there already if another writer has appended it twice.
+                            if (old.size() == room
+                                    || old.bytes() > MOST_KEY_BYTES
+                                    || !old.add(key, hash, address)) {
+                                deleted.add(address);
+                            }
+                        }));
         for (int number = 0; number < blocks.size() && old.size() > 0; number++) {
             RowSet rows = new RowSet();
             LongStream.Builder replaced = LongStream.builder();
-            forEachOwnAdded(number, (key, hash, address) -> {
-rows.add(address);
+            forEachOwnAdded(
+                    number,
+                    (key, hash, address) -> {
+                        rows.add(address);
                         replaced.add(old.take(key, hash));
                     });
             long[] addresses = replaced.build().toArray();

@@ -1,27 +1,26 @@
 package dev.featuresink.lance.changes;
 
-import org.apache.flink.table.data.binary.BinaryRowData;
-import org.apache.flink.table.data.binary.BinarySegmentUtils;
-import java.util.stream.Collectors;
+import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import dev.featuresink.lance.format.Manifest;
 import java.util.Map;
-import org.apache.flink.core.memory.MemorySegmentFactory;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import org.roaringbitmap.RoaringBitmap;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The rows that a lane has lately emitted, and that no change has replaced since. An update's old image
- * lies somewhere in a compressed page, and costs far more to read than the new one. This is only a
- * cache: a lane emits the same with and without it.
+ * The rows that a lane has lately emitted, and that no change has replaced since. An update's old
+ * image lies somewhere in a compressed page, and costs far more to read than the new one. This is
+ * only a cache: a lane emits the same with and without it.
  */
 final class RecentRows {
-    
 
     /** What the JVM adds to each array, and needs to refer to one. */
     private static final int ARRAY_BYTES = 16;
@@ -30,8 +29,11 @@ final class RecentRows {
 
     private final long mostBytes;
 
-    /** A fragment's files never change, so they name its rows in every version. Oldest use first. */
-    private final Map<List<Manifest.FileInfo>, Fragment> fragments = new LinkedHashMap<>(16, 0.75f, true);
+    /**
+     * A fragment's files never change, so they name its rows in every version. Oldest use first.
+     */
+    private final Map<List<Manifest.FileInfo>, Fragment> fragments =
+            new LinkedHashMap<>(16, 0.75f, true);
 
     private long bytes;
 
@@ -86,8 +88,8 @@ final class RecentRows {
             ownBytes += more;
             bytes += more;
             while (bytes > mostBytes) {
-fragments.remove(fragments.keySet().iterator().next()).drop();
-}
+                fragments.remove(fragments.keySet().iterator().next()).drop();
+            }
         }
 
         /** A step may still hold this object, which from now on keeps nothing. */
@@ -104,10 +106,11 @@ fragments.remove(fragments.keySet().iterator().next()).drop();
     }
 
     static byte[] bytesOf(BinaryRowData row) {
-return BinarySegmentUtils.copyToBytes(row.getSegments(), row.getOffset(), row.getSizeInBytes());
-}
+        return BinarySegmentUtils.copyToBytes(
+                row.getSegments(), row.getOffset(), row.getSizeInBytes());
+    }
 
-static BinaryRowData rowOf(byte[] image, int fields) {
+    static BinaryRowData rowOf(byte[] image, int fields) {
         BinaryRowData row = new BinaryRowData(fields);
         row.pointTo(MemorySegmentFactory.wrap(image), 0, image.length);
         return row;
@@ -133,14 +136,27 @@ static BinaryRowData rowOf(byte[] image, int fields) {
 
     /** Frees the rows that a step has replaced or deleted. */
     void forget(Snapshot version, RowSet removed) {
-        removed.byFragment().forEach((id, positions) -> find(version, id).ifPresent(fragment -> fragment.forget(positions)));
+        removed.byFragment()
+                .forEach(
+                        (id, positions) ->
+                                find(version, id)
+                                        .ifPresent(fragment -> fragment.forget(positions)));
     }
 
-    /** Frees the fragments that a version no longer has, or all if its columns may mean something else. */
+    /**
+     * Frees the fragments that a version no longer has, or all if its columns may mean something
+     * else.
+     */
     void moveOn(Manifest from, Manifest to) {
         Set<List<Manifest.FileInfo>> kept =
-                to.hasSameLayoutAs(from) ? to.fragments().stream().map(FragmentInfo::data).collect(Collectors.toSet()) : Set.of();
-        for (Iterator<Map.Entry<List<Manifest.FileInfo>, Fragment>> all = fragments.entrySet().iterator(); all.hasNext(); ) {
+                to.hasSameLayoutAs(from)
+                        ? to.fragments().stream()
+                                .map(FragmentInfo::data)
+                                .collect(Collectors.toSet())
+                        : Set.of();
+        for (Iterator<Map.Entry<List<Manifest.FileInfo>, Fragment>> all =
+                        fragments.entrySet().iterator();
+                all.hasNext(); ) {
             Map.Entry<List<Manifest.FileInfo>, Fragment> fragment = all.next();
             if (!kept.contains(fragment.getKey())) {
                 fragment.getValue().drop();

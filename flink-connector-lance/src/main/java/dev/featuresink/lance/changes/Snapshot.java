@@ -1,7 +1,5 @@
 package dev.featuresink.lance.changes;
 
-import java.util.Collection;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.lance.dataset.DeletedRows;
@@ -16,7 +14,9 @@ import dev.featuresink.lance.source.RowScanner;
 import dev.featuresink.lance.source.Scan;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -138,7 +138,9 @@ final class Snapshot {
         return schema;
     }
 
-    /** Spares the reads of these rows their own checks for damaged files, each of which is a query. */
+    /**
+     * Spares the reads of these rows their own checks for damaged files, each of which is a query.
+     */
     void checkFiles(RowType columns, Collection<Integer> ids) throws IOException {
         if (!ids.isEmpty()) {
             handle.at(manifest).queries().checkFilesOf(List.copyOf(ids), columns.getFieldNames());

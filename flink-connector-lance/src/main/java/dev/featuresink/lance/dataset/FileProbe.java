@@ -1,14 +1,14 @@
 package dev.featuresink.lance.dataset;
 
-import java.util.HashMap;
-import java.util.Map;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -29,6 +29,7 @@ final class FileProbe {
     private static final int FRAGMENTS_AT_ONCE = 256;
 
     private final OpenVersion table;
+
     /** For a fragment's files, the columns that have been read without harm. */
     private final Map<List<Manifest.FileInfo>, Set<String>> passed = new HashMap<>();
 
@@ -40,7 +41,10 @@ final class FileProbe {
     void check(List<FragmentInfo> fragments, Set<String> columns) throws IOException {
         List<FragmentInfo> due =
                 fragments.stream()
-                        .filter(fragment -> !passed.getOrDefault(fragment.data(), Set.of()).containsAll(columns))
+                        .filter(
+                                fragment ->
+                                        !passed.getOrDefault(fragment.data(), Set.of())
+                                                .containsAll(columns))
                         .toList();
         for (int from = 0; from < due.size() && !columns.isEmpty(); from += FRAGMENTS_AT_ONCE) {
             checkTogether(
@@ -71,7 +75,10 @@ final class FileProbe {
                 checkTogether(List.of(fragment), columns);
             }
         }
-        fragments.forEach(fragment -> passed.computeIfAbsent(fragment.data(), files -> new HashSet<>()).addAll(columns));
+        fragments.forEach(
+                fragment ->
+                        passed.computeIfAbsent(fragment.data(), files -> new HashSet<>())
+                                .addAll(columns));
     }
 
     private List<String> firstRowIds(List<FragmentInfo> fragments) throws IOException {

@@ -123,8 +123,10 @@ class ChangelogModelTest {
             options.set("path", table.toString());
             options.set("continuous.discovery-interval", "2 ms");
             options.set("scan.changelog", mode.name());
-// The smaller sizes hold none or a part of the table.
-options.set("scan.changelog.cache-size", List.of("0", "8 kb", "64 mb").get(random.nextInt(3)));
+            // The smaller sizes hold none or a part of the table.
+            options.set(
+                    "scan.changelog.cache-size",
+                    List.of("0", "8 kb", "64 mb").get(random.nextInt(3)));
             Scan scan = LanceSourceOptions.scan(options, AllTypes.rowType(COLUMNS));
             Changelog changelog =
                     ChangeOptions.changelog(

@@ -81,7 +81,8 @@ final class Changelogs {
                 try (ScriptedHistory history =
                         new ScriptedHistory(format, Path.of(warehouse), keys)) {
                     while (delays.size() < commits) {
-                        delays.add(Double.toString(history.update(keysPerCommit)));
+                        ScriptedHistory.Delay delay = history.update(keysPerCommit);
+                        delays.add(delay.fromBarrier() + " " + delay.fromCompletion());
                     }
                 }
                 Files.write(Path.of(warehouse + ".delays"), delays);
@@ -139,7 +140,7 @@ final class Changelogs {
         long keys = settings.scaled(KEYS);
         long keysPerCommit = settings.scaled(KEYS_PER_COMMIT);
         Map<String, Trial> readers = new LinkedHashMap<>();
-        Map<String, Statistics> delays = new HashMap<>();
+        Map<String, List<String>> delays = new HashMap<>();
         for (KeyedFormat format : List.of(KeyedFormat.LANCE, KeyedFormat.PAIMON_LOOKUP)) {
             String large = tables.resolve(format + "-large").toString();
             String small = tables.resolve(format + "-small").toString();
@@ -149,16 +150,17 @@ final class Changelogs {
                     new Scripting(format, small, keys, settings.scaled(KEYS_PER_SMALL_COMMIT)),
                     WARM_UPS + DELAYS);
             readers.put(format.label(), new Reading(format, large));
-            delays.put(
-                    format.label(),
-                    new Statistics(
-                            Files.readAllLines(Path.of(small + ".delays")).stream()
-                                    .skip(WARM_UPS)
-                                    .map(Double::valueOf)
-                                    .toList()));
+            delays.put(format.label(), Files.readAllLines(Path.of(small + ".delays")));
         }
         long changes = keys + COMMITS * 2 * keysPerCommit;
-        Table table = new Table("source", "changes a second", "wall s", "CPU s", "delay, ms");
+        Table table =
+                new Table(
+                        "source",
+                        "changes a second",
+                        "wall s",
+                        "CPU s",
+                        "ms from the barrier",
+                        "ms from the checkpoint's completion");
         runner.compare("changelog", changes, changes, readers)
                 .forEach(
                         (name, result) ->
@@ -167,7 +169,17 @@ final class Changelogs {
                                         Table.format("%,.0f", result.rowsPerSecond()),
                                         result.wallSeconds().format("%.2f"),
                                         result.cpuSeconds().format("%.1f"),
-                                        delays.get(name).format("%.0f")));
+                                        columnOf(delays.get(name), 0),
+                                        columnOf(delays.get(name), 1)));
         return table;
+    }
+
+    private static String columnOf(List<String> delays, int column) {
+        return new Statistics(
+                        delays.stream()
+                                .skip(WARM_UPS)
+                                .map(line -> Double.valueOf(line.split(" ")[column]))
+                                .toList())
+                .format("%.0f");
     }
 }

@@ -81,21 +81,26 @@ final class ScriptedHistory implements AutoCloseable {
     }
 
     /**
-     * Updates random keys. Returns the milliseconds from the completed checkpoint to the last
-     * change.
+     * The milliseconds until a commit's last change is emitted. Paimon finds the old rows before
+     * the checkpoint completes, and we find them afterwards.
      */
-    double update(long count) throws Exception {
+    record Delay(double fromBarrier, double fromCompletion) {}
+
+    /** Updates random keys. */
+    Delay update(long count) throws Exception {
         return commit(random.longs(0, keys).distinct().limit(count).toArray(), 2 * count);
     }
 
-    private double commit(long[] ids, long newChanges) throws Exception {
+    private Delay commit(long[] ids, long newChanges) throws Exception {
         BATCHES.add(ids);
         SENT.acquire();
+        long triggered = System.nanoTime();
         cluster.triggerCheckpoint(job).get();
         long completed = System.nanoTime();
         changes += newChanges;
         ChangeCounter.await(result, changes);
-        return (System.nanoTime() - completed) / 1e6;
+        long emitted = System.nanoTime();
+        return new Delay((emitted - triggered) / 1e6, (emitted - completed) / 1e6);
     }
 
     @Override
