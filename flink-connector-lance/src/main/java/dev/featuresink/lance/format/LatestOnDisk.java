@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,7 @@ public final class LatestOnDisk {
         // A directory's clock ticks every few milliseconds. One commit fits into a tick, but not
         // two and a clean-up.
         if (changedAt.equals(listedAt)
-                && changedAt.toInstant().getNano() > 0
+                && changedAt.to(TimeUnit.NANOSECONDS) % 1_000_000_000 != 0
                 && exists(listed)
                 && !exists(listed + 1)) {
             return OptionalLong.of(listed);
