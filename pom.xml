@@ -34,6 +34,7 @@
     <lance.version>7.0.0</lance.version>
     <arrow.version>18.3.0</arrow.version>
     <opendal.version>0.48.2</opendal.version>
+    <aws.version>2.59.7</aws.version>
     <!-- Arrow needs java.nio; Flink's Kryo fallback needs the others. A cluster opens them all. -->
     <jvm.opens>--add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</jvm.opens>
     <!-- Test JVMs are short-lived, so the optimizing compiler costs more than it saves. -->
@@ -55,6 +56,13 @@
         <scope>import</scope>
       </dependency>
       <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>bom</artifactId>
+        <version>${aws.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
         <version>5.13.4</version>
@@ -72,6 +80,12 @@
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>1.7.36</version>
+      </dependency>
+      <!-- The AWS SDK needs a newer HTTP client than Lance asks for. -->
+      <dependency>
+        <groupId>org.apache.httpcomponents.client5</groupId>
+        <artifactId>httpclient5</artifactId>
+        <version>5.6.4</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
@@ -367,6 +381,14 @@
                     <shadedPattern>dev.featuresink.shaded.org.apache.hc.</shadedPattern>
                   </relocation>
                   <relocation>
+                    <pattern>software.amazon.</pattern>
+                    <shadedPattern>dev.featuresink.shaded.software.amazon.</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.reactivestreams.</pattern>
+                    <shadedPattern>dev.featuresink.shaded.org.reactivestreams.</shadedPattern>
+                  </relocation>
+                  <relocation>
                     <pattern>org.openapitools.</pattern>
                     <shadedPattern>dev.featuresink.shaded.org.openapitools.</shadedPattern>
                   </relocation>
@@ -448,6 +470,10 @@
             </includes>
             <excludedGroups>${excluded.tags}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <environmentVariables>
+              <!-- No search for credentials may leave the machine. -->
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            </environmentVariables>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
               <log4j2.configurationFile>${maven.multiModuleProjectDirectory}/config/log4j2-test.properties</log4j2.configurationFile>

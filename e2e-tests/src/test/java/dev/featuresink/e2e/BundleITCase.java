@@ -28,7 +28,7 @@ class BundleITCase {
     private static final Pattern BUNDLED_JAR =
             Pattern.compile(
                     "flink-connector-(common|lance)|/org/(lance|questdb|openapitools)/|/com/(fasterxml|google)/"
-                        + "|/org/apache/(arrow|opendal|httpcomponents)/|/commons-codec/");
+                        + "|/org/apache/(arrow|opendal|httpcomponents)/|/commons-codec/|/software/amazon/|/reactivestreams/");
 
     private static List<String> entries;
 

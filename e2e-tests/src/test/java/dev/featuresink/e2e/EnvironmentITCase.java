@@ -43,7 +43,7 @@ class EnvironmentITCase {
                     .map(option -> option.split("=", 2))
                     .forEach(option -> options.put(option[0], option[1]));
             if (args[0].equals("write")) {
-                // Lance writes the data and the manifests, and OpenDAL the rest.
+                // Lance writes the data, and the connector's own client the rest.
                 try (DirectJob job =
                         DirectJob.of(TableLocation.of(args[1], options), "id BIGINT")) {
                     for (long id = 0; id < COMMITS; id++) {

@@ -19,7 +19,7 @@ class ForecastExampleITCase {
     private static final Path BUNDLE = Path.of(System.getProperty("zarr.bundle", "bundle.jar"));
     private static final Pattern BUNDLED_JAR =
             Pattern.compile(
-                    "flink-connector-(common|zarr|lance)|/com/(fasterxml|scalableminds|github/luben)/|/dev/zarr/|/opendal/");
+                    "flink-connector-(common|zarr|lance)|/com/(fasterxml|scalableminds|github/luben)/|/dev/zarr/|/opendal/|/software/amazon/");
 
     @Test
     void printsTheScoresThatPandasFindsInTheCsv(@TempDir Path directory) throws Exception {

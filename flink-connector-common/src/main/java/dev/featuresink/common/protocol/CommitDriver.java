@@ -26,8 +26,14 @@ public final class CommitDriver {
 
     private final CommitTarget target;
     private final CommitPolicy policy;
+    private final CommitListener listener;
 
     public CommitDriver(CommitTarget target, CommitPolicy policy) {
+        this(target, policy, CommitListener.NONE);
+    }
+
+    public CommitDriver(CommitTarget target, CommitPolicy policy, CommitListener listener) {
+        this.listener = listener;
         this.target = target;
         this.policy = policy;
     }
@@ -47,14 +53,17 @@ public final class CommitDriver {
         Backoff conflicts = new Backoff(CONFLICT_RETRIES, 4, 1_000);
         Backoff errors = new Backoff(policy.retries(), 200, 10_000);
         Delivery delivery = new Delivery(committable);
+        target.reportConflictsTo(listener::conflict);
         while (true) {
             try {
                 return delivery.tryOnce();
             } catch (CommitConflictException conflict) {
                 LOG.debug("Commit {} met another one", committable.id(), conflict);
+                listener.conflict();
                 conflicts.retryOrThrow(conflict);
             } catch (IOException error) {
                 LOG.warn("Commit {} to {} failed: {}", committable.id(), target, error.toString());
+                listener.storageError();
                 errors.retryOrThrow(error);
             }
         }

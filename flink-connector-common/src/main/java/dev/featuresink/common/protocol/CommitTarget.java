@@ -22,6 +22,12 @@ public interface CommitTarget extends Closeable {
      */
     default void release(Committable landed) throws IOException {}
 
+    /**
+     * Has the target report each lost race that it makes up for within one {@link
+     * TableView#commit}.
+     */
+    default void reportConflictsTo(Runnable listener) {}
+
     /** Deletes those of these files that exist. */
     void deleteFiles(Collection<String> names) throws IOException;
 }

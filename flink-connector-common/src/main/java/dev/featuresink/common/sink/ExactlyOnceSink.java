@@ -54,6 +54,8 @@ public abstract class ExactlyOnceSink<T>
     /** Tells apart submissions under one job id. It is drawn again for each job graph. */
     private String nonce = Tokens.random();
 
+    private CheckpointPace pace = CheckpointPace.NONE;
+
     protected ExactlyOnceSink(SinkFormat format, RowConverter<T> converter, CommitPolicy policy) {
         this.format = format;
         this.converter = converter;
@@ -76,6 +78,7 @@ public abstract class ExactlyOnceSink<T>
             DataStream<CommittableMessage<WriterReport>> reports) {
         JobChecks.check(reports, format, policy.mode());
         nonce = Tokens.random();
+        pace = CheckpointPace.of(reports.getExecutionEnvironment());
         SingleOutputStreamOperator<CommittableMessage<CommitTask>> aggregator =
                 reports.global()
                         .transform(
@@ -88,7 +91,7 @@ public abstract class ExactlyOnceSink<T>
 
     @Override
     public final Committer<CommitTask> createCommitter(CommitterInitContext context) {
-        return new GlobalCommitter(format, policy, context);
+        return new GlobalCommitter(format, policy, pace, context);
     }
 
     @Override

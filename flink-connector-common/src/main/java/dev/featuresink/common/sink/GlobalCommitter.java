@@ -12,6 +12,7 @@ import java.util.Collection;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.util.clock.SystemClock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,12 +29,24 @@ final class GlobalCommitter implements Committer<CommitTask> {
     private final SinkFormat format;
     private final CommitPolicy policy;
     private final CommitFigures figures;
+    private final CommitWatch watch;
     private @Nullable CommitTarget target;
 
-    GlobalCommitter(SinkFormat format, CommitPolicy policy, CommitterInitContext context) {
+    GlobalCommitter(
+            SinkFormat format,
+            CommitPolicy policy,
+            CheckpointPace pace,
+            CommitterInitContext context) {
         this.format = format;
         this.policy = policy;
         this.figures = new CommitFigures(format.ownFigures());
+        watch =
+                new CommitWatch(
+                        format.path(),
+                        pace,
+                        figures.conflicts(),
+                        LOG::warn,
+                        SystemClock.getInstance());
         if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
             figures.register(context.metricGroup().addGroup(format.name()));
         }
@@ -69,10 +82,13 @@ final class GlobalCommitter implements Committer<CommitTask> {
         if (target == null) {
             target = format.openTarget(format.openStore());
         }
+        watch.begin();
         try {
-            return new CommitDriver(target, policy).commit(committable);
+            return new CommitDriver(target, policy, watch).commit(committable);
         } catch (UnrecoverableException e) {
             throw new SuppressRestartsException(e);
+        } finally {
+            watch.end(committable.files().size(), figures.table().fragments());
         }
     }
 

@@ -2,7 +2,9 @@ package dev.featuresink.common.storage;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -19,6 +21,49 @@ import org.apache.flink.annotation.Internal;
 public interface ObjectStore extends Closeable {
     /** The names of the files directly in a directory that start with a prefix, in any order. */
     List<String> list(String directory, String namePrefix) throws IOException;
+
+    /**
+     * A file in a listing.
+     *
+     * @param tag tells this content from the file's others, or is empty if the store doesn't say
+     */
+    @Internal
+    record Listed(String name, String tag) {}
+
+    /** What {@link #inParallel} does for each item. It may use the store. */
+    @Internal
+    interface Task<T, R> {
+        R on(T item) throws IOException;
+    }
+
+    /**
+     * A directory's first {@code count} files in the order of their names, and perhaps more. They
+     * come in any order.
+     */
+    default List<Listed> listFirst(String directory, int count) throws IOException {
+        return list(directory, "").stream().map(name -> new Listed(name, "")).toList();
+    }
+
+    /**
+     * Like {@link #read} for a file that has just been listed. It needs no request if the store has
+     * written that content itself.
+     */
+    default Optional<byte[]> readListed(String key, String tag) throws IOException {
+        return read(key);
+    }
+
+    /**
+     * Runs tasks that don't depend on each other, and returns their results in the items' order. An
+     * object store runs a bounded number at once, and a file system one after another. After a
+     * failure no further task starts, and those that run are awaited.
+     */
+    default <T, R> List<R> inParallel(List<T> items, Task<T, R> task) throws IOException {
+        List<R> results = new ArrayList<>();
+        for (T item : items) {
+            results.add(task.on(item));
+        }
+        return results;
+    }
 
     /** The content of a file, or nothing if there is no such file. */
     Optional<byte[]> read(String key) throws IOException;
@@ -57,6 +102,11 @@ public interface ObjectStore extends Closeable {
         put(key, Arrays.copyOfRange(content, offset, offset + length));
     }
 
+    /** Copies a local file of any size. Only S3 has it. */
+    default void upload(String key, Path file) throws IOException {
+        throw new UnsupportedOperationException("This store takes no local files.");
+    }
+
     /**
      * Moves files over their targets, in any order, and returns the sources that don't exist. An
      * object store copies a file and then deletes it, so two callers may both move it.
@@ -73,7 +123,7 @@ public interface ObjectStore extends Closeable {
         throw new UnsupportedOperationException("A file system has no tags.");
     }
 
-    /** Deletes those of these files that exist. */
+    /** Deletes those of these files that exist, in any order. */
     void delete(Collection<String> keys) throws IOException;
 
     /** Deletes a directory with all that is in it, if it exists. */

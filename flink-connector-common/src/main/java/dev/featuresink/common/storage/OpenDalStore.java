@@ -2,27 +2,13 @@ package dev.featuresink.common.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.featuresink.common.Threads;
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.opendal.Entry;
@@ -33,35 +19,17 @@ import org.apache.opendal.OpenDALException.Code;
 import org.apache.opendal.Operator;
 import org.apache.opendal.WriteOptions;
 
-/**
- * An object store, through Apache OpenDAL.
- *
- * <p>OpenDAL's blocking calls have no time-out and ignore interrupts, so they run on a pool that
- * the caller can walk away from. The native client is freed only after the last of them returns.
- */
-final class OpenDalStore implements ObjectStore {
-    private static final int PARALLEL_REQUESTS = 16;
-    private static final int SENDS = 4;
-    private static final long PAUSE_STEP_MILLIS = 150;
+/** Azure's and Google's object stores, through Apache OpenDAL. */
+final class OpenDalStore extends RemoteStore {
 
-    /**
-     * S3 asks to repeat a request after 500, 503 and the 409 of two conditional writes that meet,
-     * which OpenDAL reports as a condition that doesn't hold. A server may also close a pooled
-     * connection, as MinIO does after refusing a conditional write.
-     */
-    private static final Pattern PASSING_FAULT =
-            Pattern.compile("status: 50[03]|ConditionalRequestConflict|\\(SendRequest\\)");
+    private static final Pattern PASSING_FAULT = Pattern.compile("status: (429|50[03])");
 
-    private final TableLocation location;
     private final Operator operator;
-    private final Duration timeout;
     private final boolean hasOwnCredentials;
-    private final ThreadPoolExecutor pool;
 
     OpenDalStore(TableLocation location, Service service, Map<String, String> options)
             throws IOException {
-        this.location = location;
-        this.timeout = Service.requestTimeout(options);
+        super(location, Service.requestTimeout(options));
         this.hasOwnCredentials = service.hasCredentials(options);
         try {
             operator =
@@ -69,20 +37,6 @@ final class OpenDalStore implements ObjectStore {
         } catch (OpenDALException e) {
             throw translate("open", e);
         }
-        pool =
-                new ThreadPoolExecutor(
-                        PARALLEL_REQUESTS,
-                        PARALLEL_REQUESTS,
-                        10,
-                        TimeUnit.SECONDS,
-                        new LinkedBlockingQueue<>(),
-                        Threads.daemons("featuresink-storage")) {
-                    @Override
-                    protected void terminated() {
-                        operator.close();
-                    }
-                };
-        pool.allowCoreThreadTimeOut(true);
     }
 
     @Override
@@ -95,6 +49,16 @@ final class OpenDalStore implements ObjectStore {
                 .map(Entry::getPath)
                 .map(path -> path.substring(parent.length()))
                 .filter(name -> !name.isEmpty() && !name.contains("/"))
+                .toList();
+    }
+
+    @Override
+    public List<String> listDirectories(String directory) throws IOException {
+        String parent = directory.isEmpty() ? "" : directory + "/";
+        return call("list " + parent + " of", () -> operator.list(directory + "/")).stream()
+                .map(Entry::getPath)
+                .filter(path -> path.endsWith("/") && path.length() > parent.length() + 1)
+                .map(path -> path.substring(parent.length(), path.length() - 1))
                 .toList();
     }
 
@@ -113,43 +77,15 @@ final class OpenDalStore implements ObjectStore {
     }
 
     @Override
-    public Optional<byte[]> readRange(String key, long offset, int length) throws IOException {
-        Optional<byte[]> range =
-                call(
-                        "read " + key + " of",
-                        () -> unless(Code.NotFound, () -> operator.read(key, offset, length)));
-        if (range.isPresent() && range.get().length != length) {
-            throw new IOException(
-                    "%s ends before byte %d.".formatted(location.resolve(key), offset + length));
-        }
-        return range;
+    Optional<byte[]> readUpTo(String key, long offset, int length) throws IOException {
+        return call(
+                "read " + key + " of",
+                () -> unless(Code.NotFound, () -> operator.read(key, offset, length)));
     }
 
     @Override
-    public List<String> listDirectories(String directory) throws IOException {
-        String parent = directory.isEmpty() ? "" : directory + "/";
-        return call("list " + parent + " of", () -> operator.list(directory + "/")).stream()
-                .map(Entry::getPath)
-                .filter(path -> path.endsWith("/") && path.length() > parent.length() + 1)
-                .map(path -> path.substring(parent.length(), path.length() - 1))
-                .toList();
-    }
-
-    @Override
-    public Map<String, Long> sizes(Collection<String> keys) throws IOException {
-        Map<String, Long> sizes = new ConcurrentHashMap<>();
-        forEach(
-                "find files of",
-                keys,
-                key ->
-                        unless(Code.NotFound, () -> operator.stat(key))
-                                .ifPresent(found -> sizes.put(key, found.getContentLength())));
-        Optional<String> absent = keys.stream().filter(key -> !sizes.containsKey(key)).findAny();
-        if (absent.isPresent()) {
-            // Only the reply to a read tells a missing bucket from a missing file.
-            read(absent.get());
-        }
-        return sizes;
+    Optional<Long> size(String key) throws IOException {
+        return stat(key).map(Metadata::getContentLength);
     }
 
     @Override
@@ -168,64 +104,43 @@ final class OpenDalStore implements ObjectStore {
 
     @Override
     public void put(String key, byte[] content) throws IOException {
-        forEach("write " + key + " of", List.of(key), each -> operator.write(each, content));
+        call("write " + key + " of", Executors.callable(() -> operator.write(key, content)));
     }
 
     @Override
     public boolean putIfAbsent(String key, byte[] content) throws IOException {
         WriteOptions absent = WriteOptions.builder().ifNotExists(true).build();
-        return call("write " + key + " of", () -> putIf(key, content, absent));
-    }
-
-    @Override
-    public boolean putIfUnchanged(String key, byte[] content, String tag) throws IOException {
-        WriteOptions unchanged = WriteOptions.builder().ifMatch(tag).build();
-        // S3 answers If-Match on a missing file with 404.
         return call(
-                        "write " + key + " of",
-                        () -> unless(Code.NotFound, () -> putIf(key, content, unchanged)))
-                .orElse(false);
+                "write " + key + " of",
+                () -> succeeds(Code.ConditionNotMatch, () -> operator.write(key, content, absent)));
     }
 
     @Override
-    public Optional<String> tag(String key) throws IOException {
-        return stat(key)
-                .map(found -> requireNonNull(found.getEtag(), "The object store gives no ETags."));
-    }
-
-    @Override
-    public Set<String> move(Map<String, String> sourcesToTargets) throws IOException {
-        Set<String> missing = ConcurrentHashMap.newKeySet();
-        forEach(
+    boolean copy(String source, String target) throws IOException {
+        return call(
                 "move files of",
-                sourcesToTargets.keySet(),
-                source -> {
-                    Supplier<String> copy =
-                            () -> {
-                                operator.copy(source, sourcesToTargets.get(source));
-                                return source;
-                            };
-                    unless(Code.NotFound, copy)
-                            .ifPresentOrElse(operator::delete, () -> missing.add(source));
-                });
-        return missing;
-    }
-
-    private boolean putIf(String key, byte[] content, WriteOptions condition) {
-        Supplier<String> create =
-                () -> {
-                    operator.write(key, content, condition);
-                    return key;
-                };
-        return unless(Code.ConditionNotMatch, create).isPresent();
+                () -> succeeds(Code.NotFound, () -> operator.copy(source, target)));
     }
 
     @Override
     public void delete(Collection<String> keys) throws IOException {
-        forEach("delete files of", keys, operator::delete);
+        Parallel.forEach(
+                this,
+                keys,
+                key -> call("delete files of", Executors.callable(() -> operator.delete(key))));
     }
 
-    private static <T> Optional<T> unless(Code expected, Supplier<T> request) {
+    private boolean succeeds(Code refusal, Runnable request) {
+        return unless(
+                        refusal,
+                        () -> {
+                            request.run();
+                            return true;
+                        })
+                .isPresent();
+    }
+
+    private <T> Optional<T> unless(Code expected, Supplier<T> request) {
         try {
             return Optional.of(request.get());
         } catch (OpenDALException e) {
@@ -236,63 +151,18 @@ final class OpenDalStore implements ObjectStore {
         }
     }
 
-    private <T> T call(String action, Callable<T> request) throws IOException {
-        return await(action, pool.submit(() -> resending(request)));
+    @Override
+    boolean isBrokenConnection(Throwable failure) {
+        return String.valueOf(failure.getMessage()).contains("(SendRequest)");
     }
 
-    private static boolean isPassing(OpenDALException failure) {
+    @Override
+    boolean isPassing(Throwable failure) {
         return PASSING_FAULT.matcher(String.valueOf(failure.getMessage())).find();
     }
 
-    private static <T> T resending(Callable<T> request) throws Exception {
-        for (int tries = 1; ; tries++) {
-            try {
-                return request.call();
-            } catch (OpenDALException e) {
-                if (tries == SENDS || !isPassing(e)) {
-                    throw e;
-                }
-            }
-            Thread.sleep(PAUSE_STEP_MILLIS * (tries - 1));
-        }
-    }
-
-    private void forEach(String action, Collection<String> keys, Consumer<String> request)
-            throws IOException {
-        List<Future<?>> replies = new ArrayList<>();
-        keys.forEach(
-                key ->
-                        replies.add(
-                                pool.submit(
-                                        () ->
-                                                resending(
-                                                        Executors.callable(
-                                                                () -> request.accept(key))))));
-        try {
-            for (Future<?> reply : replies) {
-                await(action, reply);
-            }
-        } finally {
-            replies.forEach(reply -> reply.cancel(false));
-        }
-    }
-
-    private <T> T await(String action, Future<T> reply) throws IOException {
-        try {
-            return reply.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
-        } catch (ExecutionException e) {
-            throw translate(action, requireNonNull(e.getCause()));
-        } catch (TimeoutException e) {
-            throw new UnreachableException(
-                    "Can't %s %s: no answer in %d ms. Check 'storage.endpoint', or raise 'storage.timeout'."
-                            .formatted(action, location, timeout.toMillis()));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException("Interrupted while waiting for " + location);
-        }
-    }
-
-    private IOException translate(String action, Throwable failure) {
+    @Override
+    IOException translate(String action, Throwable failure) {
         IOException error = location.failure(action, failure);
         String message = String.valueOf(error.getMessage());
         Code code = failure instanceof OpenDALException e ? e.getCode() : Code.Unexpected;
@@ -306,7 +176,7 @@ final class OpenDalStore implements ObjectStore {
     }
 
     @Override
-    public void close() {
-        pool.shutdownNow();
+    void closeClient() {
+        operator.close();
     }
 }

@@ -11,6 +11,11 @@ final class Redaction {
     private static final Pattern SIGNATURE =
             Pattern.compile("(?i)((?:sig|signature|credential|security-token)=)[^&\\s\"',)]+");
 
+    /** S3's error replies repeat parts of the request, also where no option has the credentials. */
+    private static final Pattern ECHO =
+            Pattern.compile(
+                    "(?s)<(Token-\\d+|AWSAccessKeyId|SignatureProvided|(?:CanonicalRequest|StringToSign)\\w*)>.*?</\\1>");
+
     private Redaction() {}
 
     static String of(String text, Map<String, String> options) {
@@ -24,7 +29,10 @@ final class Redaction {
         }
         // The longest first, or the rest of a secret that contains another would show.
         secrets.sort(Comparator.comparingInt(String::length).reversed());
-        String redacted = SIGNATURE.matcher(text).replaceAll("$1***");
+        String redacted =
+                SIGNATURE
+                        .matcher(ECHO.matcher(text).replaceAll("<$1>***</$1>"))
+                        .replaceAll("$1***");
         for (String secret : secrets) {
             redacted = secret.isEmpty() ? redacted : redacted.replace(secret, "***");
         }

@@ -3,8 +3,10 @@ package dev.featuresink.common.storage;
 import dev.featuresink.common.Suggestions;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -16,49 +18,47 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * An object store's options. Users write Lance's names, which go to Lance in their long form and to
- * OpenDAL translated. An option that can't reach both is not accepted.
+ * An object store's options. Users write Lance's names, which go to Lance in their long form, and
+ * to our own client: the AWS SDK for S3, and OpenDAL for the others. An option that can't reach
+ * both clients is not accepted.
  */
 enum Service {
     S3(
             "s3",
-            "s3",
             "aws_",
-            Map.of(
-                    "endpoint",
+            Set.of(
                     "endpoint",
                     "region",
-                    "region",
-                    "access_key_id",
                     "access_key_id",
                     "secret_access_key",
-                    "secret_access_key",
                     "session_token",
-                    "session_token",
+                    "profile",
+                    "role_arn",
+                    "skip_signature",
+                    "proxy_url",
+                    "request_payer",
                     "virtual_hosted_style_request",
-                    "enable_virtual_host_style",
                     "server_side_encryption",
-                    "server_side_encryption",
-                    "sse_kms_key_id",
-                    "server_side_encryption_aws_kms_key_id")),
-    AZURE(
-            "az",
-            "azblob",
-            "azure_storage_",
+                    "sse_kms_key_id")),
+    AZURE("az", "azure_storage_", Set.of("endpoint", "account_name", "account_key", "sas_token")),
+    GOOGLE("gs", "google_", Set.of("service_account", "service_account_key"));
+
+    /**
+     * Flink masks an option whose name has "secret" in it, but prints the two names on the right.
+     */
+    private static final Map<String, String> MASKED_SPELLINGS =
             Map.of(
-                    "endpoint",
-                    "endpoint",
-                    "account_name",
-                    "account_name",
+                    "secret_account_key",
                     "account_key",
-                    "account_key",
-                    "sas_token",
-                    "sas_token")),
-    GOOGLE(
-            "gs",
-            "gcs",
-            "google_",
-            Map.of("service_account", "credential_path", "service_account_key", "credential"));
+                    "secret_service_account_key",
+                    "service_account_key");
+
+    private static final Map<String, String> OPENDAL_NAMES =
+            Map.of("service_account", "credential_path", "service_account_key", "credential");
+
+    /** Each of these says who the client is, so they exclude each other. */
+    private static final List<String> IDENTITIES =
+            List.of("access_key_id", "profile", "skip_signature");
 
     /** The options whose values are secret. */
     static final Set<String> CREDENTIALS =
@@ -75,21 +75,16 @@ enum Service {
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9}) ?(ms|s|m)");
 
     private final String scheme;
-    private final String openDalScheme;
+
     private final String optionalPrefix;
 
-    @SuppressWarnings("ImmutableEnumChecker") // Made by Map.of.
-    private final Map<String, String> openDalNames;
+    @SuppressWarnings("ImmutableEnumChecker") // Made by Set.of.
+    private final Set<String> names;
 
-    Service(
-            String scheme,
-            String openDalScheme,
-            String optionalPrefix,
-            Map<String, String> openDalNames) {
+    Service(String scheme, String optionalPrefix, Set<String> names) {
         this.scheme = scheme;
-        this.openDalScheme = openDalScheme;
         this.optionalPrefix = optionalPrefix;
-        this.openDalNames = openDalNames;
+        this.names = names;
     }
 
     static Optional<Service> forScheme(String scheme) {
@@ -97,21 +92,27 @@ enum Service {
     }
 
     String openDalScheme() {
-        return openDalScheme;
+        return this == AZURE ? "azblob" : "gcs";
     }
 
     /** Checks an option's name, and drops a prefix such as {@code aws_}. */
     String canonicalName(String given) {
         String name = given.toLowerCase(Locale.ROOT);
         name = name.startsWith(optionalPrefix) ? name.substring(optionalPrefix.length()) : name;
-        Set<String> known = new TreeSet<>(openDalNames.keySet());
+        Set<String> known = new TreeSet<>(names);
+        MASKED_SPELLINGS.forEach(
+                (masked, plain) -> {
+                    if (names.contains(plain)) {
+                        known.add(masked);
+                    }
+                });
         known.addAll(CLIENT_OPTIONS);
         if (!known.contains(name)) {
             throw new IllegalArgumentException(
                     "Unknown option 'storage.%s' for %s:// paths.%s"
                             .formatted(given, scheme, Suggestions.forName(name, known)));
         }
-        return name;
+        return MASKED_SPELLINGS.getOrDefault(name, name);
     }
 
     /** Checks the form of a value; Lance would ignore some wrong ones. */
@@ -122,11 +123,18 @@ enum Service {
     private static void checkValue(String name, String value, String source) {
         String expected =
                 switch (name) {
-                    case "endpoint" ->
+                    case "endpoint", "proxy_url" ->
                             value.matches("https?://[^@?#\\s]+")
                                     ? null
                                     : "a URL such as https://host:9000, with no credentials in it";
-                    case "allow_http", "virtual_hosted_style_request" ->
+                    case "role_arn" ->
+                            value.matches("arn:[!-~]+")
+                                    ? null
+                                    : "an ARN such as arn:aws:iam::123456789012:role/writer";
+                    case "allow_http",
+                            "virtual_hosted_style_request",
+                            "skip_signature",
+                            "request_payer" ->
                             value.matches("true|false") ? null : "true or false";
                     case "timeout" ->
                             DURATION.matcher(value).matches()
@@ -146,16 +154,21 @@ enum Service {
     }
 
     /**
-     * Adds what follows from the given options, and the endpoint and region of the environment
-     * where no option has them. The two clients read different variables, so neither may be left to
-     * choose a server.
+     * Adds the endpoint and region of the environment where no option has them. The two clients
+     * read different variables, so neither may be left to choose a server.
      */
-    Map<String, String> withDefaults(Map<String, String> given, Map<String, String> environment) {
+    Map<String, String> withEnvironment(
+            Map<String, String> given, Map<String, String> environment) {
         Map<String, String> options = new TreeMap<>(given);
         if (this == S3) {
-            if (given.containsKey("endpoint")) {
-                options.putIfAbsent("virtual_hosted_style_request", "false");
+            if (!given.containsKey("endpoint")) {
+                inherit(
+                        options,
+                        "virtual_hosted_style_request",
+                        environment,
+                        "AWS_VIRTUAL_HOSTED_STYLE_REQUEST");
             }
+            options.putIfAbsent("virtual_hosted_style_request", "false");
             inherit(
                     options,
                     "endpoint",
@@ -165,6 +178,12 @@ enum Service {
                     "AWS_ENDPOINT");
             inherit(options, "region", environment, "AWS_REGION", "AWS_DEFAULT_REGION");
         }
+        return options;
+    }
+
+    /** The same, and what follows from those options. */
+    Map<String, String> withDefaults(Map<String, String> given, Map<String, String> environment) {
+        Map<String, String> options = withEnvironment(given, environment);
         if (this == AZURE && given.containsKey("account_name")) {
             options.putIfAbsent(
                     "endpoint", "https://" + given.get("account_name") + ".blob.core.windows.net");
@@ -181,12 +200,37 @@ enum Service {
         if (this == S3 && endpoint != null) {
             options.putIfAbsent("region", "us-east-1");
         }
+        return options;
+    }
+
+    static void checkKeyPair(Map<String, String> options) {
         if (options.containsKey("access_key_id") != options.containsKey("secret_access_key")) {
             throw new IllegalArgumentException(
                     "Set both 'storage.access_key_id' and 'storage.secret_access_key', or"
                             + " neither.");
         }
-        return options;
+    }
+
+    /** Refuses options that name two identities, one of which would be ignored. */
+    static void checkOneIdentity(Map<String, String> options) {
+        List<String> set =
+                new ArrayList<>(
+                        IDENTITIES.stream()
+                                .filter(
+                                        name ->
+                                                options.containsKey(name)
+                                                        && !(name.equals("skip_signature")
+                                                                && "false"
+                                                                        .equals(options.get(name))))
+                                .toList());
+        if (set.contains("skip_signature") && options.containsKey("role_arn")) {
+            set.add("role_arn");
+        }
+        if (set.size() > 1) {
+            throw new IllegalArgumentException(
+                    "The options 'storage.%s' and 'storage.%s' contradict each other. Remove one."
+                            .formatted(set.get(0), set.get(1)));
+        }
     }
 
     /** Gives an option that is not set the value of the first of these variables that is. */
@@ -206,7 +250,7 @@ enum Service {
 
     /** The one name under which Lance takes an option to be set, and skips the variables for it. */
     String longName(String name) {
-        if (CLIENT_OPTIONS.contains(name)) {
+        if (CLIENT_OPTIONS.contains(name) || name.equals("proxy_url")) {
             return name;
         }
         return optionalPrefix + (name.equals("sas_token") ? "sas_key" : name);
@@ -231,23 +275,14 @@ enum Service {
 
     Map<String, String> openDalConfig(TableLocation location, Map<String, String> options) {
         Map<String, String> config = new HashMap<>();
-        openDalNames.forEach(
-                (name, openDalName) -> {
-                    String value = options.get(name);
-                    if (value != null) {
-                        config.put(openDalName, value);
+        options.forEach(
+                (name, value) -> {
+                    if (names.contains(name)) {
+                        config.put(OPENDAL_NAMES.getOrDefault(name, name), value);
                     }
                 });
-        String[] bucketAndRoot = location.toString().substring(scheme.length() + 3).split("/", 2);
-        config.put(this == AZURE ? "container" : "bucket", bucketAndRoot[0]);
-        String prefix = bucketAndRoot.length == 1 ? "" : bucketAndRoot[1];
-        config.put(
-                "root",
-                "/" + (location.encodesPrefix() ? PercentEncoding.asLanceStores(prefix) : prefix));
-        if (this == S3 && hasCredentials(options)) {
-            config.put("disable_config_load", "true");
-            config.put("disable_ec2_metadata", "true");
-        }
+        config.put(this == AZURE ? "container" : "bucket", location.bucket());
+        config.put("root", "/" + location.prefix());
         config.computeIfPresent(
                 "credential",
                 (name, json) ->

@@ -23,6 +23,12 @@ public final class TableLocation implements Serializable {
     private static final Pattern URL =
             Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*)://(.*)", Pattern.DOTALL);
 
+    /** Hadoop's spelling, which names the account too. */
+    private static final Pattern AZURE_LAKE =
+            Pattern.compile(
+                    "([\\w.-]+)@([a-z0-9]+)\\.(?:dfs|blob)\\.core\\.windows\\.net(/.*)?",
+                    Pattern.DOTALL);
+
     private final String root;
     private final @Nullable Service service;
     private final Map<String, String> options;
@@ -62,7 +68,7 @@ public final class TableLocation implements Serializable {
         if (path.regionMatches(true, 0, "file:", 0, 5)) {
             return local(fromFileUrl(path), storageOptions);
         }
-        if (!url.matches() && path.matches("(?is)(s3|az|gs):.*")) {
+        if (!url.matches() && path.matches("(?is)(s3a?|az|abfss|gs):.*")) {
             throw new IllegalArgumentException(
                     "Option 'path' lacks the two slashes of a URL such as s3://bucket/table.");
         }
@@ -109,12 +115,18 @@ public final class TableLocation implements Serializable {
     }
 
     private static TableLocation remote(String scheme, String rest, Map<String, String> given) {
+        if (scheme.equals("s3a")) {
+            return remote("s3", rest, given);
+        }
+        if (scheme.equals("abfss")) {
+            return inAzureLake(rest.replaceAll("/+$", ""), given);
+        }
         Service service =
                 Service.forScheme(scheme)
                         .orElseThrow(
                                 () ->
                                         new IllegalArgumentException(
-                                                "Option 'path' has the unknown scheme '%s'. Use a local path, file://, s3://, az:// or gs://."
+                                                "Option 'path' has the unknown scheme '%s'. Use a local path, file://, s3://, s3a://, az://, abfss:// or gs://."
                                                         .formatted(scheme)));
         String trimmed = rest.replaceAll("/+$", "");
         // The path is not quoted, as what is wrong with it may be a secret in it.
@@ -138,7 +150,33 @@ public final class TableLocation implements Serializable {
                                         .formatted(name));
                     }
                 });
+        Service.checkOneIdentity(options);
         return new TableLocation(scheme + "://" + trimmed, service, options);
+    }
+
+    private static TableLocation inAzureLake(String rest, Map<String, String> given) {
+        Matcher parts = AZURE_LAKE.matcher(rest);
+        if (!parts.matches()) {
+            throw new IllegalArgumentException(
+                    "Option 'path' must look like"
+                        + " abfss://container@account.dfs.core.windows.net/table. For another host,"
+                        + " use az://container/table and 'storage.endpoint'.");
+        }
+        Map<String, String> options =
+                new TreeMap<>(
+                        remote(
+                                        "az",
+                                        parts.group(1)
+                                                + Objects.requireNonNullElse(parts.group(3), ""),
+                                        given)
+                                .options);
+        if (!options.computeIfAbsent("account_name", name -> parts.group(2))
+                .equals(parts.group(2))) {
+            throw new IllegalArgumentException(
+                    "The options 'path' and 'storage.account_name' name different accounts. Remove"
+                            + " the second.");
+        }
+        return new TableLocation("abfss://" + rest, Service.AZURE, options);
     }
 
     /**
@@ -148,8 +186,25 @@ public final class TableLocation implements Serializable {
         return new TableLocation(root, service, options, false);
     }
 
-    boolean encodesPrefix() {
-        return encodesPrefix;
+    /** The path in the spelling that Lance is given. */
+    public String uriForLance() {
+        return root.replaceFirst("^abfss://([^@]+)@[^/]+", "az://$1");
+    }
+
+    /** Whether the table is on S3, whose listings come in pages and in the order of the names. */
+    public boolean isOnS3() {
+        return service == Service.S3;
+    }
+
+    String bucket() {
+        return uriForLance().split("/", 4)[2];
+    }
+
+    /** The table's directory in the bucket, as it is stored. */
+    String prefix() {
+        String[] parts = root.split("/", 4);
+        String prefix = parts.length == 4 ? parts[3] : "";
+        return encodesPrefix ? PercentEncoding.asLanceStores(prefix) : prefix;
     }
 
     /** The directory, if the table is on a file system. */
@@ -176,28 +231,55 @@ public final class TableLocation implements Serializable {
 
     /** The options as Lance takes them. They hold secrets, so they must not be logged or kept. */
     public Map<String, String> resolveOptions() throws IOException {
-        return service == null
-                ? Map.of()
-                : LanceSpelling.of(service, resolved(service), System.getenv());
+        return resolveAccess().options();
     }
 
-    private Map<String, String> resolved(Service remote) throws IOException {
+    /** The same, with how long they are good for. */
+    public LanceAccess resolveAccess() throws IOException {
+        if (service == Service.S3) {
+            return s3Identity().accessTo(bucket());
+        }
+        return new LanceAccess(
+                service == null
+                        ? Map.of()
+                        : LanceSpelling.of(
+                                service,
+                                service.withDefaults(withSecrets(), System.getenv()),
+                                System.getenv()),
+                Optional.empty());
+    }
+
+    private S3Identity s3Identity() throws IOException {
+        Map<String, String> values = withSecrets();
+        if (S3Clients.usesVirtualHosts(values)) {
+            // The endpoint may be given with the bucket in it, or without.
+            values.computeIfPresent(
+                    "endpoint", (name, url) -> url.replace("://" + bucket() + ".", "://"));
+        }
+        return S3Identity.of(values);
+    }
+
+    private Map<String, String> withSecrets() throws IOException {
         Map<String, String> values = new TreeMap<>();
         for (Map.Entry<String, String> option : options.entrySet()) {
             String value = SecretReferences.resolve(option.getKey(), option.getValue());
             Service.checkValue(option.getKey(), value);
             values.put(option.getKey(), value);
         }
-        return remote.withDefaults(values, System.getenv());
+        return values;
     }
 
     public ObjectStore openStore() throws IOException {
         if (HttpStore.serves(root)) {
             return new HttpStore(root, Service.requestTimeout(options));
         }
-        return service == null
-                ? new LocalStore(Path.of(root))
-                : new OpenDalStore(this, service, resolved(service));
+        if (service == null) {
+            return new LocalStore(Path.of(root));
+        }
+        return service == Service.S3
+                ? new S3Store(this, s3Identity())
+                : new OpenDalStore(
+                        this, service, service.withDefaults(withSecrets(), System.getenv()));
     }
 
     /**

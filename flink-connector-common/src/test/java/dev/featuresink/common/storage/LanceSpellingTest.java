@@ -26,7 +26,7 @@ class LanceSpellingTest {
                 .containsEntry("aws_endpoint", "http://127.0.0.1:2")
                 .containsEntry("aws_region", "eu-west-1")
                 .doesNotContainKey("aws_session_token");
-        assertThat(Service.S3.openDalConfig(TableLocation.of("s3://b/t", KEYS), options))
+        assertThat(options)
                 .containsEntry("endpoint", "http://127.0.0.1:2")
                 .containsEntry("region", "eu-west-1");
     }

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.util.InstantiationUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,6 +48,7 @@ class TableLocationTest {
         "file:///a%20b+c,/a b+c",
         "file:///100%,/100%",
         "S3://bucket/a/b//,s3://bucket/a/b",
+        "s3a://bucket/a,s3://bucket/a",
         "az://box,az://box",
         "gs://bucket/a b,gs://bucket/a b"
     })
@@ -97,6 +99,13 @@ class TableLocationTest {
                         + " s3://",
                 "s3://b/t | endpoint | http://u:hunter2hunter2@127.0.0.1 | no credentials in it",
                 "s3://b/t | allow_http | yes | true or false",
+                "s3://b/t | role_arn | writer | an ARN",
+                "s3://b/t | proxy_url | http://u:hunter2hunter2@127.0.0.1 | no credentials in it",
+                "az://b/t | client_secret | hunter2hunter2 | Unknown option"
+                        + " 'storage.client_secret'",
+                "gs://b/t | role_arn | hunter2hunter2 | Unknown option 'storage.role_arn'",
+                "abfss://b/t | account_key | hunter2hunter2 | abfss://container@account",
+                "abfss://b@one.dfs.core.windows.net/t | account_name | two | different accounts",
                 "s3://b/t | timeout | 30 | a time such as",
                 "s3://b/t | client_max_retries | -1 | a whole number",
                 "s3://b/t | session_token | hunter2hunter2\u00e9 | ASCII",
@@ -133,6 +142,57 @@ class TableLocationTest {
                                                         "false"))
                                         .resolveOptions())
                 .hasMessageContaining("plain HTTP");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "access_key_id, a, profile, p",
+        "profile, p, skip_signature, true",
+        "skip_signature, true, role_arn, arn:r"
+    })
+    void twoIdentitiesAreRefused(String one, String itsValue, String other, String value) {
+        assertThatThrownBy(() -> TableLocation.of("s3://b/t", Map.of(one, itsValue, other, value)))
+                .hasMessageContainingAll(one, other, "contradict");
+    }
+
+    @Test
+    void hadoopsAzurePathNamesTheContainerAndTheAccount() throws IOException {
+        TableLocation location =
+                TableLocation.of(
+                        "abfss://box@team.dfs.core.windows.net/a/t/",
+                        Map.of("secret_account_key", SECRET));
+        assertThat(location.uriForLance()).isEqualTo("az://box/a/t");
+        assertThat(List.of(location.bucket(), location.prefix())).containsExactly("box", "a/t");
+        assertThat(TableLocation.of(location.resolve("child"), Map.of()).uriForLance())
+                .isEqualTo("az://box/a/t/child");
+        assertThat(location.resolveOptions())
+                .containsEntry("azure_storage_endpoint", "https://team.blob.core.windows.net")
+                .containsEntry("azure_storage_account_key", SECRET);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"az://b/t, secret_account_key", "gs://b/t, secret_service_account_key"})
+    void aKeyHasASpellingThatFlinkMasks(String path, String option) {
+        assertThat(ConfigurationUtils.hideSensitiveValues(Map.of("storage." + option, SECRET)))
+                .doesNotContainValue(SECRET);
+        assertThat(
+                        TableLocation.of(path, Map.of(option, SECRET))
+                                .failure("read", new IOException(SECRET)))
+                .hasMessageEndingWith("***");
+    }
+
+    @Test
+    void aFailureHidesTemporaryCredentialsThatTheServerRepeats() {
+        assertThat(
+                        s3("other")
+                                .failure(
+                                        "read",
+                                        new IOException(
+                                                "<Code>ExpiredToken</Code><Token-0>"
+                                                        + SECRET
+                                                        + "</Token-0>")))
+                .hasMessageContaining("ExpiredToken")
+                .hasMessageNotContaining(SECRET);
     }
 
     @Test

@@ -11,6 +11,9 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.S3Client;
 
 /**
  * A MinIO process on 127.0.0.1 with one bucket. It can stop and start on the same port and data.
@@ -70,6 +73,25 @@ public final class MinioServer implements AutoCloseable {
                 ACCESS_KEY,
                 "secret_access_key",
                 SECRET_KEY);
+    }
+
+    /** Lets anyone list and read the bucket. */
+    public void makePublic() {
+        String policy =
+                """
+                {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": "*",
+                  "Action": ["s3:GetObject", "s3:ListBucket"], "Resource": ["arn:aws:s3:::%1$s", "arn:aws:s3:::%1$s/*"]}]}
+                """
+                        .formatted(BUCKET);
+        try (S3Client client =
+                S3Client.builder()
+                        .endpointOverride(URI.create(endpoint()))
+                        .region(Region.US_EAST_1)
+                        .credentialsProvider(
+                                () -> AwsBasicCredentials.create(ACCESS_KEY, SECRET_KEY))
+                        .build()) {
+            client.putBucketPolicy(request -> request.bucket(BUCKET).policy(policy));
+        }
     }
 
     /** Starts a stopped server, and returns once it takes requests. */

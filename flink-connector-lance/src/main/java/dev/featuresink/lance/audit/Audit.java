@@ -1,6 +1,7 @@
 package dev.featuresink.lance.audit;
 
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.commit.recovery.CommitRecord;
 import dev.featuresink.lance.commit.recovery.ExpiredVersions;
 import dev.featuresink.lance.dataset.LanceTable;
@@ -18,9 +19,11 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -88,30 +91,36 @@ public final class Audit {
                     needed.forEach(directories::remove);
                 };
         versions.detached().forEach(spare);
-        long read = 0;
         // A version that is cleaned up before it is read has handed its files on to later ones.
-        for (boolean again = true; again; ) {
-            again = false;
-            for (long version : table.versions().tailSet(read, false)) {
-                Optional<Manifest> manifest = versions.manifest(version);
-                again |= manifest.isEmpty();
-                read = version;
-                manifest.ifPresent(spare);
-            }
+        NavigableMap<Long, Boolean> found = new TreeMap<>(Map.of(0L, false));
+        while (found.containsValue(false)) {
+            NavigableSet<Long> unread = table.versions().tailSet(found.lastKey(), false);
+            found.replaceAll((version, wasThere) -> true);
+            versions.forEach(
+                    unread,
+                    (version, manifest) -> {
+                        found.put(version, manifest.isPresent());
+                        manifest.ifPresent(spare);
+                        return true;
+                    });
         }
-        List<Orphan> orphans = new ArrayList<>();
-        for (String file : files) {
-            describe(file, List.of(file)).ifPresent(orphans::add);
-        }
-        for (String directory : directories) {
-            describe(
-                            directory,
-                            store.list(directory, "").stream()
-                                    .map(name -> directory + "/" + name)
-                                    .toList())
-                    .ifPresent(orphans::add);
-        }
-        return orphans;
+        return Stream.concat(
+                        store
+                                .inParallel(
+                                        List.copyOf(files), file -> describe(file, List.of(file)))
+                                .stream(),
+                        store
+                                .inParallel(
+                                        List.copyOf(directories),
+                                        directory ->
+                                                describe(
+                                                        directory,
+                                                        store.list(directory, "").stream()
+                                                                .map(name -> directory + "/" + name)
+                                                                .toList()))
+                                .stream())
+                .flatMap(Optional::stream)
+                .toList();
     }
 
     private Optional<Orphan> describe(String path, List<String> keys) throws IOException {
@@ -129,31 +138,38 @@ public final class Audit {
         Map<Manifest.FileInfo, Long> lastUse = new LinkedHashMap<>();
         Map<String, Long> indexes = new LinkedHashMap<>();
         Chains chains = new Chains();
-        long count = 0;
-        for (long version : survivors()) {
-            Optional<Manifest> manifest = versions.manifest(version);
-            if (manifest.isPresent()) {
-                count++;
-                Set<String> seen = new HashSet<>();
-                for (Manifest.FileInfo file :
-                        manifest.get().fragments().stream()
-                                .flatMap(Manifest.FragmentInfo::allFiles)
-                                .toList()) {
-                    if (!seen.add(file.key())) {
-                        problems.add("Version %d lists %s twice.".formatted(version, file.key()));
+        Set<Long> checked = new HashSet<>();
+        versions.forEach(
+                survivors(),
+                (version, manifest) -> {
+                    if (manifest.isPresent()) {
+                        checked.add(version);
+                        Set<String> seen = new HashSet<>();
+                        for (Manifest.FileInfo file :
+                                manifest.get().fragments().stream()
+                                        .flatMap(Manifest.FragmentInfo::allFiles)
+                                        .toList()) {
+                            if (!seen.add(file.key())) {
+                                problems.add(
+                                        "Version %d lists %s twice."
+                                                .formatted(version, file.key()));
+                            }
+                            lastUse.put(file, version);
+                        }
+                        manifest.get()
+                                .indexDirectories()
+                                .forEach(index -> indexes.put(index, version));
+                        versions.transactionOf(manifest.get())
+                                .flatMap(transaction -> chains.add(version, transaction))
+                                .ifPresent(problems::add);
                     }
-                    lastUse.put(file, version);
-                }
-                manifest.get().indexDirectories().forEach(index -> indexes.put(index, version));
-                versions.transactionOf(manifest.get())
-                        .flatMap(transaction -> chains.add(version, transaction))
-                        .ifPresent(problems::add);
-            }
-        }
+                    return true;
+                });
         int files = lastUse.size();
         lastUse.keySet().removeIf(Manifest.FileInfo::elsewhere);
         problems.addAll(missing(lastUse, indexes));
-        return new Report(count, lastUse.size(), files - lastUse.size(), chains.commits, problems);
+        return new Report(
+                checked.size(), lastUse.size(), files - lastUse.size(), chains.commits, problems);
     }
 
     /** An expiry may have announced a version whose manifest is still there. */
@@ -181,12 +197,16 @@ public final class Audit {
                                 version);
                     }
                 });
-        for (Map.Entry<String, Long> index : indexes.entrySet()) {
-
-            if (store.list(index.getKey(), "").isEmpty()) {
-                found.put("%s is missing".formatted(index.getKey()), index.getValue());
-            }
-        }
+        Parallel.inOrder(
+                store,
+                indexes.entrySet(),
+                index -> store.list(index.getKey(), ""),
+                (index, files) -> {
+                    if (files.isEmpty()) {
+                        found.put("%s is missing".formatted(index.getKey()), index.getValue());
+                    }
+                    return true;
+                });
         // What a clean-up has deleted meanwhile, with its versions, is no fault.
         Set<Long> surviving = survivors();
         return found.entrySet().stream()

@@ -41,9 +41,18 @@ record TableDirectory(TableLocation location) implements Serializable {
 
     boolean exists() throws IOException {
         try (ObjectStore store = location.openStore()) {
-            // In this order, a table that appears meanwhile is not seen half-made.
-            return loader().loadOn(store).exists() && store.read(UNFINISHED).isEmpty();
+            return existsIn(store, "");
         }
+    }
+
+    /**
+     * The same for the table whose keys begin with a prefix, so that many tables can share one
+     * store.
+     */
+    static boolean existsIn(ObjectStore store, String prefix) throws IOException {
+        // In this order, a table that appears meanwhile is not seen half-made.
+        return ManifestFiles.listLatest(store, prefix).isPresent()
+                && store.read(prefix + UNFINISHED).isEmpty();
     }
 
     Definition definition() throws IOException {

@@ -11,12 +11,12 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.catalog.ObjectPath;
 
@@ -108,29 +108,38 @@ final class Warehouse implements Serializable {
     }
 
     List<String> tables(String database) throws IOException {
-        List<String> tables = new ArrayList<>();
-        for (String directory :
-                directoriesOf(database)
-                        .filter(name -> name.endsWith(SUFFIX) && name.length() > SUFFIX.length())
-                        .sorted()
-                        .toList()) {
-            String name = directory.substring(0, directory.length() - SUFFIX.length());
-            if (NAME.matcher(name).matches() && table(new ObjectPath(database, name)).exists()) {
-                tables.add(name);
-            }
+        try (ObjectStore store = locationOf(database).openStore()) {
+            List<String> directories =
+                    store.listDirectories("").stream()
+                            .filter(
+                                    directory ->
+                                            directory.endsWith(SUFFIX)
+                                                    && NAME.matcher(tableIn(directory)).matches())
+                            .toList();
+            List<Boolean> exist =
+                    store.inParallel(
+                            directories,
+                            directory -> TableDirectory.existsIn(store, directory + "/"));
+            return IntStream.range(0, directories.size())
+                    .filter(exist::get)
+                    .mapToObj(i -> tableIn(directories.get(i)))
+                    .sorted()
+                    .toList();
         }
-        return tables;
+    }
+
+    private String tableIn(String directory) {
+        return nameOf(directory.substring(0, directory.length() - SUFFIX.length()));
+    }
+
+    /** Lance percent-encodes what is not ASCII in the keys of an object store. */
+    private String nameOf(String directory) {
+        return root.localPath().isPresent() ? directory : PercentEncoding.decode(directory);
     }
 
     private Stream<String> directoriesOf(String database) throws IOException {
         try (ObjectStore store = locationOf(database).openStore()) {
-            // Lance percent-encodes what is not ASCII in the keys of an object store.
-            return store.listDirectories("").stream()
-                    .map(
-                            name ->
-                                    root.localPath().isPresent()
-                                            ? name
-                                            : PercentEncoding.decode(name));
+            return store.listDirectories("").stream().map(this::nameOf);
         }
     }
 

@@ -26,6 +26,7 @@ record Difference(RowSet removed, RowSet added) {
 
     /** Nothing but the live rows of some fragments. */
     static Difference adding(Snapshot version, List<FragmentInfo> fragments) throws IOException {
+        version.readDeletions(fragments);
         Difference difference = none();
         for (FragmentInfo fragment : fragments) {
             difference.added.add(fragment.id(), version.live(fragment.id()));
@@ -40,6 +41,8 @@ record Difference(RowSet removed, RowSet added) {
      */
     static Difference between(Snapshot before, Snapshot after, RowType columns) throws IOException {
         Difference difference = none();
+        before.readDeletions(changedBetween(before, after));
+        after.readDeletions(changedBetween(after, before));
         boolean replaced = areReplaced(columns, before.manifest(), after.manifest());
         for (FragmentInfo old : before.manifest().fragments()) {
             if (namesakeOf(old, after).isEmpty()) {
@@ -66,6 +69,12 @@ record Difference(RowSet removed, RowSet added) {
             }
         }
         return difference;
+    }
+
+    private static List<FragmentInfo> changedBetween(Snapshot version, Snapshot other) {
+        return version.manifest().fragments().stream()
+                .filter(fragment -> other.find(fragment.id()).filter(fragment::equals).isEmpty())
+                .toList();
     }
 
     /**

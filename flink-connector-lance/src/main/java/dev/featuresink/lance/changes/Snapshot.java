@@ -118,6 +118,17 @@ final class Snapshot {
         return deleted;
     }
 
+    /** Reads the deletion files of several fragments together. */
+    void readDeletions(List<FragmentInfo> some) throws IOException {
+        DeletedRows.of(
+                        handle.table,
+                        manifest,
+                        some.stream()
+                                .filter(fragment -> !deletions.containsKey(fragment.deletions()))
+                                .toList())
+                .forEach((id, rows) -> deletions.put(find(id).orElseThrow().deletions(), rows));
+    }
+
     RoaringBitmap live(int id) throws IOException {
         return RoaringBitmap.flip(deleted(id), 0L, find(id).orElseThrow().rows());
     }

@@ -19,6 +19,11 @@ public sealed interface Change {
         Manifest base();
     }
 
+    /** A sink's commit to an existing table. */
+    sealed interface OfSink extends OnBase {
+        SinkProperties commit();
+    }
+
     /**
      * A new fragment, some of whose rows may be dead already.
      *
@@ -41,11 +46,11 @@ public sealed interface Change {
 
     /** A sink's commit that adds rows, or none at all. */
     record Append(Manifest base, List<NewFragment> fragments, SinkProperties commit)
-            implements OnBase {}
+            implements OfSink {}
 
     /** A sink's commit that replaces all rows. The fields get new ids. */
     record Overwrite(Manifest base, FileLayout layout, List<NewRows> rows, SinkProperties commit)
-            implements OnBase {}
+            implements OfSink {}
 
     /**
      * A sink's upserts and deletes.
@@ -57,7 +62,7 @@ public sealed interface Change {
             Map<FragmentInfo, RoaringBitmap> dead,
             List<NewRows> rows,
             SinkProperties commit)
-            implements OnBase {}
+            implements OfSink {}
 
     /** Moves the live rows of some fragments into new ones. */
     record Compact(Manifest base, List<FragmentInfo> sources, List<NewRows> copies)

@@ -53,6 +53,7 @@ public final class LanceCommitTarget implements CommitTarget {
     private final Publisher publisher;
     private final WatermarkRecorder watermarks;
     private long smallFragmentsToWarnAt = MANY_SMALL_FRAGMENTS;
+    private Runnable conflicts = () -> {};
 
     /**
      * A fragment counts as small if it is below both {@code smallRows} and {@code smallBytes}.
@@ -84,6 +85,11 @@ public final class LanceCommitTarget implements CommitTarget {
         Optional<TableState> latest = table.latestState();
         return new View(
                 sinkId, latest, SinkHead.read(table, latest.map(TableState::manifest), sinkId));
+    }
+
+    @Override
+    public void reportConflictsTo(Runnable listener) {
+        conflicts = listener;
     }
 
     @Override
@@ -195,34 +201,44 @@ public final class LanceCommitTarget implements CommitTarget {
                             watermarks.recordOf(time, base.map(TableState::manifest)),
                             Optional.ofNullable(settings.tags())
                                     .flatMap(policy -> policy.dueAt(time)));
-            ChangePlanner.Plan plan = plan(base, committable, properties);
-
-            Markers markers = sink.markers();
-            if (sink.markersOutlivedTheirTable()) {
-                markers.deleteAll();
+            Marker intent =
+                    Marker.intent(commit, committable.fileNames(), base.map(TableState::manifest));
+            try (ChangePlanner.Plan plan = plan(base, committable, properties)) {
+                Outcome outcome = publish(plan, intent);
+                if (pin.isPresent() && !(outcome instanceof Outcome.Unknown)) {
+                    pin.get().release();
+                }
+                Outcome.Landed landed = outcome.orThrow();
+                confirm(landed, next, properties.tags());
+                watermarks.landed(committable.id(), time);
+                plan.landedAs(landed.version());
+                deleteFiles(plan.unusedFiles());
+                TableStats stats = statsOf(landed.version());
+                warnOfSmallFragments(stats.smallFiles());
+                return stats;
             }
-            String intent =
-                    markers.writeIntent(
-                            Marker.intent(
-                                    commit,
-                                    committable.fileNames(),
-                                    base.map(TableState::manifest)));
-            Outcome outcome = publisher.publish(plan.change());
+        }
+
+        private Outcome publish(ChangePlanner.Plan plan, Marker marker) throws IOException {
+            if (sink.markersOutlivedTheirTable()) {
+                sink.markers().deleteAll();
+            }
+            Markers.Intent intent = sink.markers().newIntent(marker);
+            Outcome outcome =
+                    publisher.publish(
+                            plan.change(),
+                            intent::write,
+                            () -> {
+                                Optional<Change> moved = plan.rebase();
+                                // The driver reports a race that ends this try.
+                                moved.ifPresent(change -> conflicts.run());
+                                return moved;
+                            });
             if (outcome instanceof Outcome.Refused) {
                 // Left in place, the intent would raise a doubt after someone's next clean-up.
-                table.store().delete(List.of(intent));
+                intent.delete();
             }
-            if (pin.isPresent() && !(outcome instanceof Outcome.Unknown)) {
-                pin.get().release();
-            }
-            Outcome.Landed landed = outcome.orThrow();
-            confirm(landed, next, properties.tags());
-            watermarks.landed(committable.id(), time);
-            deleteFiles(plan.unusedFiles());
-
-            TableStats stats = statsOf(landed.version());
-            warnOfSmallFragments(stats.smallFiles());
-            return stats;
+            return outcome;
         }
 
         /** Adds the columns that only the pending files have, as a version of its own. */
@@ -272,8 +288,10 @@ public final class LanceCommitTarget implements CommitTarget {
                 if (tags.isPresent()) {
                     new AutomaticTags(table).make(version, tags.get());
                 }
-                sink.markers().writeReceipt(next, version);
-            } else if (!view(sinkId).head().contains(requireNonNull(next.last()))) {
+                sink.markers().confirm(next, version);
+                return;
+            }
+            if (!view(sinkId).head().contains(requireNonNull(next.last()))) {
                 throw new CommitConflictException(
                         new IOException(
                                 "Version %d of %s is not in the table's live history."

@@ -2,7 +2,7 @@ package dev.featuresink.lance.commit;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
-import dev.featuresink.lance.commit.recovery.CommitRecord;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.commit.recovery.ExpiredVersions;
 import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.LanceTable;
@@ -10,7 +10,6 @@ import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.ManifestFiles.Naming;
-import dev.featuresink.lance.format.OperationKind;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.format.VersionChoice;
@@ -21,6 +20,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -34,21 +34,13 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class Publisher {
-    /** How often an append is moved past other writers before its sink reads the table again. */
+    /**
+     * How often a sink's commit is moved past other writers before the sink reads the table again.
+     */
     private static final int MOST_REBASES = 20;
 
     /** How often a statement tries, while other commits keep coming first. */
     private static final int MOST_RACES = 100;
-
-    /** These leave the meaning of new rows as it was, given that the columns stay too. */
-    private static final Set<OperationKind> HARMLESS =
-            Set.of(
-                    OperationKind.APPEND,
-                    OperationKind.UPDATE,
-                    OperationKind.DELETE,
-                    OperationKind.COMPACTION,
-                    OperationKind.INDEX,
-                    OperationKind.METADATA);
 
     private final LanceTable table;
     private final ManifestFiles manifests;
@@ -58,28 +50,51 @@ public final class Publisher {
         this.manifests = table.manifests();
     }
 
+    /** Makes a change again on a later base, after a lost race. */
+    interface Rebase {
+        /** Nothing if the change can't be moved past the winners. */
+        Optional<Change> again() throws IOException;
+    }
+
     /**
-     * Publishes a change. A sink's append or overwrite that has lost a race is moved past the
-     * winners, if they are harmless to it.
+     * Publishes a change, unless another commit comes first.
      *
      * @throws UnrecoverableException before anything is written, for a table of a newer Lance
      */
     public Outcome publish(Change change) {
-        Change current = change;
-        for (int rebases = 0; ; rebases++) {
-            Outcome outcome = tryOnce(current);
-            if (!outcome.lostARace() || rebases == MOST_REBASES) {
-                return outcome;
-            }
-            try {
-                Optional<Change> moved = rebased(current);
-                if (moved.isEmpty()) {
-                    return outcome;
+        return publish(change, () -> {}, Optional::empty);
+    }
+
+    /**
+     * Publishes a sink's commit. After a lost race it keeps what it has staged, as far as that
+     * still fits.
+     *
+     * @param intent is written once, before the manifest
+     */
+    Outcome publish(Change change, Parallel.Step intent, Rebase rebase) {
+        StagedVersion staged = new StagedVersion(table.store());
+        Optional<Change> current = Optional.of(change);
+        try {
+            for (int rebases = 0; current.isPresent(); rebases++) {
+                Optional<Outcome> outcome =
+                        tryOnce(current.get(), staged, rebases == 0 ? intent : () -> {});
+                if (outcome.isPresent()) {
+                    return outcome.get();
                 }
-                current = moved.get();
-            } catch (IOException e) {
-                return new Outcome.Refused(e);
+                current = rebases == MOST_REBASES ? Optional.empty() : moved(rebase, staged);
             }
+        } catch (IOException e) {
+            return refuse(staged, e);
+        }
+        return refuse(staged, movedOn());
+    }
+
+    private static Optional<Change> moved(Rebase rebase, StagedVersion staged) throws IOException {
+        try {
+            return rebase.again();
+        } catch (UnrecoverableException stop) {
+            staged.discard();
+            throw stop;
         }
     }
 
@@ -103,31 +118,34 @@ public final class Publisher {
         }
     }
 
-    private Outcome tryOnce(Change change) {
-        StagedVersion staged = new StagedVersion(table.store());
-        Manifest next;
-        String key;
-        try {
-            checkUnderstood(change);
-            next = staged.stage(change);
-            key = namingIfStillPossible(change).keyOf(next.version());
-        } catch (IOException e) {
-            return refuse(staged, e);
+    /**
+     * Nothing if a rival came first, and the manifest was never in the table.
+     *
+     * @throws IOException only before the manifest is sent
+     */
+    private Optional<Outcome> tryOnce(Change change, StagedVersion staged, Parallel.Step beside)
+            throws IOException {
+        checkUnderstood(change);
+        Manifest next = staged.stage(change, beside);
+        Optional<String> key =
+                namingIfStillPossible(change).map(naming -> naming.keyOf(next.version()));
+        if (key.isEmpty()) {
+            return Optional.empty();
         }
         try {
-            if (!table.store().putIfAbsent(key, next.content())) {
+            if (!table.store().putIfAbsent(key.get(), next.content())) {
                 // A client that repeats a request after a lost reply meets its own file.
-                Optional<byte[]> winner = table.store().read(key);
+                Optional<byte[]> winner = table.store().read(key.get());
                 if (winner.isEmpty()) {
-                    return new Outcome.Unknown(movedOn());
+                    return Optional.of(new Outcome.Unknown(movedOn()));
                 }
                 if (!Arrays.equals(winner.get(), next.content())) {
-                    return refuse(staged, movedOn());
+                    return Optional.empty();
                 }
             }
-            return afterPut(change, staged, next, key);
+            return Optional.of(afterPut(change, staged, next, key.get()));
         } catch (IOException e) {
-            return new Outcome.Unknown(e);
+            return Optional.of(new Outcome.Unknown(e));
         }
     }
 
@@ -138,12 +156,19 @@ public final class Publisher {
     private Outcome afterPut(Change change, StagedVersion staged, Manifest next, String key)
             throws IOException {
         long version = next.version();
-        if (table.latestVersion().equals(OptionalLong.of(version))) {
-            if (wasDroppedMeanwhile(change, next)) {
+        Parallel looks = new Parallel();
+        Supplier<OptionalLong> latest = looks.ask(table::latestVersion);
+        Supplier<Boolean> dropped = looks.ask(() -> wasDroppedMeanwhile(change, next));
+        Supplier<Boolean> hasHint = looks.ask(table::hasHint);
+        looks.run(table.store());
+        if (latest.get().equals(OptionalLong.of(version))) {
+            if (dropped.get()) {
                 table.store().delete(List.of(key));
                 return new Outcome.Unknown(movedOn());
             }
-            table.updateHint(version);
+            if (hasHint.get()) {
+                table.updateHint(version);
+            }
             return new Outcome.Landed(next, true);
         }
         if (isInFreedNumber(next)) {
@@ -198,17 +223,11 @@ public final class Publisher {
      * A clean-up frees the numbers of old versions, and the conditional put would succeed there. So
      * the last thing before it is to check that the base is still there, and not about to expire.
      */
-    private Naming namingIfStillPossible(Change change) throws IOException {
-        if (!(change instanceof Change.OnBase onBase)) {
-            if (table.exists()) {
-                throw movedOn();
-            }
-            return Naming.INVERTED;
+    private Optional<Naming> namingIfStillPossible(Change change) throws IOException {
+        if (change instanceof Change.OnBase onBase) {
+            return Rivals.namingIfLive(table, onBase.base());
         }
-        if (ExpiredVersions.reach(table, onBase.base().version())) {
-            throw movedOn();
-        }
-        return manifests.namingOf(onBase.base()).orElseThrow(this::movedOn);
+        return table.exists() ? Optional.empty() : Optional.of(Naming.INVERTED);
     }
 
     /** Only a drop takes both the base and the transaction file of the version after it. */
@@ -233,59 +252,5 @@ public final class Publisher {
     private CommitConflictException movedOn() {
         return new CommitConflictException(
                 new IOException("Another commit to " + table + " came first."));
-    }
-
-    private record Moved(Manifest base, SinkProperties commit) {}
-
-    private Optional<Change> rebased(Change change) throws IOException {
-        if (change instanceof Change.Append append) {
-            return lastHarmlessAfter(append.base(), append.commit())
-                    .map(
-                            moved ->
-                                    new Change.Append(
-                                            moved.base(), append.fragments(), moved.commit()));
-        }
-        if (change instanceof Change.Overwrite overwrite) {
-            return lastHarmlessAfter(overwrite.base(), overwrite.commit())
-                    .map(
-                            moved ->
-                                    new Change.Overwrite(
-                                            moved.base(),
-                                            overwrite.layout(),
-                                            overwrite.rows(),
-                                            moved.commit()));
-        }
-        return Optional.empty();
-    }
-
-    /**
-     * Follows the versions after the base one by one, and so never steps over a gap that could hide
-     * a commit of the same sink. Nothing if one of them is harmful, or if the base is gone.
-     */
-    private Optional<Moved> lastHarmlessAfter(Manifest base, SinkProperties commit)
-            throws IOException {
-        Optional<Moved> last = Optional.empty();
-        for (Optional<Manifest> rival = manifests.manifest(base.version() + 1);
-                rival.isPresent();
-                rival = manifests.manifest(rival.get().version() + 1)) {
-            Optional<TransactionInfo> made = manifests.transactionOf(rival.get());
-            if (made.isEmpty()
-                    || !HARMLESS.contains(made.get().operation())
-                    || CommitRecord.of(made.get(), commit.record().sinkId()).isPresent()
-                    || !rival.get().hasSameLayoutAs(base)) {
-                return Optional.empty();
-            }
-            TableRules.checkWritable(table.location(), rival.get());
-            last =
-                    Optional.of(
-                            new Moved(
-                                    rival.get(),
-                                    last.map(Moved::commit).orElse(commit).after(made.get())));
-        }
-        // While the base is there and unexpired, the versions after it are its true successors.
-        boolean baseHolds =
-                !ExpiredVersions.reach(table, base.version())
-                        && manifests.namingOf(base).isPresent();
-        return baseHolds ? last : Optional.empty();
     }
 }

@@ -1,6 +1,7 @@
 package dev.featuresink.lance.commit;
 
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.dataset.ManifestComposer;
 import dev.featuresink.lance.dataset.ManifestComposer.Added;
 import dev.featuresink.lance.dataset.ManifestComposer.Draft;
@@ -10,34 +11,64 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * One try at a change: it writes the deletion files and the transaction file that the new manifest
- * will refer to, and can take them back.
+ * Writes the deletion files and the transaction file that a new manifest will refer to, and can
+ * take them back. After a lost race it stages the change again, and keeps each deletion file whose
+ * rows are the same.
  */
 final class StagedVersion {
     private final ObjectStore store;
-    private final List<String> written = new ArrayList<>();
+    private final Set<String> written = new LinkedHashSet<>();
+
+    /** The files of the last try, by fragment. */
+    private final Map<Integer, Deletions> deletionsByFragment = new HashMap<>();
+
+    private final Set<String> needed = new HashSet<>();
+    private Parallel writes = new Parallel();
+
+    private record Deletions(DeletionFileId file, RoaringBitmap dead) {}
 
     StagedVersion(ObjectStore store) {
         this.store = store;
     }
 
-    /** Writes everything but the manifest, and returns that. */
-    Manifest stage(Change change) throws IOException {
+    /**
+     * Writes everything but the manifest, and returns that. No manifest of an earlier try may ever
+     * have been in the table.
+     *
+     * @param beside a write of the caller's, which goes in the same round trip
+     */
+    Manifest stage(Change change, Parallel.Step beside) throws IOException {
+        needed.clear();
+        writes = new Parallel().add(beside);
         Draft draft = draftOf(change);
         if (draft.transaction().isPresent()) {
-            write(draft.manifest().transactionFile().orElseThrow(), draft.transaction().get());
+            write(draft.manifest().transactionFile().orElseThrow(), draft.transaction()::get);
         }
+        List<String> outdated = written.stream().filter(key -> !needed.contains(key)).toList();
+        if (!outdated.isEmpty()) {
+            writes.add(() -> store.delete(outdated));
+        }
+        writes.run(store);
+        written.retainAll(needed);
+        deletionsByFragment.values().removeIf(known -> !needed.contains(known.file().key()));
         return draft.manifest();
     }
 
     /** Deletes what it has written. The manifest must certainly not have been published. */
     void discard() throws IOException {
-        store.delete(written);
+        store.delete(List.copyOf(written));
+        written.clear();
+        deletionsByFragment.clear();
     }
 
     private Draft draftOf(Change change) throws IOException {
@@ -96,13 +127,12 @@ final class StagedVersion {
                 base, removed, deletions, number(change.rows(), base), change.commit().toMap());
     }
 
-    private List<Added> number(List<Change.NewRows> rows, Manifest base) throws IOException {
+    private List<Added> number(List<Change.NewRows> rows, Manifest base) {
         return number(rows, base.nextFragmentId(), base.version());
     }
 
     /** Gives new fragments their ids, which the names of their deletion files need. */
-    private List<Added> number(List<Change.NewRows> rows, int firstId, long baseVersion)
-            throws IOException {
+    private List<Added> number(List<Change.NewRows> rows, int firstId, long baseVersion) {
         // The id 0 tells Lance to choose one, which will do in a new table without dead rows.
         boolean lanceChooses =
                 firstId == 0 && rows.stream().allMatch(each -> each.dead().isEmpty());
@@ -122,15 +152,21 @@ final class StagedVersion {
         return added;
     }
 
-    private DeletionFileId writeDeletions(int fragment, long baseVersion, RoaringBitmap dead)
-            throws IOException {
+    private DeletionFileId writeDeletions(int fragment, long baseVersion, RoaringBitmap dead) {
+        Deletions known = deletionsByFragment.get(fragment);
+        if (known != null && known.dead().equals(dead)) {
+            needed.add(known.file().key());
+            return known.file();
+        }
         DeletionFileId file = DeletionFileId.random(fragment, baseVersion, dead);
-        write(file.key(), DeletionFileId.encode(dead));
+        deletionsByFragment.put(fragment, new Deletions(file, dead));
+        write(file.key(), () -> DeletionFileId.encode(dead));
         return file;
     }
 
-    private void write(String key, byte[] content) throws IOException {
+    private void write(String key, Supplier<byte[]> content) {
         written.add(key);
-        store.stage(key, content);
+        needed.add(key);
+        writes.add(() -> store.stage(key, content.get()));
     }
 }

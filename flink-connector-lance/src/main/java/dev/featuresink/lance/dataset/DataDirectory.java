@@ -1,5 +1,7 @@
 package dev.featuresink.lance.dataset;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.Directory;
@@ -16,6 +18,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * <p>On a file system Lance writes to a temporary file with a random name beside its target, which
  * a killed writer leaves behind. So there each file is written in a directory of its own name under
  * {@code _flink/staging/}, where recovery can tell whose it is, and is moved when it is whole.
+ *
+ * <p>Lance's file writer can't renew temporary credentials. With those, a file is written into a
+ * local temporary directory, and is uploaded when it is whole.
  */
 @Internal
 public final class DataDirectory {
@@ -32,6 +38,9 @@ public final class DataDirectory {
     private final TableLocation location;
     private final ObjectStore store;
     private final @Nullable Path staging;
+
+    /** The local files that are yet to be uploaded, by name. */
+    private final Map<String, Path> spooled = new HashMap<>();
 
     DataDirectory(TableLocation location, ObjectStore store) {
         this.location = location;
@@ -44,13 +53,26 @@ public final class DataDirectory {
 
     /** Returns the URI at which Lance is to write a new file. */
     public String begin(String name) throws IOException {
-        return staging == null
-                ? location.resolve(key(name))
-                : Files.createDirectories(staging.resolve(name)).resolve(name).toString();
+        if (staging != null) {
+            return Files.createDirectories(staging.resolve(name)).resolve(name).toString();
+        }
+        if (location.resolveAccess().lease().isEmpty()) {
+            return location.uriForLance() + "/" + key(name);
+        }
+        Path file = Files.createTempDirectory("lance-upload").resolve(name);
+        spooled.put(name, file);
+        return file.toString();
     }
 
     /** Puts a file that Lance has closed in its place, and returns its size. */
     public long finish(String name) throws IOException {
+        Path local = spooled.get(name);
+        if (local != null) {
+            long bytes = Files.size(local);
+            store.upload(key(name), local);
+            dropSpooled(name);
+            return bytes;
+        }
         if (staging != null) {
             Path data = Files.createDirectories(Path.of(location.resolve(DATA)));
             Files.move(
@@ -65,6 +87,13 @@ public final class DataDirectory {
                     location.resolve(key(name)), null, "deleted right after it was written");
         }
         return size;
+    }
+
+    private void dropSpooled(String name) throws IOException {
+        Path local = spooled.remove(name);
+        if (local != null) {
+            FileUtils.deleteDirectory(requireNonNull(local.getParent()).toFile());
+        }
     }
 
     /** The size of each of these finished files that exists. */
@@ -89,6 +118,9 @@ public final class DataDirectory {
 
     /** Deletes those of these files, finished or not, that exist. */
     public void delete(Collection<String> names) throws IOException {
+        for (String name : names) {
+            dropSpooled(name);
+        }
         if (staging != null) {
             for (String name : names) {
                 for (Path part : children(staging.resolve(name))) {

@@ -36,7 +36,7 @@ public final class DataFileReader {
             throws IOException {
         with(
                 location,
-                location.resolve(key),
+                location.uriForLance() + "/" + key,
                 file -> {
                     try (ArrowReader batches = file.readAll(columns, null, batchRows)) {
                         while (batches.loadNextBatch()) {
@@ -50,7 +50,7 @@ public final class DataFileReader {
     static Schema schemaOf(TableLocation location, Manifest.FileInfo file) throws IOException {
         return with(
                 location,
-                file.elsewhere() ? file.key() : location.resolve(file.key()),
+                file.elsewhere() ? file.key() : location.uriForLance() + "/" + file.key(),
                 LanceFileReader::schema);
     }
 

@@ -1,10 +1,13 @@
 package dev.featuresink.lance.dataset;
 
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.format.Manifest;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.annotation.Internal;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -12,6 +15,28 @@ import org.roaringbitmap.RoaringBitmap;
 @Internal
 public final class DeletedRows {
     private DeletedRows() {}
+
+    /** Those of several fragments, by their ids. */
+    public static Map<Integer, RoaringBitmap> of(
+            LanceTable table, Manifest version, List<Manifest.FragmentInfo> fragments)
+            throws IOException {
+        Map<Integer, RoaringBitmap> byId = new ConcurrentHashMap<>();
+        Parallel.forEach(
+                table.store(),
+                fragments.stream().filter(DeletedRows::hasBitmap).toList(),
+                fragment -> byId.put(fragment.id(), of(table, version, fragment)));
+        for (Manifest.FragmentInfo fragment : fragments) {
+            if (!hasBitmap(fragment)) {
+                byId.put(fragment.id(), of(table, version, fragment));
+            }
+        }
+        return byId;
+    }
+
+    private static boolean hasBitmap(Manifest.FragmentInfo fragment) {
+        Manifest.FileInfo file = fragment.deletions();
+        return file != null && !file.elsewhere() && file.key().endsWith(".bin");
+    }
 
     /** The fragment must be one of that version's. */
     public static RoaringBitmap of(
@@ -21,7 +46,7 @@ public final class DeletedRows {
         if (file == null) {
             return deleted;
         }
-        if (!file.elsewhere() && file.key().endsWith(".bin")) {
+        if (hasBitmap(fragment)) {
             deleted.deserialize(
                     ByteBuffer.wrap(
                             table.store()

@@ -68,7 +68,7 @@ public final class LanceTable implements Closeable {
 
     /** It opens nothing, so it also answers for a table that this Lance can't read. */
     public boolean exists() throws IOException {
-        return !manifests.list().isEmpty();
+        return manifests.listLatest().isPresent();
     }
 
     /** The columns and file format for writing, or nothing if there surely is no table. */
@@ -148,6 +148,10 @@ public final class LanceTable implements Closeable {
     }
 
     private Optional<Manifest> latestOnce() throws IOException {
+        if (location.isOnS3()) {
+            Optional<ManifestFiles.Latest> listed = manifests.listLatest();
+            return listed.isEmpty() ? Optional.empty() : manifests.manifest(listed.get());
+        }
         OptionalLong version = latestVersion();
         return version.isEmpty() ? Optional.empty() : manifests.manifest(version.getAsLong());
     }
@@ -157,7 +161,12 @@ public final class LanceTable implements Closeable {
         if (onDisk != null) {
             return onDisk.version();
         }
-        // On an object store Lance needs only the first page of the listing.
+        if (location.isOnS3()) {
+            return manifests.listLatest().stream()
+                    .mapToLong(ManifestFiles.Latest::version)
+                    .findAny();
+        }
+        // OpenDAL would list all versions, where Lance needs only the first page.
         ReadOptions options =
                 new ReadOptions.Builder().setStorageOptions(location.resolveOptions()).build();
         try (BufferAllocator allocator = new RootAllocator();
@@ -167,7 +176,9 @@ public final class LanceTable implements Closeable {
             // The SDK throws IOException without declaring it. And a path may contain any words.
             String reason =
                     String.valueOf(e.getMessage())
-                            .replace(location.toString().replaceFirst("^(\\w+://[^/]*)?/", ""), "");
+                            .replace(
+                                    location.uriForLance().replaceFirst("^(\\w+://[^/]*)?/", ""),
+                                    "");
             if (NOT_FOUND.matcher(reason).find()) {
                 return OptionalLong.empty();
             }
@@ -175,18 +186,21 @@ public final class LanceTable implements Closeable {
         }
     }
 
+    /** Whether the table has a note of its latest version, which a commit must then update. */
+    public boolean hasHint() throws IOException {
+        return store.read(ManifestFiles.HINT).isPresent();
+    }
+
     /**
      * Call it right after {@link #latestVersion} has given this version. Lance would take a stale
      * hint for the latest version, if a tag keeps that one.
      */
     public void updateHint(long latest) throws IOException {
-        if (store.read(ManifestFiles.HINT).isPresent()) {
-            store.put(
-                    ManifestFiles.HINT,
-                    ("{\"version\":" + latest + "}").getBytes(StandardCharsets.UTF_8));
-            if (onDisk != null) {
-                onDisk.overlookOwnChange();
-            }
+        store.put(
+                ManifestFiles.HINT,
+                ("{\"version\":" + latest + "}").getBytes(StandardCharsets.UTF_8));
+        if (onDisk != null) {
+            onDisk.overlookOwnChange();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.dataset;
 
+import dev.featuresink.common.storage.LanceAccess;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.TableRules;
@@ -40,6 +41,7 @@ public final class OpenVersion implements Closeable {
     private final LanceTable table;
     private final boolean closesTable;
     private final BufferAllocator allocator;
+    private final @Nullable CredentialVendor vendor;
     private Dataset dataset;
     private final Queries queries = new Queries(this);
     private Manifest manifest;
@@ -59,7 +61,9 @@ public final class OpenVersion implements Closeable {
             boolean closesTable,
             Manifest manifest,
             BufferAllocator allocator,
+            @Nullable CredentialVendor vendor,
             Dataset dataset) {
+        this.vendor = vendor;
         this.table = table;
         this.closesTable = closesTable;
         this.manifest = manifest;
@@ -69,25 +73,35 @@ public final class OpenVersion implements Closeable {
 
     static OpenVersion of(LanceTable table, Manifest version, boolean closesTable)
             throws IOException {
+        TableLocation location = table.location();
+        LanceAccess access = location.resolveAccess();
         ReadOptions options =
                 new ReadOptions.Builder()
-                        .setStorageOptions(table.location().resolveOptions())
+                        .setStorageOptions(access.options())
                         .setIndexCacheSizeBytes(INDEX_CACHE_BYTES)
                         .setMetadataCacheSizeBytes(METADATA_CACHE_BYTES)
                         .setVersion(version.version())
                         .build();
         BufferAllocator allocator = new RootAllocator();
+        CredentialVendor vendor = null;
         try {
-            return new OpenVersion(
-                    table,
-                    closesTable,
-                    version,
-                    allocator,
-                    openDataset(table.location(), allocator, options));
+            vendor =
+                    access.lease().isPresent() ? CredentialVendor.start(location, allocator) : null;
+            Dataset dataset =
+                    vendor == null
+                            ? openDataset(location, allocator, options)
+                            : vendor.datasetBuilder()
+                                    .allocator(allocator)
+                                    .readOptions(options)
+                                    .build();
+            return new OpenVersion(table, closesTable, version, allocator, vendor, dataset);
         } catch (Exception e) {
             // The SDK throws IOException without declaring it.
+            if (vendor != null) {
+                vendor.close();
+            }
             allocator.close();
-            throw table.location().failure("open version " + version.version() + " of", e);
+            throw location.failure("open version " + version.version() + " of", e);
         }
     }
 
@@ -95,7 +109,7 @@ public final class OpenVersion implements Closeable {
             TableLocation location, BufferAllocator allocator, ReadOptions options) {
         return Dataset.open()
                 .allocator(allocator)
-                .uri(location.toString())
+                .uri(location.uriForLance())
                 .readOptions(options)
                 .build();
     }
@@ -299,6 +313,9 @@ public final class OpenVersion implements Closeable {
     @Override
     public void close() throws IOException {
         dataset.close();
+        if (vendor != null) {
+            vendor.close();
+        }
         allocator.close();
         if (closesTable) {
             table.close();

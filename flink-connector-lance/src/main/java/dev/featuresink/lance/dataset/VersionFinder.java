@@ -5,6 +5,7 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.CommitWatermark;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.ManifestWindow;
 import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.NotFoundException;
@@ -112,8 +113,9 @@ final class VersionFinder {
         NavigableSet<Long> all = all();
         long seen = 0;
         Instant highest = null;
+        ManifestWindow ahead = new ManifestWindow(versions, all.last());
         for (long version : all) {
-            Optional<Manifest> manifest = versions.manifest(version);
+            Optional<Manifest> manifest = ahead.manifest(version);
             Optional<TransactionInfo> made =
                     manifest.isEmpty() ? Optional.empty() : versions.transactionOf(manifest.get());
             seen += made.isPresent() ? 1 : 0;

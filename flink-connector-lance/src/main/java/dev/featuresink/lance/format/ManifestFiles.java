@@ -3,12 +3,14 @@ package dev.featuresink.lance.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
@@ -33,6 +35,9 @@ public final class ManifestFiles {
 
     static final Pattern NAME = Pattern.compile("(\\d{1,20})\\.manifest");
     static final int INVERTED_DIGITS = 20;
+
+    /** Enough for a manifest to be among them, beside other writers' temporary files. */
+    private static final int FIRST_LISTED = 16;
 
     private final TableLocation location;
     private final ObjectStore store;
@@ -70,6 +75,68 @@ public final class ManifestFiles {
         return versionsAmong(store.list(Directory.VERSIONS.path(), ""));
     }
 
+    /**
+     * The latest version in a listing.
+     *
+     * @param tag as in {@link ObjectStore.Listed}
+     */
+    @Internal
+    public record Latest(long version, String key, String tag) {}
+
+    /**
+     * Lists only the first page where that tells the latest version, as it does with inverted
+     * names.
+     */
+    public Optional<Latest> listLatest() throws IOException {
+        return listLatest(store, "");
+    }
+
+    /** The same for the table whose keys in a store begin with a prefix. */
+    public static Optional<Latest> listLatest(ObjectStore store, String prefix) throws IOException {
+        String directory = prefix + Directory.VERSIONS.path();
+        List<ObjectStore.Listed> first = store.listFirst(directory, FIRST_LISTED);
+        Optional<Latest> latest = latestAmong(first);
+        return first.size() < FIRST_LISTED
+                        || latest.filter(
+                                        found ->
+                                                found.key()
+                                                        .equals(
+                                                                Naming.INVERTED.keyOf(
+                                                                        found.version())))
+                                .isPresent()
+                ? latest
+                : latestAmong(store.listFirst(directory, Integer.MAX_VALUE));
+    }
+
+    private static Optional<Latest> latestAmong(List<ObjectStore.Listed> files) {
+        return files.stream()
+                .flatMap(
+                        file ->
+                                versionsAmong(List.of(file.name())).stream()
+                                        .map(
+                                                version ->
+                                                        new Latest(
+                                                                version,
+                                                                Directory.VERSIONS.key(file.name()),
+                                                                file.tag())))
+                .max(Comparator.comparingLong(Latest::version));
+    }
+
+    /** Nothing if it has been cleaned up since the listing. */
+    public Optional<Manifest> manifest(Latest listed) throws IOException {
+        return parse(listed.key(), store.readListed(listed.key(), listed.tag()));
+    }
+
+    /**
+     * Reads these versions ahead, and hands them over in their order. Returns false if the receiver
+     * has stopped it.
+     */
+    public boolean forEach(
+            Collection<Long> versions, Parallel.Receiver<Long, Optional<Manifest>> receiver)
+            throws IOException {
+        return Parallel.inOrder(store, versions, this::manifest, receiver);
+    }
+
     static NavigableSet<Long> versionsAmong(List<String> files) {
         NavigableSet<Long> versions = new TreeSet<>();
         for (String file : files) {
@@ -89,7 +156,10 @@ public final class ManifestFiles {
     }
 
     private Optional<Manifest> read(String key) throws IOException {
-        Optional<byte[]> content = store.read(key);
+        return parse(key, store.read(key));
+    }
+
+    private Optional<Manifest> parse(String key, Optional<byte[]> content) throws IOException {
         try {
             return content.isEmpty()
                     ? Optional.empty()
@@ -173,11 +243,15 @@ public final class ManifestFiles {
     /** The version of each tag, by name. Tags of branches are left out. */
     public NavigableMap<String, Long> tags() throws IOException {
         NavigableMap<String, Long> tags = new TreeMap<>();
-        for (String file : store.list(Directory.TAGS.path(), "")) {
-            Optional<byte[]> content =
-                    file.endsWith(".json")
-                            ? store.read(Directory.TAGS.key(file))
-                            : Optional.empty();
+        List<String> files =
+                store.list(Directory.TAGS.path(), "").stream()
+                        .filter(file -> file.endsWith(".json"))
+                        .toList();
+        List<Optional<byte[]>> contents =
+                store.inParallel(files, file -> store.read(Directory.TAGS.key(file)));
+        for (int i = 0; i < files.size(); i++) {
+            String file = files.get(i);
+            Optional<byte[]> content = contents.get(i);
             if (content.isPresent()) {
                 JsonNode tag = new ObjectMapper().readTree(content.get());
                 if (!tag.path("version").isIntegralNumber()) {

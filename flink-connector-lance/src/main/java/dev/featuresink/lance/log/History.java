@@ -5,6 +5,7 @@ import dev.featuresink.lance.format.CommitWatermark;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.ManifestWindow;
 import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.log.Commit.Operation;
 import java.io.IOException;
@@ -32,15 +33,18 @@ final class History {
     /** Leaves out a version that is cleaned up meanwhile. */
     List<Commit> newestFirst(NavigableSet<Long> numbers, int limit) throws IOException {
         List<Commit> commits = new ArrayList<>();
-        Optional<Manifest> before = Optional.empty();
+        ManifestWindow ahead =
+                new ManifestWindow(
+                        versions,
+                        numbers.isEmpty()
+                                ? 1
+                                : Math.max(
+                                        1, Math.max(numbers.first() - 1, numbers.last() - limit)));
         for (Iterator<Long> next = numbers.descendingIterator();
                 next.hasNext() && commits.size() < limit; ) {
             long number = next.next();
-            Optional<Manifest> version =
-                    before.isPresent() && before.get().version() == number
-                            ? before
-                            : versions.manifest(number);
-            before = number > 1 ? versions.manifest(number - 1) : Optional.empty();
+            Optional<Manifest> version = ahead.manifest(number);
+            Optional<Manifest> before = number > 1 ? ahead.manifest(number - 1) : Optional.empty();
             if (version.isPresent()) {
                 commits.add(describe(version.get(), before.orElse(null)));
             }

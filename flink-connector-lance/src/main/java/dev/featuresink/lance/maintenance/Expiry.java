@@ -2,6 +2,7 @@ package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.commit.recovery.CommitRecord;
 import dev.featuresink.lance.commit.recovery.ExpiredVersions;
 import dev.featuresink.lance.commit.recovery.SinkRecords;
@@ -39,7 +40,7 @@ import org.slf4j.LoggerFactory;
  *   <li>It announces the versions as expired. From then on they can't be tagged, restored or built
  *       on.
  *   <li>It reads the tags, pins and consumers, which show who came before the announcement.
- *   <li>It deletes the manifests, oldest first.
+ *   <li>It deletes the manifests, in batches from the oldest on.
  *   <li>It reads the versions that have been made since, and deletes the files that no surviving
  *       version needs.
  * </ol>
@@ -101,10 +102,8 @@ public final class Expiry {
         }
         for (int from = 0; from < doomed.size(); from += VERSIONS_AT_A_TIME) {
             int to = Math.min(doomed.size(), from + VERSIONS_AT_A_TIME);
-            for (long version : doomed.subList(from, to)) {
-                manifests.delete(List.of(version));
-                files.removeVersion(version);
-            }
+            manifests.delete(doomed.subList(from, to));
+            doomed.subList(from, to).forEach(files::removeVersion);
             deleteFilesUnusedFrom(to < doomed.size() ? doomed.get(to) : oldestKept);
         }
         return doomed.size();
@@ -196,24 +195,26 @@ public final class Expiry {
             return;
         }
         Set<String> unused = new TreeSet<>(files.unusedFrom(oldestLeft));
-        for (long version : files.versions().headMap(oldestLeft).keySet()) {
-            Optional<Manifest> held = manifests.manifest(version);
-            if (held.isEmpty()) {
-                // Another expiry has taken it, perhaps after a restore of it that is not read yet.
-                return;
-            }
-            unused.removeAll(held.get().neededKeys());
+        boolean allHeldAreThere =
+                manifests.forEach(
+                        files.versions().headMap(oldestLeft).keySet(),
+                        (version, held) -> {
+                            held.ifPresent(manifest -> unused.removeAll(manifest.neededKeys()));
+                            return held.isPresent();
+                        });
+        if (!allHeldAreThere) {
+            // Another expiry has taken one, perhaps after a restore of it that is not read yet.
+            return;
         }
         for (Manifest detached : manifests.detached()) {
             TableRules.checkKnownFlags(table.location(), detached);
             unused.removeAll(detached.neededKeys());
         }
         table.store().delete(unused.stream().filter(key -> !Directory.INDEXES.holds(key)).toList());
-        for (String key : unused) {
-            if (Directory.INDEXES.holds(key)) {
-                table.store().deleteTree(key);
-            }
-        }
+        Parallel.forEach(
+                table.store(),
+                unused.stream().filter(Directory.INDEXES::holds).toList(),
+                table.store()::deleteTree);
         files.forget(unused);
     }
 }

@@ -65,16 +65,16 @@ final class FileUse {
                 owned.clear();
             }
         }
-        for (long version : all) {
-            if (!versions.containsKey(version)) {
-                Optional<Manifest> manifest = manifests.manifest(version);
-                if (manifest.isEmpty()) {
-                    return false;
-                }
-                add(manifest.get());
-            }
-        }
-        return !versions.isEmpty();
+        all.removeAll(versions.keySet());
+        return manifests.forEach(
+                        all,
+                        (version, manifest) -> {
+                            if (manifest.isPresent()) {
+                                add(manifest.get());
+                            }
+                            return manifest.isPresent();
+                        })
+                && !versions.isEmpty();
     }
 
     private void add(Manifest manifest) throws IOException {

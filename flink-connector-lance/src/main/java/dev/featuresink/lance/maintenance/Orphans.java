@@ -1,6 +1,9 @@
 package dev.featuresink.lance.maintenance;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Directory;
@@ -8,6 +11,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /** Deletes the files that no version refers to, and that are too old for a job to be writing. */
@@ -36,12 +41,18 @@ public final class Orphans {
                         .orphans().stream()
                                 .filter(orphan -> orphan.modified().isBefore(before))
                                 .toList();
-        for (Audit.Orphan orphan : dryRun ? List.<Audit.Orphan>of() : old) {
-            if (Directory.DATA.holds(orphan.path()) || Directory.DELETIONS.holds(orphan.path())) {
-                table.store().delete(List.of(orphan.path()));
-            } else {
-                table.store().deleteTree(orphan.path());
-            }
+        if (!dryRun) {
+            Map<Boolean, List<String>> isFile =
+                    old.stream()
+                            .map(Audit.Orphan::path)
+                            .collect(
+                                    Collectors.partitioningBy(
+                                            path ->
+                                                    Directory.DATA.holds(path)
+                                                            || Directory.DELETIONS.holds(path)));
+            table.store().delete(requireNonNull(isFile.get(true)));
+            Parallel.forEach(
+                    table.store(), requireNonNull(isFile.get(false)), table.store()::deleteTree);
         }
         return old;
     }

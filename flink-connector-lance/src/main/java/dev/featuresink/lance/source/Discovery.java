@@ -7,6 +7,7 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.ManifestWindow;
 import dev.featuresink.lance.format.OperationKind;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.TransactionInfo;
@@ -89,10 +90,11 @@ public final class Discovery {
         List<LanceSplit> splits = new ArrayList<>();
         long version = known.version();
         String madeAt = known.madeAt();
+        ManifestWindow ahead = new ManifestWindow(versions, latest.version() - 1);
         while (version < latest.version() && splits.size() < MOST_SPLITS) {
             version++;
             Optional<Manifest> manifest =
-                    version == latest.version() ? Optional.of(latest) : versions.manifest(version);
+                    version == latest.version() ? Optional.of(latest) : ahead.manifest(version);
             Optional<TransactionInfo> transaction =
                     manifest.isEmpty() ? Optional.empty() : versions.transactionOf(manifest.get());
             if (transaction.isEmpty()) {

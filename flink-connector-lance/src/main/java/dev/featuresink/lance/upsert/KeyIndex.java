@@ -12,13 +12,19 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -49,6 +55,18 @@ final class KeyIndex implements Closeable {
     }
 
     void moveTo(Manifest version, List<Field> key) throws IOException {
+        moveTo(version, key, null);
+    }
+
+    /**
+     * Reads nothing if the index is at the commit's base, or if the commit has replaced all rows.
+     */
+    void moveTo(OwnCommit commit) throws IOException {
+        moveTo(commit.version(), commit.changes().columns(), commit);
+    }
+
+    private void moveTo(Manifest version, List<Field> key, @Nullable OwnCommit own)
+            throws IOException {
         List<String> names = key.stream().map(Field::getName).toList();
         List<Object> signature =
                 List.of(
@@ -58,11 +76,16 @@ final class KeyIndex implements Closeable {
                                 .toList());
         boolean done = false;
         try {
-            if (!signature.equals(columns) || !follow(version)) {
+            Map<Integer, RoaringBitmap> deletions = own == null ? new HashMap<>() : own.deletions();
+            if (!signature.equals(columns) || !follow(version, deletions)) {
                 close();
                 columns = signature;
             }
-            addNewFragments(version, key);
+            Set<Integer> unseen = addNewFragments(version, deletions);
+            if (own != null) {
+                addKeys(own, unseen);
+            }
+            readKeys(version, key, List.copyOf(unseen));
             mergeSets();
             done = true;
         } finally {
@@ -73,7 +96,15 @@ final class KeyIndex implements Closeable {
     }
 
     /** Takes in deletions and removals. Returns false if rows have changed or come back. */
-    private boolean follow(Manifest version) throws IOException {
+    private boolean follow(Manifest version, Map<Integer, RoaringBitmap> deletions)
+            throws IOException {
+        readDeletions(
+                version,
+                deletions,
+                now ->
+                        Optional.ofNullable(fragments.get(now.id()))
+                                .filter(known -> known.fragment().equals(now))
+                                .isEmpty());
         Map<Integer, Indexed> before = new HashMap<>(fragments);
         fragments.clear();
         for (FragmentInfo now : version.fragments()) {
@@ -85,7 +116,7 @@ final class KeyIndex implements Closeable {
             } else if (known.fragment().equals(now)) {
                 fragments.put(now.id(), known);
             } else {
-                RoaringBitmap deleted = DeletedRows.of(table, version, now);
+                RoaringBitmap deleted = requireNonNull(deletions.get(now.id()));
                 if (!known.fragment().data().equals(now.data())
                         || !deleted.contains(known.deleted())) {
                     return false;
@@ -96,17 +127,50 @@ final class KeyIndex implements Closeable {
         return true;
     }
 
-    private void addNewFragments(Manifest version, List<Field> key) throws IOException {
-        List<Integer> unseen = new ArrayList<>();
+    /** Adds those of the wanted fragments' deleted rows that are not known yet. */
+    private void readDeletions(
+            Manifest version, Map<Integer, RoaringBitmap> deletions, Predicate<FragmentInfo> wanted)
+            throws IOException {
+        deletions.putAll(
+                DeletedRows.of(
+                        table,
+                        version,
+                        version.fragments().stream()
+                                .filter(wanted)
+                                .filter(fragment -> !deletions.containsKey(fragment.id()))
+                                .toList()));
+    }
+
+    /** Returns their ids. Their keys are yet to be added. */
+    private Set<Integer> addNewFragments(Manifest version, Map<Integer, RoaringBitmap> deletions)
+            throws IOException {
+        readDeletions(version, deletions, fragment -> !fragments.containsKey(fragment.id()));
+        Set<Integer> unseen = new LinkedHashSet<>();
         for (FragmentInfo fragment : version.fragments()) {
             if (!fragments.containsKey(fragment.id())) {
                 fragments.put(
                         fragment.id(),
-                        new Indexed(fragment, DeletedRows.of(table, version, fragment)));
+                        new Indexed(fragment, requireNonNull(deletions.get(fragment.id()))));
                 everIndexed.add(fragment.id());
                 unseen.add(fragment.id());
             }
         }
+        return unseen;
+    }
+
+    /** Adds the keys of the commit's own fragments, which it takes out of {@code unseen}. */
+    private void addKeys(OwnCommit own, Set<Integer> unseen) throws IOException {
+        int[] ids =
+                Arrays.stream(own.fragmentsOfFiles())
+                        .map(id -> unseen.remove(id) ? id : -1)
+                        .toArray();
+        SortedKeysBuilder builder = newBuilder();
+        own.changes().forEachLiveRow(ids, builder::add);
+        builder.flush();
+    }
+
+    private void readKeys(Manifest version, List<Field> key, List<Integer> unseen)
+            throws IOException {
         if (unseen.isEmpty()) {
             return;
         }

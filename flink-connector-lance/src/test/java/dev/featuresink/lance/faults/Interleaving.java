@@ -4,6 +4,7 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.testing.Hooks;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Semaphore;
@@ -107,7 +108,12 @@ final class Interleaving {
                         () -> {
                             actor.turn.acquireUninterruptibly();
                             try {
-                                action.on(Hooks.around(store, actor::before, actor::after));
+                                action.on(
+                                        Hooks.around(
+                                                store,
+                                                actor::before,
+                                                actor::after,
+                                                order -> Collections.shuffle(order, random)));
                             } catch (IOException | Killed e) {
                                 actor.failure = actor.hit ? null : e;
                             } catch (Exception | AssertionError e) {

@@ -194,15 +194,15 @@ class UpsertTest {
             Committable looks = second.put(9, "a", 1L).barrier();
             try (LanceTable loaded = TableLoader.of(table).load();
                     KeyResolver resolver = new KeyResolver(loaded)) {
-                resolver.resolve(loaded.find(VersionChoice.LATEST), looks.files());
+                try (PendingKeys changes = resolver.read(looks.files())) {
+                    resolver.deadIn(loaded.find(VersionChoice.LATEST), changes);
+                }
                 outside.restore(1);
-                assertThat(
-                                resolver.resolve(
-                                                loaded.find(VersionChoice.LATEST),
-                                                second.put(1, "b", 2L).barrier().files())
-                                        .stored()
-                                        .values())
-                        .containsExactly(RoaringBitmap.bitmapOf(0));
+                try (PendingKeys changes =
+                        resolver.read(second.put(1, "b", 2L).barrier().files())) {
+                    assertThat(resolver.deadIn(loaded.find(VersionChoice.LATEST), changes).values())
+                            .containsExactly(RoaringBitmap.bitmapOf(0));
+                }
             }
         }
     }

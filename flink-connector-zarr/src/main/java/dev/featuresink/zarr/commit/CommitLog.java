@@ -4,9 +4,12 @@ import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * The store's commits, as the files {@code _flink/log/<n>.json}. An empty file {@code <n>.done}
@@ -22,11 +25,21 @@ final class CommitLog {
      */
     private static final int KEPT = 8;
 
-    /** The newest version, or 0 in an empty log, and whether its plan is known to be finished. */
-    record Tip(long version, boolean done) {}
+    /**
+     * The newest version, or 0 in an empty log.
+     *
+     * @param done whether its plan is known to be finished
+     * @param tag that of its entry in the listing
+     */
+    record Tip(long version, boolean done, String tag) {}
 
     private final TableLocation location;
     private final ObjectStore store;
+
+    /** The last listing. Pruning may use an old one, as what was outdated then still is. */
+    private List<String> listed = List.of();
+
+    private byte[] appended = new byte[0];
 
     CommitLog(TableLocation location, ObjectStore store) {
         this.location = location;
@@ -34,23 +47,38 @@ final class CommitLog {
     }
 
     Tip tip() throws IOException {
-        List<String> names = store.list(DIRECTORY, "");
+        Map<String, String> tags =
+                store.listFirst(DIRECTORY, Integer.MAX_VALUE).stream()
+                        .collect(
+                                Collectors.toMap(
+                                        ObjectStore.Listed::name,
+                                        ObjectStore.Listed::tag,
+                                        (one, same) -> one));
+        List<String> names = List.copyOf(tags.keySet());
+        listed = names;
         long newest =
                 names.stream()
                         .filter(name -> name.endsWith(".json"))
                         .mapToLong(CommitLog::versionOf)
                         .max()
                         .orElse(0);
-        return new Tip(newest, newest == 0 || names.contains(newest + ".done"));
+        return new Tip(
+                newest,
+                newest == 0 || names.contains(newest + ".done"),
+                tags.getOrDefault(newest + ".json", ""));
     }
 
-    /** Reads the entry of a version, which must still be the newest. */
-    LogEntry read(long version) throws IOException {
+    /** Reads the newest entry, which must still be the newest afterwards. */
+    LogEntry read(Tip tip) throws IOException {
+        long version = tip.version();
         if (version == 0) {
             return LogEntry.blank(0);
         }
-        byte[] entry = store.read(key(version)).orElseThrow(this::movedOn);
-        requireNewest(version);
+        byte[] entry = store.readListed(key(version), tip.tag()).orElseThrow(this::movedOn);
+        // Our own finished entry is known to be real.
+        if (!(tip.done() && Arrays.equals(entry, appended))) {
+            requireNewest(version);
+        }
         return LogEntry.JSON.decode(entry, location.resolve(key(version)));
     }
 
@@ -59,10 +87,12 @@ final class CommitLog {
      * again to learn whether the commit has landed.
      */
     void append(LogEntry entry) throws IOException {
-        if (!store.putIfAbsent(key(entry.version()), LogEntry.JSON.encode(entry))) {
+        byte[] content = LogEntry.JSON.encode(entry);
+        if (!store.putIfAbsent(key(entry.version()), content)) {
             throw movedOn();
         }
         requireNewest(entry.version());
+        appended = content;
     }
 
     /**
@@ -84,7 +114,7 @@ final class CommitLog {
 
     void prune(long newest) throws IOException {
         store.delete(
-                store.list(DIRECTORY, "").stream()
+                listed.stream()
                         .filter(name -> versionOf(name) > 0 && versionOf(name) <= newest - KEPT)
                         .map(name -> DIRECTORY + "/" + name)
                         .toList());

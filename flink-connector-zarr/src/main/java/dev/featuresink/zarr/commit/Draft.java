@@ -5,6 +5,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.Plan.Move;
 import dev.featuresink.zarr.format.Elements;
@@ -114,6 +115,10 @@ final class Draft {
 
     /** Appends some rows to every array. */
     void append(List<Elements> rows, int from, int count) throws IOException {
+        if (count > 0) {
+            Parallel.forEach(
+                    store, tails.stream().filter(Tail::beginsInStoredChunk).toList(), Tail::open);
+        }
         for (int i = 0; i < tails.size(); i++) {
             tails.get(i).append(rows.get(i), from, count);
         }
@@ -178,6 +183,7 @@ final class Draft {
         if (overwrites && contents.location().localPath().isPresent()) {
             spent.add(Trash.create(staging, newName()).name());
         }
+        staging.flush();
         StoredArray first = arrays.get(0);
         return new Plan(
                 new Plan.Growth(first.name(), first.chunkLength(), lengthBefore, length),
@@ -189,7 +195,7 @@ final class Draft {
 
     private Move stage(String key, byte[] content) throws IOException {
         String name = newName();
-        staging.write(name, content);
+        staging.queue(name, content);
         return new Move(name, key, content.length);
     }
 
@@ -197,7 +203,7 @@ final class Draft {
             throws IOException {
         String name = newName();
         return new Move(
-                name, array.chunkKey(index, chunk), staging.writeChunk(name, array, slab, chunk));
+                name, array.chunkKey(index, chunk), staging.queueChunk(name, array, slab, chunk));
     }
 
     /** The chunks at the end of one array, while rows are added to them. */
@@ -211,17 +217,25 @@ final class Draft {
             this.array = array;
         }
 
+        boolean beginsInStoredChunk() {
+            return slab == null && length % array.chunkLength() > 0;
+        }
+
+        /** Reads the chunks into which the next row goes. */
+        void open() throws IOException {
+            index = length / array.chunkLength();
+            existed = true;
+            slab = array.readSlab(store, index);
+        }
+
         void append(Elements rows, int from, int count) throws IOException {
             int done = 0;
             while (done < count) {
                 int at = (int) ((length + done) % array.chunkLength());
                 if (slab == null) {
                     index = (length + done) / array.chunkLength();
-                    existed = at > 0;
-                    slab =
-                            existed
-                                    ? array.readSlab(store, index)
-                                    : array.filledRows(array.chunkLength());
+                    existed = false;
+                    slab = array.filledRows(array.chunkLength());
                 }
                 int taken = Math.min(count - done, array.chunkLength() - at);
                 rows.copyTo(

@@ -24,7 +24,23 @@ record Plan(
     static final Plan NOTHING = new Plan(null, List.of(), List.of(), Map.of(), List.of());
 
     /** A staged file, and its key in the store. */
-    record Move(String from, String to, long bytes) {}
+    record Move(String from, String to, long bytes) {
+        Stage stage() {
+            return to.equals("zarr.json")
+                    ? Stage.ROOT
+                    : to.endsWith("/zarr.json") ? Stage.ARRAYS : Stage.CHUNKS;
+        }
+    }
+
+    /**
+     * The replacements of one stage may be made in any order, once those of the stages before are
+     * complete.
+     */
+    enum Stage {
+        CHUNKS,
+        ROOT,
+        ARRAYS
+    }
 
     /** The length of one array before and after, which shows whether someone else has appended. */
     record Growth(String array, int chunkLength, long from, long to) {}

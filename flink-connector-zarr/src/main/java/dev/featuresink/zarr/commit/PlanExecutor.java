@@ -3,6 +3,7 @@ package dev.featuresink.zarr.commit;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.Plan.Move;
 import dev.featuresink.zarr.format.GroupMetadata;
@@ -73,10 +74,14 @@ final class PlanExecutor {
                 plan.chunks().stream()
                         .filter(move -> gone.contains(Staging.key(move.from())))
                         .toList());
-        for (Move move : plan.replacements()) {
-            if (!replace(Staging.key(move.from()), move.to())) {
-                requireArrived(entry, List.of(move));
+        if (location.localPath().isPresent()) {
+            for (Move move : plan.replacements()) {
+                if (!store.move(Map.of(Staging.key(move.from()), move.to())).isEmpty()) {
+                    requireArrived(entry, List.of(move));
+                }
             }
+        } else {
+            replaceObjects(entry);
         }
         for (Map.Entry<String, JsonNode> old : plan.retired().entrySet()) {
             retire(entry, new StoredArray(location, old.getKey(), old.getValue()));
@@ -90,25 +95,57 @@ final class PlanExecutor {
         log.markDone(entry.version());
     }
 
-    /** Moves a staged file over its target. Returns false if the staged file is gone. */
-    private boolean replace(String source, String target) throws IOException {
-        if (location.localPath().isPresent()) {
-            return store.move(Map.of(source, target)).isEmpty();
+    /**
+     * A replacement on an object store.
+     *
+     * @param tag the ETag of its target, if that exists
+     * @param content nothing if the staged file is gone
+     */
+    private record Replacement(Move move, Optional<String> tag, Optional<byte[]> content) {}
+
+    /**
+     * An object store's copy takes no condition, so each file is read, and written on the condition
+     * that its target is unchanged.
+     */
+    private void replaceObjects(LogEntry entry) throws IOException {
+        List<Replacement> all =
+                store.inParallel(
+                        entry.plan().replacements(),
+                        move -> {
+                            // Read the ETag first. If the source still exists afterwards, this
+                            // commit was unfinished
+                            // at that time, so the ETag can't be that of a later commit's object.
+                            Optional<String> tag = store.tag(move.to());
+                            return new Replacement(move, tag, store.read(Staging.key(move.from())));
+                        });
+        requireArrived(
+                entry,
+                all.stream()
+                        .filter(each -> each.content().isEmpty())
+                        .map(Replacement::move)
+                        .toList());
+        for (Plan.Stage stage : Plan.Stage.values()) {
+            Parallel.forEach(
+                    store,
+                    all.stream()
+                            .filter(
+                                    each ->
+                                            each.content().isPresent()
+                                                    && each.move().stage() == stage)
+                            .toList(),
+                    this::replace);
         }
-        // Read the ETag first. If the source still exists afterwards, this commit was unfinished
-        // at that time, so the ETag can't be that of a later commit's object.
-        Optional<String> tag = store.tag(target);
-        Optional<byte[]> content = store.read(source);
-        if (content.isEmpty()) {
-            return false;
-        }
-        if (!(tag.isPresent()
-                ? store.putIfUnchanged(target, content.get(), tag.get())
-                : store.putIfAbsent(target, content.get()))) {
+        store.delete(all.stream().map(each -> Staging.key(each.move().from())).toList());
+    }
+
+    private void replace(Replacement replacement) throws IOException {
+        String target = replacement.move().to();
+        byte[] content = replacement.content().orElseThrow();
+        if (!(replacement.tag().isPresent()
+                ? store.putIfUnchanged(target, content, replacement.tag().get())
+                : store.putIfAbsent(target, content))) {
             throw log.movedOn();
         }
-        store.delete(List.of(source));
-        return true;
     }
 
     /**

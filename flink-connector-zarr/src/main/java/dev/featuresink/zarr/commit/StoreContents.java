@@ -34,10 +34,13 @@ public record StoreContents(
         // A commit writes the root before the arrays. Reading in the opposite order never finds
         // new arrays without a root.
         Map<String, ObjectNode> members = new TreeMap<>();
-        for (String name : store.listDirectories("")) {
-            if (!name.equals("_flink")) {
-                node(location, store, name).ifPresent(node -> members.put(name, node));
-            }
+        List<String> names =
+                store.listDirectories("").stream().filter(name -> !name.equals("_flink")).toList();
+        List<Optional<ObjectNode>> nodes =
+                store.inParallel(names, name -> node(location, store, name));
+        for (int i = 0; i < names.size(); i++) {
+            String name = names.get(i);
+            nodes.get(i).ifPresent(node -> members.put(name, node));
         }
         ObjectNode root = node(location, store, "").orElseGet(ZarrJson::object);
         if (root.isEmpty() && !store.sizes(List.of(".zgroup", ".zarray")).isEmpty()) {
@@ -121,7 +124,7 @@ public record StoreContents(
             growing.put(array.path(), array.json());
             widest = dimensions.size() > widest.size() ? dimensions : widest;
         }
-        List<ArrayLayout.Coordinate> coordinates = new ArrayList<>();
+        List<StoredArray> axes = new ArrayList<>();
         for (String name : grid ? widest.subList(1, widest.size()) : List.<String>of()) {
             ArrayMetadata found = arrays.get(name);
             if (found == null || !found.dimensionNames().equals(Optional.of(List.of(name)))) {
@@ -130,9 +133,11 @@ public record StoreContents(
                         "its dimension '%s' has no coordinate array to place rows by. Add one with assign_coords"
                                 .formatted(name));
             }
-            StoredArray array = new StoredArray(found);
-            coordinates.add(ArrayLayout.Coordinate.of(array, array.readAll(store)));
+            axes.add(new StoredArray(found));
         }
+        List<ArrayLayout.Coordinate> coordinates =
+                store.inParallel(
+                        axes, axis -> ArrayLayout.Coordinate.of(axis, axis.readAll(store)));
         return new ArrayLayout(grid, dimension, growing, coordinates, Map.of());
     }
 

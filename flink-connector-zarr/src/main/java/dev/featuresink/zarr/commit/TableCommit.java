@@ -1,5 +1,7 @@
 package dev.featuresink.zarr.commit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.staging.Staging;
@@ -7,8 +9,12 @@ import dev.featuresink.zarr.staging.StoredArray;
 import dev.featuresink.zarr.staging.TableFiles;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * Adds a checkpoint's files to a store of the layout {@code table}.
@@ -18,10 +24,14 @@ import java.util.List;
  * for that, one block is decoded to fill it. {@link TableFiles} describes blocks and remainders.
  */
 final class TableCommit {
+    /** Bounds the remainders that are fetched together. */
+    private static final long READ_AHEAD_BYTES = 32 << 20;
+
     private final Staging staging;
     private final Draft draft;
     private final List<StoredArray> arrays;
     private final Deque<PendingFile> blocks = new ArrayDeque<>();
+    private final Map<PendingFile, List<Long>> partSizes = new HashMap<>();
 
     TableCommit(Staging staging, Draft draft) {
         this.staging = staging;
@@ -31,18 +41,40 @@ final class TableCommit {
 
     void add(List<PendingFile> files) throws IOException {
         files.stream().filter(TableFiles::isBlock).forEach(blocks::add);
+        List<PendingFile> all = List.copyOf(blocks);
+        List<List<Long>> sizes = staging.sizes(all, block -> TableFiles.partsOf(block, arrays));
+        IntStream.range(0, all.size()).forEach(i -> partSizes.put(all.get(i), sizes.get(i)));
         placeBlocksAtAnEdge();
+        List<PendingFile> remainders = new ArrayList<>();
+        long bytes = 0;
         for (PendingFile file : files) {
             if (!TableFiles.isBlock(file)) {
-                append(TableFiles.readRemainder(staging, file, arrays), (int) file.rows());
-                draft.spend(List.of(file.name()));
+                remainders.add(file);
+                bytes += file.bytes();
+            }
+            if (bytes >= READ_AHEAD_BYTES) {
+                appendRemainders(remainders);
+                remainders.clear();
+                bytes = 0;
             }
         }
+        appendRemainders(remainders);
         if (!blocks.isEmpty()) {
             PendingFile block = blocks.remove();
             append(TableFiles.readBlock(staging, block, arrays), (int) block.rows());
             draft.spend(TableFiles.partsOf(block, arrays));
         }
+    }
+
+    private void appendRemainders(List<PendingFile> files) throws IOException {
+        List<String> names = files.stream().map(PendingFile::name).toList();
+        List<byte[]> contents = staging.read(names);
+        for (int i = 0; i < files.size(); i++) {
+            append(
+                    TableFiles.decodeRemainder(staging, files.get(i), contents.get(i), arrays),
+                    (int) files.get(i).rows());
+        }
+        draft.spend(names);
     }
 
     private void append(List<Elements> rows, int count) throws IOException {
@@ -52,11 +84,10 @@ final class TableCommit {
         draft.append(rows, first, count - first);
     }
 
-    private void placeBlocksAtAnEdge() throws IOException {
+    private void placeBlocksAtAnEdge() {
         while (!blocks.isEmpty() && draft.rowsToEdge() == 0) {
             PendingFile block = blocks.remove();
-            List<String> parts = TableFiles.partsOf(block, arrays);
-            draft.place(parts, staging.sizes(block, parts));
+            draft.place(TableFiles.partsOf(block, arrays), requireNonNull(partSizes.get(block)));
         }
     }
 }

@@ -9,6 +9,7 @@ import dev.featuresink.common.protocol.TableStats;
 import dev.featuresink.common.protocol.TableView;
 import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.LogEntry.KnownSink;
 import dev.featuresink.zarr.commit.LogEntry.Unsealed;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** A Zarr store as the target of the commit protocol. */
 @Internal
@@ -41,6 +43,9 @@ public final class ZarrTarget implements CommitTarget {
     private final PlanExecutor plans;
     private boolean hasCommitted;
 
+    /** The last commit that this committer has made, carried out and cleaned up after. */
+    private @Nullable LogEntry lastOwn;
+
     public ZarrTarget(TableLocation location, ObjectStore store, CommitRules rules) {
         this.location = location;
         this.store = store;
@@ -52,21 +57,23 @@ public final class ZarrTarget implements CommitTarget {
 
     /** The time that the watermark must pass to seal the rows that a store holds back. */
     public long heldUntil() throws IOException {
-        Unsealed unsealed = log.read(log.tip().version()).unsealed();
+        Unsealed unsealed = log.read(log.tip()).unsealed();
         return unsealed == null ? WriterReport.NOT_HELD : unsealed.heldUntil();
     }
 
     @Override
     public TableView read(String sinkId) throws IOException {
         CommitLog.Tip tip = log.tip();
-        LogEntry entry = log.read(tip.version());
+        LogEntry entry = log.read(tip);
         return unlessOvertaken(
                 entry,
                 () -> {
                     if (!tip.done()) {
                         plans.resume(entry);
                     }
-                    cleanUpAfter(entry);
+                    if (!entry.equals(lastOwn)) {
+                        cleanUpAfter(entry);
+                    }
                     StoreContents contents = StoreContents.read(location, store);
                     log.requireNewest(entry.version());
                     return new View(
@@ -78,8 +85,14 @@ public final class ZarrTarget implements CommitTarget {
 
     private void cleanUpAfter(LogEntry finished) throws IOException {
         Unsealed unsealed = finished.unsealed();
-        staging.dropDrafts(finished.version(), unsealed == null ? null : unsealed.run());
-        log.prune(finished.version());
+        new Parallel()
+                .add(
+                        () ->
+                                staging.dropDrafts(
+                                        finished.version(),
+                                        unsealed == null ? null : unsealed.run()))
+                .add(() -> log.prune(finished.version()))
+                .run(store);
     }
 
     private interface Work<T> {
@@ -185,6 +198,7 @@ public final class ZarrTarget implements CommitTarget {
                     () -> {
                         plans.execute(next);
                         cleanUpAfter(next);
+                        lastOwn = next;
                         return statsOf(next, sinkId);
                     });
         }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.FileTooLargeException;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -100,10 +101,16 @@ final class MetadataReader {
         Optional<ObjectNode> own = node(path);
         own.ifPresent(node -> nodes.put(path, node));
         if (own.isPresent() && !isArray(own.get())) {
-            for (String name : membersOf(path)) {
-                String key = GroupMetadata.child(path, name);
-                node(key).ifPresent(node -> nodes.put(key, node));
-            }
+            List<String> keys =
+                    membersOf(path).stream().map(name -> GroupMetadata.child(path, name)).toList();
+            Parallel.inOrder(
+                    store,
+                    keys,
+                    this::node,
+                    (key, member) -> {
+                        member.ifPresent(node -> nodes.put(key, node));
+                        return true;
+                    });
         }
         return nodes;
     }

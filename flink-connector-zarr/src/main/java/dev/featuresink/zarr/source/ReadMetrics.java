@@ -27,8 +27,11 @@ record ReadMetrics(Counter chunks, Counter compressedBytes, Counter decodedBytes
         ReadMetrics chunks = in(group);
         Counter numBytesIn = group.getIOMetricGroup().getNumBytesInCounter();
         return (storedBytes, decodedBytes) -> {
-            chunks.chunkRead(storedBytes, decodedBytes);
-            numBytesIn.inc(storedBytes);
+            // From an object store, the variables of a tile are read in parallel.
+            synchronized (chunks) {
+                chunks.chunkRead(storedBytes, decodedBytes);
+                numBytesIn.inc(storedBytes);
+            }
         };
     }
 }

@@ -20,6 +20,7 @@ final class TileLoader {
     /** The size of the cache for chunks that several blocks need, such as a coordinate's. */
     private static final long CACHE_BYTES = 64 << 20;
 
+    private final ObjectStore store;
     private final Blocks blocks;
     private final List<Loader> loaders = new ArrayList<>();
     private final Map<Key, List<Elements>> cache = new LinkedHashMap<>(16, 0.75f, true);
@@ -35,6 +36,7 @@ final class TileLoader {
     private long toRead;
 
     TileLoader(Table table, ObjectStore store, ChunkReader.Listener listener, boolean growing) {
+        this.store = store;
         blocks = new Blocks(table);
         for (Variable variable : table.variables()) {
             loaders.add(
@@ -76,17 +78,18 @@ final class TileLoader {
             toSkip -= skip;
             toRead -= rows;
             if (rows > 0) {
-                List<List<Elements>> chunks = new ArrayList<>();
-                for (Loader loader : loaders) {
-                    chunks.add(loader.chunksOf(box));
-                }
-                return new Tile(box, skip, rows, chunks);
+                return new Tile(
+                        box, skip, rows, store.inParallel(loaders, loader -> loader.chunksOf(box)));
             }
         }
         return null;
     }
 
-    private void keep(Key key, List<Elements> chunks) {
+    private synchronized @Nullable List<Elements> kept(Key key) {
+        return cache.get(key);
+    }
+
+    private synchronized void keep(Key key, List<Elements> chunks) {
         cache.put(key, chunks);
         cachedBytes += weightOf(chunks);
         Iterator<List<Elements>> oldest = cache.values().iterator();
@@ -145,7 +148,7 @@ final class TileLoader {
             }
             Key key = new Key(this, Arrays.stream(position).boxed().toList());
             if (!key.equals(lastKey)) {
-                List<Elements> chunks = cache.get(key);
+                List<Elements> chunks = kept(key);
                 if (chunks == null) {
                     chunks = read(position);
                     if (spansBlocks) {

@@ -4,6 +4,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ChunkBuffer;
 import dev.featuresink.zarr.format.Elements;
@@ -11,11 +12,14 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,11 +39,14 @@ public final class Staging {
             "{\"zarr_format\":3,\"node_type\":\"group\",\"attributes\":{}}"
                     .getBytes(StandardCharsets.UTF_8);
     private static final String DIRECTORY = "_flink/staging";
+    private static final long MOST_QUEUED_BYTES = 16 << 20;
     private static final Pattern DRAFT = Pattern.compile("draft-(\\d{1,18})-.*");
 
     private final TableLocation location;
     private final ObjectStore store;
     private final ChunkBuffer encoded = new ChunkBuffer();
+    private final Map<String, byte[]> queued = new LinkedHashMap<>();
+    private long queuedBytes;
 
     public Staging(TableLocation location, ObjectStore store) {
         this.location = location;
@@ -79,16 +86,54 @@ public final class Staging {
         store.stage(key(name), content);
     }
 
-    /** Stages one chunk of a slab, and returns its size. For one thread at a time. */
-    public int writeChunk(String name, StoredArray array, Elements slab, int chunk)
+    /**
+     * Stages a file by the next {@link #flush} at the latest. An object store is then sent many at
+     * once. For one thread at a time.
+     */
+    public void queue(String name, byte[] content) throws IOException {
+        queued.put(name, content);
+        queuedBytes += content.length;
+        if (queuedBytes >= MOST_QUEUED_BYTES) {
+            flush();
+        }
+    }
+
+    public void flush() throws IOException {
+        try {
+            Parallel.forEach(
+                    store, queued.entrySet(), file -> write(file.getKey(), file.getValue()));
+        } finally {
+            queued.clear();
+            queuedBytes = 0;
+        }
+    }
+
+    /** Like {@link #queue} for one chunk of a slab. Returns its size. */
+    public int queueChunk(String name, StoredArray array, Elements slab, int chunk)
             throws IOException {
         ByteBuffer content = array.encode(slab, chunk, encoded);
-        store.stage(key(name), content.array(), content.arrayOffset(), content.remaining());
+        int from = content.arrayOffset();
+        if (location.localPath().isPresent()) {
+            store.stage(key(name), content.array(), from, content.remaining());
+        } else {
+            queue(name, Arrays.copyOfRange(content.array(), from, from + content.remaining()));
+        }
         return content.remaining();
     }
 
     public byte[] read(String name) throws IOException {
         return store.read(key(name)).orElseThrow(() -> lost(name));
+    }
+
+    /** Reads several files together. */
+    public List<byte[]> read(List<String> names) throws IOException {
+        return store.inParallel(names, this::read);
+    }
+
+    /** The sizes of several pending files' parts. */
+    public List<List<Long>> sizes(
+            List<PendingFile> files, Function<PendingFile, List<String>> parts) throws IOException {
+        return store.inParallel(files, file -> sizes(file, parts.apply(file)));
     }
 
     /**

@@ -3,6 +3,7 @@ package dev.featuresink.zarr.staging;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.CfTime;
@@ -17,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -218,13 +220,14 @@ public final class StoredArray {
     /** As in any reader, a chunk that the store lacks is full of the fill value. */
     public Elements readSlab(ObjectStore store, long index) throws IOException {
         Elements slab = filledRows(chunkLength());
-        for (int chunk = 0; chunk < chunksPerSlab; chunk++) {
-            String key = chunkKey(index, chunk);
-            Optional<byte[]> encoded = store.read(key);
-            if (encoded.isPresent()) {
-                decode(encoded.get(), key, slab, chunk);
-            }
-        }
+        Parallel.inOrder(
+                store,
+                IntStream.range(0, chunksPerSlab).boxed().toList(),
+                chunk -> store.read(chunkKey(index, chunk)),
+                (chunk, encoded) -> {
+                    encoded.ifPresent(bytes -> decode(bytes, chunkKey(index, chunk), slab, chunk));
+                    return true;
+                });
         return slab;
     }
 

@@ -5,7 +5,6 @@ import dev.featuresink.zarr.format.Elements;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
@@ -48,9 +47,10 @@ public final class TableFiles {
         for (int i = 0; i < arrays.size(); i++) {
             for (int chunk = 0; chunk < arrays.get(i).chunksPerSlab(); chunk++) {
                 bytes +=
-                        staging.writeChunk(name + "." + part++, arrays.get(i), slabs.get(i), chunk);
+                        staging.queueChunk(name + "." + part++, arrays.get(i), slabs.get(i), chunk);
             }
         }
+        staging.flush();
         return new PendingFile(name, rows, bytes);
     }
 
@@ -67,23 +67,25 @@ public final class TableFiles {
     public static List<Elements> readBlock(
             Staging staging, PendingFile block, List<StoredArray> arrays) throws IOException {
         List<String> parts = partsOf(block, arrays);
-        staging.sizes(block, parts);
-        Iterator<String> next = parts.iterator();
+        List<byte[]> contents = staging.read(parts);
+        if (contents.stream().mapToLong(content -> content.length).sum() != block.bytes()) {
+            throw staging.lost(block.name());
+        }
+        int part = 0;
         List<Elements> slabs = new ArrayList<>();
         for (StoredArray array : arrays) {
             Elements slab = array.newRows(array.chunkLength());
-            for (int chunk = 0; chunk < array.chunksPerSlab(); chunk++) {
-                String part = next.next();
-                array.decode(staging.read(part), Staging.key(part), slab, chunk);
+            for (int chunk = 0; chunk < array.chunksPerSlab(); chunk++, part++) {
+                array.decode(contents.get(part), Staging.key(parts.get(part)), slab, chunk);
             }
             slabs.add(slab);
         }
         return slabs;
     }
 
-    public static List<Elements> readRemainder(
-            Staging staging, PendingFile file, List<StoredArray> arrays) throws IOException {
-        ByteBuffer content = ByteBuffer.wrap(staging.read(file.name()));
+    public static List<Elements> decodeRemainder(
+            Staging staging, PendingFile file, byte[] stored, List<StoredArray> arrays) {
+        ByteBuffer content = ByteBuffer.wrap(stored);
         if (content.remaining() != file.bytes() || content.getInt() != REMAINDER_VERSION) {
             throw staging.lost(file.name());
         }

@@ -13,6 +13,6 @@ class GridFailoverOnS3ITCase extends FailoverSuite {
 
     @Override
     protected TestTable newTable(Path directory) throws Exception {
-        return new GridTestTable(MINIO.newPlace(), 10_000);
+        return new GridTestTable(MINIO.newUnreliablePlace(), 10_000);
     }
 }

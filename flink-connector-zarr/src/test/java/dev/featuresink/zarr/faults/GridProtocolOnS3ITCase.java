@@ -13,6 +13,6 @@ class GridProtocolOnS3ITCase extends ProtocolSuite {
 
     @Override
     protected TestTable newTable(Path directory) throws Exception {
-        return new GridTestTable(MINIO.newPlace(), 50);
+        return new GridTestTable(MINIO.newUnreliablePlace(), 50);
     }
 }

@@ -13,6 +13,6 @@ class TableFailoverOnS3ITCase extends FailoverSuite {
 
     @Override
     protected TestTable newTable(Path directory) throws Exception {
-        return new ZarrTestTable(MINIO.newPlace(), 32);
+        return new ZarrTestTable(MINIO.newUnreliablePlace(), 32);
     }
 }

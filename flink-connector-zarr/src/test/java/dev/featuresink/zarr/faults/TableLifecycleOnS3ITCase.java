@@ -13,6 +13,6 @@ class TableLifecycleOnS3ITCase extends LifecycleSuite {
 
     @Override
     protected TestTable newTable(Path directory) throws Exception {
-        return new ZarrTestTable(MINIO.newPlace(), 32);
+        return new ZarrTestTable(MINIO.newUnreliablePlace(), 32);
     }
 }

@@ -11,6 +11,6 @@ class TableProtocolOnS3ITCase extends ProtocolSuite {
 
     @Override
     protected TestTable newTable(Path directory) throws Exception {
-        return new ZarrTestTable(MINIO.newPlace(), 4);
+        return new ZarrTestTable(MINIO.newUnreliablePlace(), 4);
     }
 }

@@ -1,6 +1,7 @@
 package dev.featuresink.zarr.testing;
 
 import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.common.testing.S3Proxy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public final class OnMinio implements AfterAllCallback {
     private @Nullable MinioServer server;
     private @Nullable Path directory;
+    private @Nullable S3Proxy proxy;
 
     /** A place that no other test has. Its prefix is one that Lance would spell otherwise. */
     public Place newPlace() throws Exception {
@@ -24,12 +26,27 @@ public final class OnMinio implements AfterAllCallback {
         return Place.on(server, "a b/" + UUID.randomUUID() + ".zarr");
     }
 
+    /** The same behind a proxy, at which some requests meet a 503, a reset or a lost reply. */
+    public Place newUnreliablePlace() throws Exception {
+        Place direct = newPlace();
+        if (proxy == null) {
+            proxy = S3Proxy.unreliable(server.endpoint());
+        }
+        return direct.with("storage.endpoint=" + proxy.endpoint());
+    }
+
     @Override
     public void afterAll(ExtensionContext context) throws IOException {
         if (server != null) {
             server.close();
             server = null;
             FileUtils.deleteDirectory(directory.toFile());
+        }
+        if (proxy != null) {
+            try (S3Proxy used = proxy) {
+                proxy = null;
+                used.assertWasUnreliable();
+            }
         }
     }
 }

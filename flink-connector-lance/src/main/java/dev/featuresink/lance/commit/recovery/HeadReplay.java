@@ -9,11 +9,13 @@ import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.OperationKind;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 
 /**
  * Finds a sink's head: its newest receipt, brought up to date by the versions after it.
@@ -43,6 +45,8 @@ import java.util.TreeMap;
  * <p>A commit without a receipt may also lack its {@link AutomaticTags}, so the replay makes them.
  */
 final class HeadReplay {
+    private static final int READ_AHEAD = 32;
+
     private final LanceTable table;
     private final ManifestFiles manifests;
     private final Markers markers;
@@ -85,7 +89,18 @@ final class HeadReplay {
                                 .min(Long::compare)
                                 .orElse(latest.version());
         for (long version = start + 1; version <= latest.version(); ) {
-            version = replayFrom(version) + 1;
+            List<Long> window =
+                    LongStream.rangeClosed(
+                                    version, Math.min(latest.version(), version + READ_AHEAD - 1))
+                            .boxed()
+                            .toList();
+            List<Optional<TransactionInfo>> transactions =
+                    table.store().inParallel(window, this::transactionOf);
+            for (int i = 0; i < window.size(); i++) {
+                if (window.get(i) == version) {
+                    version = replayFrom(version, transactions.get(i)) + 1;
+                }
+            }
         }
         if (repeat > 0) {
             throw new UnrecoverableException(
@@ -101,15 +116,18 @@ final class HeadReplay {
         return head;
     }
 
+    private Optional<TransactionInfo> transactionOf(long version) throws IOException {
+        return version == latest.version()
+                ? manifests.transactionOf(latest)
+                : manifests.transaction(version);
+    }
+
     /**
      * Takes in a version, or all of a range that is erased. Returns the last one that it has dealt
      * with.
      */
-    private long replayFrom(long version) throws IOException {
-        Optional<TransactionInfo> transaction =
-                version == latest.version()
-                        ? manifests.transactionOf(latest)
-                        : manifests.transaction(version);
+    private long replayFrom(long version, Optional<TransactionInfo> transaction)
+            throws IOException {
         if (transaction.isPresent()
                 && transaction.get().restoredVersion().isEmpty()
                 && CommitRecord.of(transaction.get(), sinkId).isEmpty()) {

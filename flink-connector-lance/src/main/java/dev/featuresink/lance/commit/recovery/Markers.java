@@ -4,12 +4,14 @@ import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -41,6 +43,9 @@ public final class Markers {
     /** The version that each intent's committer had read. */
     private final Map<String, Long> intents = new TreeMap<>();
 
+    /** The tag that each marker had in the listing. */
+    private final Map<String, String> tags = new HashMap<>();
+
     private String ownIntent = "";
 
     private Markers(LanceTable table, String sinkId) {
@@ -52,7 +57,10 @@ public final class Markers {
 
     static Markers list(LanceTable table, String sinkId) throws IOException {
         Markers markers = new Markers(table, sinkId);
-        for (String file : table.store().list(markers.directory, "")) {
+        for (ObjectStore.Listed listed :
+                table.store().listFirst(markers.directory, Integer.MAX_VALUE)) {
+            String file = listed.name();
+            markers.tags.put(markers.directory + "/" + file, listed.tag());
             Matcher name = NAME.matcher(file);
             if (name.matches() && name.group(1).equals("receipt")) {
                 markers.receipts.put(Long.parseLong(name.group(2)), markers.directory + "/" + file);
@@ -90,7 +98,7 @@ public final class Markers {
 
     /** Reads a marker, unless another committer has pruned it. */
     Optional<Marker> read(String key) throws IOException {
-        return store.read(key)
+        return store.readListed(key, tags.getOrDefault(key, ""))
                 .map(content -> Marker.JSON.decode(content, table.location().resolve(key)));
     }
 
@@ -98,20 +106,47 @@ public final class Markers {
         return directory + "/receipt-" + version + ".json";
     }
 
-    /** Returns the intent's key, which is this try's own. */
-    public String writeIntent(Marker intent) throws IOException {
-        String key =
-                directory + "/intent-" + intent.seenVersion() + "-" + Tokens.random() + ".json";
-        store.put(key, Marker.JSON.encode(intent));
-        ownIntent = key;
-        return key;
+    /** An intent that belongs to one try at a commit. */
+    @Internal
+    public record Intent(ObjectStore store, String key, Marker marker) {
+        public void write() throws IOException {
+            store.put(key, Marker.JSON.encode(marker));
+        }
+
+        public void delete() throws IOException {
+            store.delete(List.of(key));
+        }
+    }
+
+    /** Names an intent, and does not write it yet. */
+    public Intent newIntent(Marker marker) {
+        ownIntent = directory + "/intent-" + marker.seenVersion() + "-" + Tokens.random() + ".json";
+        return new Intent(store, ownIntent, marker);
     }
 
     /** A receipt that exists says the same, as the head at a version never changes. */
-    public void writeReceipt(Head head, Manifest version) throws IOException {
+    void writeReceipt(Head head, Manifest version) throws IOException {
         String key = receiptKey(version.version());
         store.putIfAbsent(key, Marker.JSON.encode(Marker.receipt(head, version)));
         receipts.put(version.version(), key);
+    }
+
+    /**
+     * Writes the receipt of the sink's own commit, and prunes in the same round trip. That takes
+     * nothing that recovery needs without the receipt: the commit's own intent stays, and so does
+     * the receipt before.
+     */
+    public void confirm(Head head, Manifest version) throws IOException {
+        String key = receiptKey(version.version());
+        receipts.put(version.version(), key);
+        List<String> outdated = dropOutdated(version.version());
+        new Parallel()
+                .add(
+                        () ->
+                                store.putIfAbsent(
+                                        key, Marker.JSON.encode(Marker.receipt(head, version))))
+                .add(() -> store.delete(outdated))
+                .run(store);
     }
 
     /**
@@ -119,6 +154,10 @@ public final class Markers {
      * longer land.
      */
     public void prune(long below) throws IOException {
+        store.delete(dropOutdated(below));
+    }
+
+    private List<String> dropOutdated(long below) {
         List<String> keys = new ArrayList<>();
         while (receipts.size() > RECEIPTS_KEPT) {
             keys.add(receipts.pollFirstEntry().getValue());
@@ -127,7 +166,7 @@ public final class Markers {
                 .filter(key -> intents.getOrDefault(key, below) < below)
                 .forEach(keys::add);
         keys.forEach(intents::remove);
-        store.delete(keys);
+        return keys;
     }
 
     public void deleteAll() throws IOException {

@@ -5,21 +5,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.common.testing.S3Proxy;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -30,7 +38,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The contract of {@link ObjectStore} on a real S3 server. */
-class OpenDalStoreTest {
+class S3StoreTest {
     private static final byte[] ONE = "one".getBytes(UTF_8);
     private static final byte[] OTHER = "other".getBytes(UTF_8);
 
@@ -111,12 +119,77 @@ class OpenDalStoreTest {
     }
 
     @Test
-    void listsMoreThanOnePage() throws IOException {
+    void listsPageByPageAndDeletesInBatches() throws Exception {
         List<String> names = IntStream.rangeClosed(0, 1000).mapToObj(i -> "f" + i).toList();
-        for (String name : names) {
-            store.put("d/" + name, ONE);
+        List<String> keys = names.stream().map(name -> "d/" + name).toList();
+        Parallel.forEach(store, keys, key -> store.put(key, ONE));
+        try (S3Proxy proxy = new S3Proxy(minio.endpoint());
+                ObjectStore slow =
+                        open(table, Map.of("endpoint", proxy.endpoint(), "timeout", "4s"))) {
+            assertThat(slow.listFirst("d", 2))
+                    .map(ObjectStore.Listed::name)
+                    .containsExactly("f0", "f1");
+            // Each page comes in time, and the two together don't.
+            proxy.delayEachRequest(Duration.ofMillis(2100));
+            assertThat(slow.list("d", "f")).containsExactlyInAnyOrderElementsOf(names);
+            proxy.delayEachRequest(Duration.ZERO);
+            assertThat(proxy.assertAtMost(1, () -> () -> slow.delete(keys)).requests()).hasSize(2);
         }
-        assertThat(store.list("d", "f")).containsExactlyInAnyOrderElementsOf(names);
+        assertThat(store.list("d", "")).isEmpty();
+    }
+
+    @Test
+    void whatItHasWrittenItselfNeverHidesAnotherWritersChange() throws IOException {
+        store.putIfAbsent("d/f", ONE);
+        assertThat(store.read("d/f")).contains(ONE);
+        try (ObjectStore rival = open(table, Map.of())) {
+            rival.put("d/f", OTHER);
+            assertThat(store.read("d/f")).contains(OTHER);
+            assertThat(store.readListed("d/f", store.listFirst("d", 1).get(0).tag()))
+                    .contains(OTHER);
+            rival.delete(List.of("d/f"));
+            assertThat(store.read("d/f")).isEmpty();
+        }
+    }
+
+    @Test
+    void anUploadInPartsSurvivesTheLossOfEveryFirstReply(@TempDir Path directory)
+            throws IOException {
+        byte[] content = new byte[2 * S3Upload.PART_BYTES + 1];
+        new Random(1).nextBytes(content);
+        Set<String> seen = ConcurrentHashMap.newKeySet();
+        try (S3Proxy proxy = new S3Proxy(minio.endpoint());
+                ObjectStore lossy = open(table, Map.of("endpoint", proxy.endpoint()))) {
+            proxy.inject(
+                    request ->
+                            seen.add(request.toString())
+                                    ? S3Proxy.Fault.LOST_REPLY
+                                    : S3Proxy.Fault.NONE);
+            lossy.upload("d/f", Files.write(directory.resolve("f"), content));
+        }
+        assertThat(seen).filteredOn(request -> request.contains("partNumber")).hasSize(3);
+        assertThat(store.read("d/f")).contains(content);
+    }
+
+    @Test
+    void aFailedTaskIsThrownOnceTheOthersHaveEnded() throws IOException {
+        CountDownLatch failed = new CountDownLatch(1);
+        assertThatThrownBy(
+                        () ->
+                                new Parallel()
+                                        .add(
+                                                () -> {
+                                                    ThrowingRunnable.unchecked(failed::await).run();
+                                                    store.put("d/late", ONE);
+                                                })
+                                        .add(
+                                                () -> {
+                                                    failed.countDown();
+                                                    throw new IOException("first");
+                                                })
+                                        .run(store))
+                .hasMessage("first");
+        assertThat(store.list("d", "")).containsExactly("late");
     }
 
     @Test

@@ -1,0 +1,19 @@
+package dev.featuresink.common.storage;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * What Lance needs to reach a table. The options hold secrets, so they must not be logged or kept.
+ *
+ * @param lease how long the options surely work, if their credentials are temporary
+ */
+@Internal
+public record LanceAccess(Map<String, String> options, Optional<Duration> lease) {
+    @Override
+    public String toString() {
+        return "storage options " + options.keySet();
+    }
+}

@@ -1,0 +1,221 @@
+package dev.featuresink.common.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.featuresink.common.Threads;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
+import org.apache.flink.util.ExceptionUtils;
+
+/**
+ * What the clients of all object stores share: requests in parallel, a timeout for each, and the
+ * repeating of those that meet a passing fault.
+ *
+ * <p>The clients' calls ignore interrupts, so they run on threads that the caller can walk away
+ * from.
+ */
+abstract class RemoteStore implements ObjectStore {
+    /** S3 serves thousands of requests a second for one prefix. */
+    static final int PARALLEL_REQUESTS = 128;
+
+    private static final int SENDS = 4;
+
+    /**
+     * A server may have closed many of the pooled connections, as MinIO does with each that has
+     * carried a refused write.
+     */
+    private static final int MOST_BROKEN_CONNECTIONS = 32;
+
+    private static final long PAUSE_STEP_MILLIS = 150;
+
+    final TableLocation location;
+    private final Duration timeout;
+    private final Semaphore slots = new Semaphore(PARALLEL_REQUESTS);
+    private final ThreadPoolExecutor threads =
+            new ThreadPoolExecutor(
+                    0,
+                    Integer.MAX_VALUE,
+                    10,
+                    TimeUnit.SECONDS,
+                    new SynchronousQueue<>(),
+                    Threads.daemons("featuresink-storage")) {
+                @Override
+                protected void terminated() {
+                    closeClient();
+                }
+            };
+
+    RemoteStore(TableLocation location, Duration timeout) {
+        this.location = location;
+        this.timeout = timeout;
+    }
+
+    /** Whether the same request may well succeed if it is sent again. */
+    abstract boolean isPassing(Throwable failure);
+
+    /** Whether the connection broke, so that another one may work at once. */
+    abstract boolean isBrokenConnection(Throwable failure);
+
+    /** {@code action} completes "Can't ... the table". */
+    abstract IOException translate(String action, Throwable failure);
+
+    /** Called after {@link #close}, once the last request has returned. */
+    abstract void closeClient();
+
+    /** A file's size, unless the server doesn't find it. */
+    abstract Optional<Long> size(String key) throws IOException;
+
+    /** At most these bytes of a file. */
+    abstract Optional<byte[]> readUpTo(String key, long offset, int length) throws IOException;
+
+    /** Sends one request. Its timeout does not count the wait for its turn. */
+    final <T> T call(String action, Callable<T> request) throws IOException {
+        try {
+            slots.acquire();
+            try {
+                return resending(action, request);
+            } finally {
+                slots.release();
+            }
+        } catch (TimeoutException e) {
+            throw noAnswer(action);
+        } catch (InterruptedException e) {
+            throw interrupted();
+        }
+    }
+
+    private <T> T resending(String action, Callable<T> request)
+            throws IOException, InterruptedException, TimeoutException {
+        int sends = 0;
+        for (int broken = 0; ; ) {
+            try {
+                return threads.submit(request).get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            } catch (ExecutionException e) {
+                Throwable failure = requireNonNull(e.getCause());
+                if (isBrokenConnection(failure) && broken++ < MOST_BROKEN_CONNECTIONS) {
+                    continue;
+                }
+                if (++sends == SENDS || !isPassing(failure)) {
+                    throw translate(action, failure);
+                }
+            }
+            Thread.sleep(PAUSE_STEP_MILLIS * (sends - 1));
+        }
+    }
+
+    final UnreachableException noAnswer(String action) {
+        return new UnreachableException(
+                "Can't %s %s: no answer in %d ms. Check 'storage.endpoint', or raise 'storage.timeout'."
+                        .formatted(action, location, timeout.toMillis()));
+    }
+
+    private InterruptedIOException interrupted() {
+        Thread.currentThread().interrupt();
+        return new InterruptedIOException("Interrupted while waiting for " + location);
+    }
+
+    @Override
+    public final <T, R> List<R> inParallel(List<T> items, Task<T, R> task) throws IOException {
+        return inParallel(items, PARALLEL_REQUESTS, task);
+    }
+
+    final <T, R> List<R> inParallel(List<T> items, int mostAtOnce, Task<T, R> task)
+            throws IOException {
+        if (items.size() <= 1) {
+            return ObjectStore.super.inParallel(items, task);
+        }
+        AtomicReferenceArray<R> results = new AtomicReferenceArray<>(items.size());
+        AtomicInteger next = new AtomicInteger();
+        Callable<Boolean> worker =
+                () -> {
+                    try {
+                        for (int i = next.getAndIncrement();
+                                i < items.size();
+                                i = next.getAndIncrement()) {
+                            results.set(i, task.on(items.get(i)));
+                        }
+                        return true;
+                    } finally {
+                        // After a failure, this keeps the other workers from starting more.
+                        next.set(items.size());
+                    }
+                };
+        try {
+            for (Future<Boolean> done :
+                    threads.invokeAll(
+                            Collections.nCopies(Math.min(mostAtOnce, items.size()), worker))) {
+                done.get();
+            }
+        } catch (ExecutionException e) {
+            ExceptionUtils.rethrowIOException(e.getCause());
+        } catch (InterruptedException e) {
+            throw interrupted();
+        }
+        return IntStream.range(0, items.size()).mapToObj(results::get).toList();
+    }
+
+    @Override
+    public final Optional<byte[]> readRange(String key, long offset, int length)
+            throws IOException {
+        Optional<byte[]> range = readUpTo(key, offset, length);
+        if (range.isPresent() && range.get().length != length) {
+            throw new IOException(
+                    "%s ends before byte %d.".formatted(location.resolve(key), offset + length));
+        }
+        return range;
+    }
+
+    @Override
+    public final Map<String, Long> sizes(Collection<String> keys) throws IOException {
+        Map<String, Long> sizes = new ConcurrentHashMap<>();
+        Parallel.forEach(this, keys, key -> size(key).ifPresent(size -> sizes.put(key, size)));
+        Optional<String> absent = keys.stream().filter(key -> !sizes.containsKey(key)).findAny();
+        if (absent.isPresent()) {
+            // Only the reply to a read tells a missing bucket from a missing file.
+            read(absent.get());
+        }
+        return sizes;
+    }
+
+    /** Returns false if the source doesn't exist. */
+    abstract boolean copy(String source, String target) throws IOException;
+
+    @Override
+    public final Set<String> move(Map<String, String> sourcesToTargets) throws IOException {
+        Set<String> missing = ConcurrentHashMap.newKeySet();
+        Parallel.forEach(
+                this,
+                sourcesToTargets.entrySet(),
+                move -> {
+                    if (!copy(move.getKey(), move.getValue())) {
+                        missing.add(move.getKey());
+                    }
+                });
+        delete(sourcesToTargets.keySet().stream().filter(key -> !missing.contains(key)).toList());
+        return missing;
+    }
+
+    @Override
+    public final void close() {
+        threads.shutdownNow();
+    }
+}

@@ -1,0 +1,98 @@
+package dev.featuresink.lance.dataset;
+
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.Parallel;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.Directory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.FileUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Local copies of an object store's small pending files. They take one round trip together, where
+ * Lance would make several for each.
+ */
+@Internal
+public final class FetchedFiles implements Closeable {
+    private static final int BATCH_ROWS = 8192;
+
+    /** The copies pass through the heap. Lance reads the other files where they are. */
+    private static final long MOST_BYTES = 32 << 20;
+
+    private final LanceTable table;
+    private final Set<String> fetched = new HashSet<>();
+    private @Nullable Path directory;
+
+    private FetchedFiles(LanceTable table) {
+        this.table = table;
+    }
+
+    public static FetchedFiles of(LanceTable table, List<PendingFile> files) throws IOException {
+        FetchedFiles copies = new FetchedFiles(table);
+        if (table.location().localPath().isEmpty()) {
+            try {
+                copies.fetch(files);
+            } catch (IOException | RuntimeException e) {
+                copies.close();
+                throw e;
+            }
+        }
+        return copies;
+    }
+
+    private void fetch(List<PendingFile> files) throws IOException {
+        long bytes = 0;
+        for (PendingFile file : files) {
+            bytes += file.bytes();
+            if (bytes <= MOST_BYTES) {
+                fetched.add(file.name());
+            }
+        }
+        Path local = Files.createTempDirectory("lance-keys");
+        directory = local;
+        Parallel.forEach(
+                table.store(),
+                fetched,
+                name -> {
+                    String key = Directory.DATA.key(name);
+                    Files.write(
+                            local.resolve(name),
+                            table.store()
+                                    .read(key)
+                                    .orElseThrow(
+                                            () ->
+                                                    new NoSuchFileException(
+                                                            table.location().resolve(key))));
+                });
+    }
+
+    public void read(PendingFile file, DataFileReader.BatchConsumer consumer) throws IOException {
+        if (directory != null && fetched.contains(file.name())) {
+            DataFileReader.read(
+                    TableLocation.of(directory.toString(), Map.of()),
+                    file.name(),
+                    null,
+                    BATCH_ROWS,
+                    consumer);
+        } else {
+            DataFileReader.read(
+                    table.location(), Directory.DATA.key(file.name()), null, BATCH_ROWS, consumer);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (directory != null) {
+            FileUtils.deleteDirectory(directory.toFile());
+        }
+    }
+}
