@@ -11,6 +11,7 @@ import dev.featuresink.common.storage.UnreachableException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -52,7 +53,11 @@ final class CredentialVendor implements Closeable {
 
     static CredentialVendor start(TableLocation location, BufferAllocator allocator)
             throws IOException {
-        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpServer server =
+                HttpServer.create(
+                        new InetSocketAddress(
+                                InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
+                        0);
         CredentialVendor vendor = new CredentialVendor(location, server);
         server.createContext("/", vendor::answer);
         server.start();
