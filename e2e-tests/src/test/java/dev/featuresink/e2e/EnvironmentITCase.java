@@ -76,7 +76,9 @@ class EnvironmentITCase {
             throws Exception {
         run("write", table, variables);
 
-        assertThat(OutsideReader.pylance(table.path(), table.location().resolveOptions()))
+        assertThat(
+                        OutsideReader.pylance(
+                                table.location().uriForLance(), table.location().resolveOptions()))
                 .hasSize(COMMITS)
                 .doesNotHaveDuplicates();
         try (ObjectStore store = table.location().openStore()) {
@@ -130,6 +132,14 @@ class EnvironmentITCase {
                         "AZBLOB_ACCOUNT_KEY", "YW5vdGhlcg=="));
         try (AzuriteServer azure = AzuriteServer.startIn(directory)) {
             assertAllIsWritten(azure.destination("t.lance"), variables);
+            Map<String, String> options = new HashMap<>(azure.destination("").storage());
+            options.put("secret_account_key", options.remove("account_key"));
+            assertAllIsWritten(
+                    new Destination(
+                            "abfss://features@%s.dfs.core.windows.net/lake.lance"
+                                    .formatted(options.remove("account_name")),
+                            options),
+                    variables);
         }
     }
 

@@ -91,6 +91,14 @@ public interface ObjectStore extends Closeable {
     /** Creates a file, or returns false if it exists. */
     boolean putIfAbsent(String key, byte[] content) throws IOException;
 
+    /**
+     * Whether a file has exactly this content. A conditional write that is repeated after a lost
+     * reply is refused by its own effect, which this tells from a rival's.
+     */
+    default boolean holds(String key, byte[] content) throws IOException {
+        return read(key).filter(stored -> Arrays.equals(stored, content)).isPresent();
+    }
+
     /** Creates a file that nobody reads before this returns, so a crash may leave a part of it. */
     default void stage(String key, byte[] content) throws IOException {
         put(key, content);

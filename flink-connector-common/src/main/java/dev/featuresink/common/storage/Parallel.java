@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.util.function.SupplierWithException;
 
 /** Requests that don't depend on each other, and so share one round trip to an object store. */
 @Internal
@@ -24,6 +23,12 @@ public final class Parallel {
     @Internal
     public interface Step {
         void run() throws IOException;
+    }
+
+    /** A request with a result. */
+    @Internal
+    public interface Question<R> {
+        R get() throws IOException;
     }
 
     /** Something that is done with each of some items. */
@@ -44,7 +49,7 @@ public final class Parallel {
     }
 
     /** The result can be had after {@link #run}. */
-    public <R> Supplier<R> ask(SupplierWithException<R, IOException> request) {
+    public <R> Supplier<R> ask(Question<R> request) {
         AtomicReference<R> result = new AtomicReference<>();
         steps.add(() -> result.set(request.get()));
         return () -> requireNonNull(result.get(), "The request has not run.");

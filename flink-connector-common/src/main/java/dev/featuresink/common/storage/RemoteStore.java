@@ -24,7 +24,6 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
-import org.apache.flink.util.ExceptionUtils;
 
 /**
  * What the clients of all object stores share: requests in parallel, a timeout for each, and the
@@ -166,7 +165,13 @@ abstract class RemoteStore implements ObjectStore {
                 done.get();
             }
         } catch (ExecutionException e) {
-            ExceptionUtils.rethrowIOException(e.getCause());
+            if (e.getCause() instanceof RuntimeException unchecked) {
+                throw unchecked;
+            }
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw (IOException) requireNonNull(e.getCause());
         } catch (InterruptedException e) {
             throw interrupted();
         }

@@ -19,8 +19,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLHandshakeException;
-import org.apache.flink.util.ExceptionUtils;
 import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.core.ResponseInputStream;
 import software.amazon.awssdk.core.sync.RequestBody;
@@ -414,7 +414,7 @@ final class S3Store extends RemoteStore {
 
     @Override
     boolean isBrokenConnection(Throwable failure) {
-        return ExceptionUtils.findThrowable(failure, IOException.class)
+        return ioCauseOf(failure)
                 .filter(
                         cause ->
                                 !(cause instanceof ConnectException
@@ -426,12 +426,18 @@ final class S3Store extends RemoteStore {
                 .isPresent();
     }
 
+    private static Optional<Throwable> ioCauseOf(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .filter(IOException.class::isInstance)
+                .findFirst();
+    }
+
     @Override
     IOException translate(String action, Throwable failure) {
         if (failure instanceof FileTooLargeException tooLarge) {
             return tooLarge;
         }
-        if (ExceptionUtils.findThrowable(failure, InterruptedIOException.class).isPresent()) {
+        if (ioCauseOf(failure).filter(InterruptedIOException.class::isInstance).isPresent()) {
             return noAnswer(action);
         }
         if (!(failure instanceof S3Exception reply)) {

@@ -232,6 +232,10 @@ public final class S3Proxy implements AutoCloseable {
             for (ClassicHttpRequest request = client.receiveRequestHeader();
                     request != null;
                     request = client.receiveRequestHeader()) {
+                if (request.removeHeaders("Expect")) {
+                    client.sendResponseHeader(new BasicClassicHttpResponse(100));
+                    client.flush();
+                }
                 client.receiveRequestEntity(request);
                 readBody(request);
                 Optional<ClassicHttpResponse> reply = handle(request, server);

@@ -1,7 +1,5 @@
 package dev.featuresink.lance.dataset;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.Directory;
@@ -18,7 +16,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,8 +36,8 @@ public final class DataDirectory {
     private final ObjectStore store;
     private final @Nullable Path staging;
 
-    /** The local files that are yet to be uploaded, by name. */
-    private final Map<String, Path> spooled = new HashMap<>();
+    /** Where the files are that are yet to be uploaded, by name. */
+    private final Map<String, ScratchDirectory> spooled = new HashMap<>();
 
     DataDirectory(TableLocation location, ObjectStore store) {
         this.location = location;
@@ -59,17 +56,17 @@ public final class DataDirectory {
         if (location.resolveAccess().lease().isEmpty()) {
             return location.uriForLance() + "/" + key(name);
         }
-        Path file = Files.createTempDirectory("lance-upload").resolve(name);
-        spooled.put(name, file);
-        return file.toString();
+        ScratchDirectory local = ScratchDirectory.create("lance-upload");
+        spooled.put(name, local);
+        return local.file(name).toString();
     }
 
     /** Puts a file that Lance has closed in its place, and returns its size. */
     public long finish(String name) throws IOException {
-        Path local = spooled.get(name);
+        ScratchDirectory local = spooled.get(name);
         if (local != null) {
-            long bytes = Files.size(local);
-            store.upload(key(name), local);
+            long bytes = Files.size(local.file(name));
+            store.upload(key(name), local.file(name));
             dropSpooled(name);
             return bytes;
         }
@@ -90,9 +87,9 @@ public final class DataDirectory {
     }
 
     private void dropSpooled(String name) throws IOException {
-        Path local = spooled.remove(name);
+        ScratchDirectory local = spooled.remove(name);
         if (local != null) {
-            FileUtils.deleteDirectory(requireNonNull(local.getParent()).toFile());
+            local.close();
         }
     }
 

@@ -2,19 +2,15 @@ package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.Parallel;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.Directory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +26,7 @@ public final class FetchedFiles implements Closeable {
 
     private final LanceTable table;
     private final Set<String> fetched = new HashSet<>();
-    private @Nullable Path directory;
+    private @Nullable ScratchDirectory directory;
 
     private FetchedFiles(LanceTable table) {
         this.table = table;
@@ -57,7 +53,7 @@ public final class FetchedFiles implements Closeable {
                 fetched.add(file.name());
             }
         }
-        Path local = Files.createTempDirectory("lance-keys");
+        ScratchDirectory local = ScratchDirectory.create("lance-keys");
         directory = local;
         Parallel.forEach(
                 table.store(),
@@ -65,7 +61,7 @@ public final class FetchedFiles implements Closeable {
                 name -> {
                     String key = Directory.DATA.key(name);
                     Files.write(
-                            local.resolve(name),
+                            local.file(name),
                             table.store()
                                     .read(key)
                                     .orElseThrow(
@@ -77,12 +73,7 @@ public final class FetchedFiles implements Closeable {
 
     public void read(PendingFile file, DataFileReader.BatchConsumer consumer) throws IOException {
         if (directory != null && fetched.contains(file.name())) {
-            DataFileReader.read(
-                    TableLocation.of(directory.toString(), Map.of()),
-                    file.name(),
-                    null,
-                    BATCH_ROWS,
-                    consumer);
+            DataFileReader.read(directory.location(), file.name(), null, BATCH_ROWS, consumer);
         } else {
             DataFileReader.read(
                     table.location(), Directory.DATA.key(file.name()), null, BATCH_ROWS, consumer);
@@ -92,7 +83,7 @@ public final class FetchedFiles implements Closeable {
     @Override
     public void close() throws IOException {
         if (directory != null) {
-            FileUtils.deleteDirectory(directory.toFile());
+            directory.close();
         }
     }
 }

@@ -8,7 +8,6 @@ import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.NewFragment;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -205,10 +204,10 @@ public final class ManifestComposer {
 
     private static Draft inScratchTable(List<Manifest> manifests, ScratchCommit commit)
             throws IOException {
-        TableLocation scratch =
-                TableLocation.of(Files.createTempDirectory("lance-commit").toString(), Map.of());
-        try (ObjectStore store = scratch.openStore();
+        try (ScratchDirectory directory = ScratchDirectory.create("lance-commit");
+                ObjectStore store = directory.location().openStore();
                 BufferAllocator allocator = new RootAllocator()) {
+            TableLocation scratch = directory.location();
             try {
                 long version = 0;
                 for (Manifest manifest : manifests) {
@@ -222,8 +221,6 @@ public final class ManifestComposer {
             } catch (Exception e) {
                 // The SDK throws IOException without declaring it.
                 throw scratch.failure("prepare a commit in", e);
-            } finally {
-                store.deleteTree("");
             }
         }
     }

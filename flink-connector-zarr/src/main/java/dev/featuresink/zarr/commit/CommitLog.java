@@ -88,7 +88,8 @@ final class CommitLog {
      */
     void append(LogEntry entry) throws IOException {
         byte[] content = LogEntry.JSON.encode(entry);
-        if (!store.putIfAbsent(key(entry.version()), content)) {
+        String key = key(entry.version());
+        if (!store.putIfAbsent(key, content) && !store.holds(key, content)) {
             throw movedOn();
         }
         requireNewest(entry.version());

@@ -141,9 +141,11 @@ final class PlanExecutor {
     private void replace(Replacement replacement) throws IOException {
         String target = replacement.move().to();
         byte[] content = replacement.content().orElseThrow();
-        if (!(replacement.tag().isPresent()
-                ? store.putIfUnchanged(target, content, replacement.tag().get())
-                : store.putIfAbsent(target, content))) {
+        boolean written =
+                replacement.tag().isPresent()
+                        ? store.putIfUnchanged(target, content, replacement.tag().get())
+                        : store.putIfAbsent(target, content);
+        if (!written && !store.holds(target, content)) {
             throw log.movedOn();
         }
     }

@@ -1,12 +1,17 @@
 package dev.featuresink.zarr.format;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.FileTooLargeException;
 import dev.featuresink.common.storage.ObjectStore;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +24,7 @@ public final class ChunkReader {
     private final @Nullable Sharding sharding;
     private final Listener listener;
     private final boolean growing;
+    private final Map<String, Optional<byte[]>> fetched = new HashMap<>();
     private String indexedShard = "";
     private @Nullable Long shardSize;
     private Sharding.@Nullable Index index;
@@ -47,6 +53,19 @@ public final class ChunkReader {
         return sharding == null ? array.chunkShape() : sharding.chunkShape.clone();
     }
 
+    /**
+     * Fetches the chunks that {@link #read} will soon be asked for, all together. It leaves those
+     * of shards alone.
+     */
+    public void prefetch(List<long[]> positions) throws IOException {
+        fetched.clear();
+        if (sharding == null) {
+            List<String> keys = positions.stream().map(array::chunkKey).distinct().toList();
+            List<Optional<byte[]>> contents = store.inParallel(keys, key -> fetch(key, 0));
+            IntStream.range(0, keys.size()).forEach(i -> fetched.put(keys.get(i), contents.get(i)));
+        }
+    }
+
     /** The full chunk at a position in the grid of chunks; the fill value if it is missing. */
     public Elements read(long... position) throws IOException {
         CodecChain codecs = sharding == null ? files : sharding.chunkCodecs;
@@ -58,17 +77,8 @@ public final class ChunkReader {
             file[i] /= perShard;
         }
         String key = array.chunkKey(file);
-        Optional<byte[]> stored;
-        try {
-            stored =
-                    sharding == null
-                            ? store.readAtMost(key, ArrayMetadata.MAX_CHUNK_BYTES)
-                            : readFromShard(sharding, key, number);
-        } catch (FileTooLargeException e) {
-            throw array.error("its chunk " + e.getMessage());
-        } catch (IOException e) {
-            throw new IOException("Can't read chunk %s of %s: %s".formatted(key, array, e), e);
-        }
+        Optional<byte[]> stored =
+                fetched.containsKey(key) ? requireNonNull(fetched.remove(key)) : fetch(key, number);
         if (stored.isEmpty()) {
             listener.chunkRead(0, 0);
             return array.fillValue().repeat(codecs.count());
@@ -76,6 +86,18 @@ public final class ChunkReader {
         Elements chunk = codecs.decode(stored.get(), key);
         listener.chunkRead(stored.get().length, chunk.sizeInBytes());
         return chunk;
+    }
+
+    private Optional<byte[]> fetch(String key, int numberInShard) throws IOException {
+        try {
+            return sharding == null
+                    ? store.readAtMost(key, ArrayMetadata.MAX_CHUNK_BYTES)
+                    : readFromShard(sharding, key, numberInShard);
+        } catch (FileTooLargeException e) {
+            throw array.error("its chunk " + e.getMessage());
+        } catch (IOException e) {
+            throw new IOException("Can't read chunk %s of %s: %s".formatted(key, array, e), e);
+        }
     }
 
     /** Forgets the index of the last shard, which an append may have rewritten since. */

@@ -136,10 +136,13 @@ final class Discovery {
     private int blocksPerSplit(List<Ranges> box, long blockCount) {
         long rowsPerBlock = Ranges.volume(box) / Math.max(1, blockCount);
         int width = table.variables().stream().mapToInt(Variable::width).reduce(1, Math::max);
+        // A reader fetches ahead only within its split.
+        long fewest =
+                table.store().location().localPath().isPresent() ? 1 : TileLoader.MOST_TILES_AHEAD;
         long wanted =
                 Math.min(
                         VALUES_PER_SPLIT / width / Math.max(1, rowsPerBlock),
-                        blockCount / SPLITS_WANTED);
+                        Math.max(fewest, blockCount / SPLITS_WANTED));
         return (int) Math.max(1, Math.min(MAX_BLOCKS_PER_SPLIT, wanted));
     }
 

@@ -1,13 +1,17 @@
 package dev.featuresink.zarr.source;
 
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.zarr.format.ChunkReader;
 import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.format.Shapes;
 import dev.featuresink.zarr.model.Table;
 import dev.featuresink.zarr.model.Variable;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,7 +24,16 @@ final class TileLoader {
     /** The size of the cache for chunks that several blocks need, such as a coordinate's. */
     private static final long CACHE_BYTES = 64 << 20;
 
+    /**
+     * From an object store, the chunks of several tiles are fetched together. These bound how many.
+     */
+    static final int MOST_TILES_AHEAD = 32;
+
+    private static final long MOST_ELEMENTS_AHEAD = 4 << 20;
+
     private final ObjectStore store;
+    private final int tilesAhead;
+    private final Deque<Planned> planned = new ArrayDeque<>();
     private final Blocks blocks;
     private final List<Loader> loaders = new ArrayList<>();
     private final Map<Key, List<Elements>> cache = new LinkedHashMap<>(16, 0.75f, true);
@@ -45,7 +58,23 @@ final class TileLoader {
                             variable,
                             new ChunkReader(store, variable.array(), listener, growing)));
         }
+        long elements =
+                loaders.stream()
+                        .mapToLong(loader -> Shapes.count(loader.chunkShape) * loader.chunksPerRow)
+                        .sum();
+        tilesAhead =
+                table.store().location().localPath().isPresent()
+                        ? 1
+                        : (int)
+                                Math.max(
+                                        1,
+                                        Math.min(
+                                                MOST_TILES_AHEAD,
+                                                MOST_ELEMENTS_AHEAD / Math.max(1, elements)));
     }
+
+    /** A tile whose chunks are yet to be read. */
+    private record Planned(List<Ranges> box, long skip, long rows) {}
 
     void begin(ZarrSplit split) {
         if (!split.shape().equals(shape)) {
@@ -55,6 +84,7 @@ final class TileLoader {
             cachedBytes = 0;
             loaders.forEach(Loader::forget);
         }
+        planned.clear();
         blockSides = blocks.blocksOf(split.box());
         nextBlock = 0;
         nextTile = 0;
@@ -65,7 +95,25 @@ final class TileLoader {
 
     /** The next tile, or null at the end of the split. */
     @Nullable Tile next() throws IOException {
-        while (toRead > 0) {
+        if (planned.isEmpty()) {
+            planTiles();
+            if (tilesAhead > 1) {
+                Parallel.forEach(store, loaders, Loader::prefetch);
+            }
+        }
+        Planned tile = planned.poll();
+        if (tile == null) {
+            return null;
+        }
+        return new Tile(
+                tile.box(),
+                tile.skip(),
+                tile.rows(),
+                store.inParallel(loaders, loader -> loader.chunksOf(tile.box())));
+    }
+
+    private void planTiles() {
+        while (toRead > 0 && planned.size() < tilesAhead) {
             if (nextTile == tileCount) {
                 tileSides = blocks.tilesOf(Blocks.box(blockSides, nextBlock++));
                 tileCount = Blocks.count(tileSides);
@@ -78,11 +126,9 @@ final class TileLoader {
             toSkip -= skip;
             toRead -= rows;
             if (rows > 0) {
-                return new Tile(
-                        box, skip, rows, store.inParallel(loaders, loader -> loader.chunksOf(box)));
+                planned.add(new Planned(box, skip, rows));
             }
         }
-        return null;
     }
 
     private synchronized @Nullable List<Elements> kept(Key key) {
@@ -141,16 +187,42 @@ final class TileLoader {
             reader.refresh();
         }
 
-        List<Elements> chunksOf(List<Ranges> box) throws IOException {
+        void prefetch() throws IOException {
+            reader.prefetch(
+                    planned.stream()
+                            .map(tile -> keyOf(tile.box()))
+                            .filter(key -> !key.equals(lastKey) && kept(key) == null)
+                            .flatMap(key -> positionsOf(key).stream())
+                            .toList());
+        }
+
+        private Key keyOf(List<Ranges> box) {
             long[] position = new long[chunkShape.length];
             for (int i = 0; i < axes.length; i++) {
                 position[i] = box.get(axes[i]).start(0) / chunkShape[i];
             }
-            Key key = new Key(this, Arrays.stream(position).boxed().toList());
+            return new Key(this, Arrays.stream(position).boxed().toList());
+        }
+
+        /** A vector's elements may lie in several chunks. */
+        private List<long[]> positionsOf(Key key) {
+            List<long[]> positions = new ArrayList<>();
+            for (int i = 0; i < chunksPerRow; i++) {
+                long[] position = key.position().stream().mapToLong(Long::longValue).toArray();
+                if (position.length > axes.length) {
+                    position[axes.length] = i;
+                }
+                positions.add(position);
+            }
+            return positions;
+        }
+
+        List<Elements> chunksOf(List<Ranges> box) throws IOException {
+            Key key = keyOf(box);
             if (!key.equals(lastKey)) {
                 List<Elements> chunks = kept(key);
                 if (chunks == null) {
-                    chunks = read(position);
+                    chunks = read(key);
                     if (spansBlocks) {
                         keep(key, chunks);
                     }
@@ -161,12 +233,9 @@ final class TileLoader {
             return last;
         }
 
-        private List<Elements> read(long[] position) throws IOException {
+        private List<Elements> read(Key key) throws IOException {
             List<Elements> chunks = new ArrayList<>();
-            for (int i = 0; i < chunksPerRow; i++) {
-                if (position.length > axes.length) {
-                    position[axes.length] = i;
-                }
+            for (long[] position : positionsOf(key)) {
                 chunks.add(reader.read(position));
             }
             return chunks;

@@ -8,6 +8,9 @@ import com.sun.net.httpserver.HttpServer;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.common.testing.S3Proxy;
+import dev.featuresink.zarr.testing.DirectJob;
+import dev.featuresink.zarr.testing.Place;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -17,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -122,16 +126,57 @@ class RemoteStoresITCase {
     }
 
     @Test
+    void fromS3TheChunksOfManyTilesAndColumnsAreFetchedTogether(@TempDir Path directory)
+            throws Exception {
+        try (MinioServer minio = MinioServer.startIn(directory);
+                S3Proxy proxy = new S3Proxy(minio.endpoint())) {
+            Place place = Place.on(minio, "t.zarr");
+            try (DirectJob job =
+                    new DirectJob(
+                            place.with("chunk.row=10"),
+                            "a BIGINT NOT NULL, b BIGINT NOT NULL, c BIGINT NOT NULL",
+                            1,
+                            null)) {
+                for (long i = 0; i < 600; i++) {
+                    job.write(i, -i, 2 * i);
+                }
+                job.checkpoint();
+            }
+            Scan scan =
+                    Stores.scan(
+                            minio.path("t.zarr"),
+                            "a BIGINT, b BIGINT, c BIGINT",
+                            asOptions(proxy.inPlaceOf(minio.storageOptions())));
+            S3Proxy.Traffic traffic =
+                    proxy.assertAtMost(
+                            8,
+                            () ->
+                                    () ->
+                                            assertThat(SourceDriver.of(scan).rows)
+                                                    .containsExactlyInAnyOrderElementsOf(
+                                                            LongStream.range(0, 600)
+                                                                    .mapToObj(
+                                                                            i ->
+                                                                                    List.<Object>of(
+                                                                                            i, -i,
+                                                                                            2 * i))
+                                                                    .toList()));
+            assertThat(traffic.requests())
+                    .filteredOn(request -> request.target().matches(".*/c/\\d+"))
+                    .hasSize(180);
+        }
+    }
+
+    private static String[] asOptions(Map<String, String> storage) {
+        return storage.entrySet().stream()
+                .flatMap(option -> Stream.of("storage." + option.getKey(), option.getValue()))
+                .toArray(String[]::new);
+    }
+
+    @Test
     void s3GivesTheSameRows(@TempDir Path directory) throws Exception {
         try (MinioServer minio = MinioServer.startIn(directory)) {
-            String[] options =
-                    minio.storageOptions().entrySet().stream()
-                            .flatMap(
-                                    option ->
-                                            Stream.of(
-                                                    "storage." + option.getKey(),
-                                                    option.getValue()))
-                            .toArray(String[]::new);
+            String[] options = asOptions(minio.storageOptions());
             for (String name : List.of("shards-v3", "broadcast-v3")) {
                 String path = minio.path("my stores/" + name);
                 Path local = matrix.resolve(name);

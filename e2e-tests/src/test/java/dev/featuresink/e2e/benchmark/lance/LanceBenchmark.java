@@ -35,7 +35,8 @@ public final class LanceBenchmark implements Callable<Integer> {
         CLUSTER,
         SCANS,
         UPSERTS,
-        CHANGELOG
+        CHANGELOG,
+        S3
     }
 
     public static void main(String[] args) {
@@ -67,6 +68,7 @@ public final class LanceBenchmark implements Callable<Integer> {
                 case SCANS -> Scans.run(settings);
                 case UPSERTS -> UpsertCosts.run(settings);
                 case CHANGELOG -> Changelogs.run(settings);
+                case S3 -> ObjectStoreCosts.run(settings);
             }
         }
         return 0;
