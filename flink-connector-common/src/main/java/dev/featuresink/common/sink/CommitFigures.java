@@ -25,7 +25,6 @@ final class CommitFigures {
     private final Counter files = counter("filesCommitted");
     private final Counter skipped = counter("commitsSkipped");
     private final Counter orphans = counter("orphansDeleted");
-    private final Counter conflicts = counter("commitConflicts");
 
     private volatile CommitOutcome last = new CommitOutcome(false, 0, 0, TableStats.NO_TABLE);
     private volatile long lastCommitNanos = System.nanoTime();
@@ -61,10 +60,6 @@ final class CommitFigures {
         orphans.inc(outcome.orphansDeleted());
         last = outcome;
         lastCommitNanos = System.nanoTime();
-    }
-
-    Counter conflicts() {
-        return conflicts;
     }
 
     TableStats table() {

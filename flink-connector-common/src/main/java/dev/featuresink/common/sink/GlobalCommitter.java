@@ -11,6 +11,9 @@ import java.io.IOException;
 import java.util.Collection;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.ThreadSafeSimpleCounter;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.util.clock.SystemClock;
 import org.jspecify.annotations.Nullable;
@@ -40,15 +43,14 @@ final class GlobalCommitter implements Committer<CommitTask> {
         this.format = format;
         this.policy = policy;
         this.figures = new CommitFigures(format.ownFigures());
+        Counter conflicts = new ThreadSafeSimpleCounter();
         watch =
                 new CommitWatch(
-                        format.path(),
-                        pace,
-                        figures.conflicts(),
-                        LOG::warn,
-                        SystemClock.getInstance());
+                        format.path(), pace, conflicts, LOG::warn, SystemClock.getInstance());
         if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
-            figures.register(context.metricGroup().addGroup(format.name()));
+            MetricGroup group = context.metricGroup().addGroup(format.name());
+            figures.register(group);
+            group.counter("commitConflicts", conflicts);
         }
     }
 

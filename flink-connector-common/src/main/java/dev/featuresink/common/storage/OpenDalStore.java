@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -44,8 +45,7 @@ final class OpenDalStore extends RemoteStore {
         String parent = directory + "/";
         // Only a recursive listing hands the prefix to the server.
         ListOptions options = ListOptions.builder().recursive(true).build();
-        return call("list " + parent + " of", () -> operator.list(parent + namePrefix, options))
-                .stream()
+        return listing(parent, () -> operator.list(parent + namePrefix, options)).stream()
                 .map(Entry::getPath)
                 .map(path -> path.substring(parent.length()))
                 .filter(name -> !name.isEmpty() && !name.contains("/"))
@@ -55,11 +55,22 @@ final class OpenDalStore extends RemoteStore {
     @Override
     public List<String> listDirectories(String directory) throws IOException {
         String parent = directory.isEmpty() ? "" : directory + "/";
-        return call("list " + parent + " of", () -> operator.list(directory + "/")).stream()
+        return listing(parent, () -> operator.list(directory + "/")).stream()
                 .map(Entry::getPath)
                 .filter(path -> path.endsWith("/") && path.length() > parent.length() + 1)
                 .map(path -> path.substring(parent.length(), path.length() - 1))
                 .toList();
+    }
+
+    /**
+     * OpenDAL reads all pages in one call. So a listing may outlast the timeout, as long as the
+     * server answers another request in time.
+     */
+    private List<Entry> listing(String parent, Callable<List<Entry>> allPages) throws IOException {
+        return call(
+                "list " + parent + " of",
+                allPages,
+                () -> unless(Code.NotFound, () -> operator.stat(parent + "any-name")));
     }
 
     @Override

@@ -24,6 +24,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the clients of all object stores share: requests in parallel, a timeout for each, and the
@@ -37,6 +38,7 @@ abstract class RemoteStore implements ObjectStore {
     static final int PARALLEL_REQUESTS = 128;
 
     private static final int SENDS = 4;
+    private static final int MOST_TIMEOUTS = 30;
 
     /**
      * A server may have closed many of the pooled connections, as MinIO does with each that has
@@ -88,10 +90,21 @@ abstract class RemoteStore implements ObjectStore {
 
     /** Sends one request. Its timeout does not count the wait for its turn. */
     final <T> T call(String action, Callable<T> request) throws IOException {
+        return call(action, request, null);
+    }
+
+    /**
+     * The same for a call that makes any number of requests.
+     *
+     * @param probe a small request. Each time that the timeout passes, the call gets another if the
+     *     probe is answered in time
+     */
+    final <T> T call(String action, Callable<T> request, @Nullable Callable<?> probe)
+            throws IOException {
         try {
             slots.acquire();
             try {
-                return resending(action, request);
+                return resending(action, request, probe);
             } finally {
                 slots.release();
             }
@@ -102,12 +115,12 @@ abstract class RemoteStore implements ObjectStore {
         }
     }
 
-    private <T> T resending(String action, Callable<T> request)
+    private <T> T resending(String action, Callable<T> request, @Nullable Callable<?> probe)
             throws IOException, InterruptedException, TimeoutException {
         int sends = 0;
         for (int broken = 0; ; ) {
             try {
-                return threads.submit(request).get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+                return await(threads.submit(request), probe);
             } catch (ExecutionException e) {
                 Throwable failure = requireNonNull(e.getCause());
                 if (isBrokenConnection(failure) && broken++ < MOST_BROKEN_CONNECTIONS) {
@@ -118,6 +131,20 @@ abstract class RemoteStore implements ObjectStore {
                 }
             }
             Thread.sleep(PAUSE_STEP_MILLIS * (sends - 1));
+        }
+    }
+
+    private <T> T await(Future<T> reply, @Nullable Callable<?> probe)
+            throws InterruptedException, ExecutionException, TimeoutException {
+        for (int timeouts = 1; ; timeouts++) {
+            try {
+                return reply.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            } catch (TimeoutException late) {
+                if (probe == null || timeouts == MOST_TIMEOUTS) {
+                    throw late;
+                }
+                threads.submit(probe).get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            }
         }
     }
 

@@ -9,12 +9,14 @@ import dev.featuresink.lance.LanceSink;
 import dev.featuresink.lance.testing.DirectJob;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.testutils.logging.LoggerAuditingExtension;
 import org.apache.flink.util.function.FunctionUtils;
@@ -52,10 +54,11 @@ class SlowCommitITCase {
                                 }
                                 return S3Proxy.Fault.NONE;
                             }));
+            InMemoryReporter metrics = InMemoryReporter.createWithRetainedMetrics();
             StreamExecutionEnvironment env =
                     StreamExecutionEnvironment.createLocalEnvironment(
                             1,
-                            new Configuration()
+                            metrics.addToConfiguration(new Configuration())
                                     .set(JobManagerOptions.BIND_HOST, "127.0.0.1")
                                     .set(RestOptions.BIND_ADDRESS, "127.0.0.1")
                                     .set(TaskManagerOptions.BIND_HOST, "127.0.0.1"));
@@ -66,8 +69,10 @@ class SlowCommitITCase {
                                     .setPath(minio.path("t.lance"))
                                     .setStorageOptions(proxy.inPlaceOf(minio.storageOptions()))
                                     .build());
-            Map<String, Object> figures = env.execute().getAllAccumulatorResults();
-            assertThat(figures.toString()).contains("commitConflicts=1");
+            JobID job = env.execute().getJobID();
+            assertThat(metrics.findMetrics(job, "lance.commitConflicts").values())
+                    .map(metric -> ((Counter) metric).getCount())
+                    .containsExactly(1L);
             assertThat(log.getMessages())
                     .singleElement()
                     .asString()

@@ -1,14 +1,19 @@
 package dev.featuresink.lance.faults;
 
+import dev.featuresink.common.faults.ProtocolSuite;
 import dev.featuresink.common.faults.TestTable;
-import java.util.Map;
+import dev.featuresink.lance.testing.UnreliableMinio;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** An upsert puts its manifest itself, so it too must meet the conditional writes of MinIO. */
+/** An upsert also writes deletion files, and fetches key files. */
 @Tag("cluster")
-class UpsertProtocolOnS3ITCase extends LanceProtocolOnS3ITCase {
+class UpsertProtocolOnS3ITCase extends ProtocolSuite {
+    @RegisterExtension static final UnreliableMinio MINIO = new UnreliableMinio();
+
     @Override
-    TestTable tableAt(String uri, Map<String, String> storage) {
-        return new UpsertTestTable(uri, storage);
+    protected TestTable newTable(Path directory) {
+        return new UpsertTestTable(MINIO.newPath(), MINIO.storageOptions());
     }
 }
