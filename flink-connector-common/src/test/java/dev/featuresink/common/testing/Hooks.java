@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.apache.flink.util.function.FunctionWithException;
 
 /** Lets a test act around each call to a store. */
 public final class Hooks {
@@ -93,5 +94,28 @@ public final class Hooks {
             results[i] = ((ObjectStore.Task<Object, Object>) task).on(items.get(i));
         }
         return List.of(results);
+    }
+
+    /**
+     * Sends a {@code putIfAbsent} twice if {@code again} says so after the first time, as a client
+     * does that has got no reply.
+     */
+    public static ObjectStore repeating(
+            ObjectStore store, FunctionWithException<String, Boolean, Exception> again) {
+        return (ObjectStore)
+                Proxy.newProxyInstance(
+                        Hooks.class.getClassLoader(),
+                        new Class<?>[] {ObjectStore.class},
+                        (proxy, method, arguments) -> {
+                            try {
+                                Object result = method.invoke(store, arguments);
+                                return method.getName().equals("putIfAbsent")
+                                                && again.apply((String) arguments[0])
+                                        ? method.invoke(store, arguments)
+                                        : result;
+                            } catch (InvocationTargetException e) {
+                                throw e.getCause();
+                            }
+                        });
     }
 }

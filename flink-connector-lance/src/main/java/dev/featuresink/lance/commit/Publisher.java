@@ -140,7 +140,14 @@ public final class Publisher {
                     return Optional.of(new Outcome.Unknown(movedOn()));
                 }
                 if (!Arrays.equals(winner.get(), next.content())) {
-                    return Optional.empty();
+                    // The winner may be a stalled committer's stray, in a number that was ours
+                    // before a clean-up.
+                    boolean mayHaveLanded =
+                            ExpiredVersions.reach(table, next.version())
+                                    && isInherited(staged, next);
+                    return mayHaveLanded
+                            ? Optional.of(new Outcome.Unknown(movedOn()))
+                            : Optional.empty();
                 }
             }
             return Optional.of(afterPut(change, staged, next, key.get()));
@@ -171,7 +178,7 @@ public final class Publisher {
             }
             return new Outcome.Landed(next, true);
         }
-        if (isInFreedNumber(next)) {
+        if (isInFreedNumber(next) && !isInherited(staged, next)) {
             // No reader looks there, and no later version descends from it.
             table.store().delete(List.of(key));
             return refuse(staged, movedOn());
@@ -208,6 +215,26 @@ public final class Publisher {
                         || successor.isEmpty()
                         || manifests.tags().containsValue(own.version() - 1);
         return cleanUpPassed && manifests.wasStoredAfterALaterVersion(own.version());
+    }
+
+    /**
+     * Whether a later version has files of this one. Then the manifest was live once: a client that
+     * repeats a request after a lost reply can put it in a second time, after a clean-up.
+     */
+    private boolean isInherited(StagedVersion staged, Manifest own) throws IOException {
+        Set<String> added =
+                manifests.transactionOf(own).map(TransactionInfo::newFiles).orElse(Set.of());
+        while (true) {
+            // Files are handed on from version to version, so the oldest survivor tells.
+            Long later = manifests.list().higher(own.version());
+            if (later == null) {
+                return false;
+            }
+            Optional<Manifest> survivor = manifests.manifest(later);
+            if (survivor.isPresent()) {
+                return survivor.get().listsAnyOf(added) || staged.isNeededBy(survivor.get());
+            }
+        }
     }
 
     private void checkUnderstood(Change change) {

@@ -11,6 +11,7 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -62,6 +63,10 @@ final class StagedVersion {
         written.retainAll(needed);
         deletionsByFragment.values().removeIf(known -> !needed.contains(known.file().key()));
         return draft.manifest();
+    }
+
+    boolean isNeededBy(Manifest version) {
+        return !Collections.disjoint(version.neededKeys(), written);
     }
 
     /** Deletes what it has written. The manifest must certainly not have been published. */

@@ -57,10 +57,23 @@ final class Interleaving {
             // A pause before a write is the likeliest to do harm.
             if (!calm && random.nextDouble() < (isWrite(call) ? 3 * switches : switches)) {
                 trace.accept(name + " pauses before " + call);
-                paused.add(this);
-                schedulersTurn.release();
-                turn.acquireUninterruptibly();
+                pause();
             }
+        }
+
+        private void pause() {
+            paused.add(this);
+            schedulersTurn.release();
+            turn.acquireUninterruptibly();
+        }
+
+        boolean repeats(String key) {
+            if (calm || random.nextDouble() >= 8 * failures) {
+                return false;
+            }
+            trace.accept(name + " pauses, and will then repeat its put of " + key);
+            pause();
+            return true;
         }
 
         void after(String call) throws IOException {
@@ -109,11 +122,14 @@ final class Interleaving {
                             actor.turn.acquireUninterruptibly();
                             try {
                                 action.on(
-                                        Hooks.around(
-                                                store,
-                                                actor::before,
-                                                actor::after,
-                                                order -> Collections.shuffle(order, random)));
+                                        Hooks.repeating(
+                                                Hooks.around(
+                                                        store,
+                                                        actor::before,
+                                                        actor::after,
+                                                        order ->
+                                                                Collections.shuffle(order, random)),
+                                                actor::repeats));
                             } catch (IOException | Killed e) {
                                 actor.failure = actor.hit ? null : e;
                             } catch (Exception | AssertionError e) {

@@ -136,6 +136,45 @@ class MaintenanceRacesTest {
         assertThat(job.commit(pending)).isEqualTo(2);
     }
 
+    /**
+     * The manifest lands, and it and its successor expire. The repeated request then finds the
+     * number free.
+     */
+    private ObjectStore repeatingTheManifestLate() {
+        return Hooks.repeating(
+                table.store(),
+                key -> {
+                    if (struck || !key.startsWith("_versions")) {
+                        return false;
+                    }
+                    struck = true;
+                    try (DirectJob rival =
+                            DirectJob.of(outside.location(), "id BIGINT, negated BIGINT")) {
+                        rival.put(100L, -100L).commit();
+                        rival.put(101L, -101L).commit();
+                    }
+                    new Expiry(table).expire(ONLY_THE_LATEST);
+                    // The storage's clock must have moved on.
+                    Thread.sleep(20);
+                    return true;
+                });
+    }
+
+    @Test
+    void compactionKeepsItsFilesWhenItsManifestIsSentAgainAfterItHasExpired() throws Exception {
+        put(0, 5).commit();
+        put(5, 10).commit();
+        new Compactor(loader.loadOn(repeatingTheManifestLate()), RULES).compactAll();
+        assertThat(idsAfterTheFault()).isEqualTo(all(ids(0, 10), ids(100, 102)));
+    }
+
+    @Test
+    void upsertKeepsItsDeletionFilesWhenItsManifestIsSentAgainAfterItHasExpired() throws Exception {
+        put(0, 5).commit();
+        commit(put(3, 8).barrier(), repeatingTheManifestLate());
+        assertThat(idsAfterTheFault()).isEqualTo(all(ids(0, 8), ids(100, 102)));
+    }
+
     private void writeThreeVersionsOfOtherFiles() throws Exception {
         for (int i = 0; i < 3; i++) {
             put(0, 5 + i).commit();
