@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -156,9 +157,13 @@ class S3IdentityITCase {
     }
 
     private ProcessBuilder child(Duration pause, Map<String, String> variables, String... options) {
+        // The bundle comes first. Its copy of the SDK is relocated, and finds some classes by their
+        // names.
+        List<String> classPath = new ArrayList<>(List.of(System.getProperty("lance.bundle")));
+        classPath.addAll(Project.CLASS_PATH);
         ProcessBuilder child =
                 Project.java(
-                        Project.CLASS_PATH,
+                        classPath,
                         Child.class,
                         Long.toString(pause.toMillis()),
                         "s3a://" + MotoServer.BUCKET + "/" + UUID.randomUUID());

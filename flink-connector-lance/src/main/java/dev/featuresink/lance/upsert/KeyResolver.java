@@ -51,7 +51,7 @@ public final class KeyResolver implements Closeable {
      */
     public Map<FragmentInfo, RoaringBitmap> deadIn(Manifest base, PendingKeys changes)
             throws IOException {
-        Map<FragmentInfo, RoaringBitmap> dead = new IdentityHashMap<>();
+        IdentityHashMap<FragmentInfo, RoaringBitmap> dead = new IdentityHashMap<>();
         if (!changes.columns().isEmpty()) {
             try {
                 if (lastCommit != null) {
