@@ -3,6 +3,7 @@ package dev.featuresink.e2e.benchmark;
 import java.time.Duration;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -44,6 +45,13 @@ public final class Cluster {
             cluster =
                     new MiniCluster(
                             new MiniClusterConfiguration.Builder()
+                                    // Hadoop keeps the class loader of the first job that has used
+                                    // it.
+                                    .setConfiguration(
+                                            new Configuration()
+                                                    .set(
+                                                            CoreOptions.CHECK_LEAKED_CLASSLOADER,
+                                                            false))
                                     .withRandomPorts()
                                     .setCommonBindAddress("127.0.0.1")
                                     .setNumSlotsPerTaskManager(PARALLELISM)
