@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.testing.Manual;
 import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.common.testing.OutsidePrograms;
 import dev.featuresink.common.testing.S3Proxy;
 import dev.featuresink.common.testing.S3Proxy.Request;
 import dev.featuresink.e2e.cluster.fixture.MotoServer;
+import dev.featuresink.examples.sql.SqlRunner;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
 import dev.featuresink.lance.dataset.TableLoader;
@@ -24,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -157,17 +160,22 @@ class S3IdentityITCase {
     }
 
     private ProcessBuilder child(Duration pause, Map<String, String> variables, String... options) {
-        // The bundle comes first. Its copy of the SDK is relocated, and finds some classes by their
-        // names.
-        List<String> classPath = new ArrayList<>(List.of(System.getProperty("lance.bundle")));
-        classPath.addAll(Project.CLASS_PATH);
         ProcessBuilder child =
-                Project.java(
-                        classPath,
+                java(
+                        variables,
                         Child.class,
                         Long.toString(pause.toMillis()),
                         "s3a://" + MotoServer.BUCKET + "/" + UUID.randomUUID());
         child.command().addAll(List.of(options));
+        return child;
+    }
+
+    private ProcessBuilder java(Map<String, String> variables, Class<?> main, String... arguments) {
+        // The bundle comes first. Its copy of the SDK is relocated, and finds some classes by their
+        // names.
+        List<String> classPath = new ArrayList<>(List.of(System.getProperty("lance.bundle")));
+        classPath.addAll(Project.CLASS_PATH);
+        ProcessBuilder child = Project.java(classPath, main, arguments);
         child.environment().keySet().removeIf(name -> name.matches("(?i)AWS_.*|.*_PROXY"));
         child.environment()
                 .putAll(
@@ -257,6 +265,40 @@ class S3IdentityITCase {
     void aRoleIsAssumedWithTheKeysOfTheProcess() throws Exception {
         assertThat(keyOf(OTHER_KEYS, "role_arn=" + ROLE)).startsWith("ASIA");
         assertThat(sts.takeRequests()).map(Request::keyId).containsExactly("from-variables");
+    }
+
+    @Test
+    void theManualsCatalogWritesAndReadsUnderItsRole() throws Exception {
+        String script =
+                Manual.snippets("object-stores.md", "sql").get(0)
+                        + "USE CATALOG lake; CREATE TABLE t (id INT, PRIMARY KEY (id) NOT"
+                        + " ENFORCED); CREATE TABLE u (id INT);INSERT INTO t VALUES (1), (2);"
+                        + " INSERT INTO u SELECT id FROM t;";
+        Map<String, String> variables = new HashMap<>(OTHER_KEYS);
+        variables.put("AWS_ENDPOINT_URL_S3", s3.endpoint());
+        OutsidePrograms.outputOf(
+                java(
+                        variables,
+                        SqlRunner.class,
+                        Files.writeString(home.resolve("job.sql"), script).toString()));
+        assertThat(s3.takeRequests())
+                .map(Request::keyId)
+                .isNotEmpty()
+                .allMatch(key -> key.startsWith("ASIA"));
+        Map<String, String> direct =
+                Map.of(
+                        "endpoint",
+                        moto.endpoint(),
+                        "region",
+                        "eu-north-1",
+                        "allow_http",
+                        "true",
+                        "access_key_id",
+                        "any",
+                        "secret_access_key",
+                        "any");
+        assertThat(OutsideReader.pylance("s3://features/warehouse/u.lance", direct))
+                .containsExactlyInAnyOrderElementsOf(Json.rows("[{id: 1}, {id: 2}]"));
     }
 
     @Test
