@@ -271,9 +271,8 @@ class S3IdentityITCase {
     void theManualsCatalogWritesAndReadsUnderItsRole() throws Exception {
         String script =
                 Manual.snippets("object-stores.md", "sql").get(0)
-                        + "USE CATALOG lake; CREATE TABLE t (id INT, PRIMARY KEY (id) NOT"
-                        + " ENFORCED); CREATE TABLE u (id INT);INSERT INTO t VALUES (1), (2);"
-                        + " INSERT INTO u SELECT id FROM t;";
+                        + "USE CATALOG lake; CREATE TABLE t (id INT); CREATE TABLE u (id INT);"
+                        + "INSERT INTO t VALUES (1), (2); INSERT INTO u SELECT id FROM t;";
         Map<String, String> variables = new HashMap<>(OTHER_KEYS);
         variables.put("AWS_ENDPOINT_URL_S3", s3.endpoint());
         OutsidePrograms.outputOf(
