@@ -6,7 +6,7 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The versions that a source goes through, beyond what its {@link Scan} says.
+ * The versions that a source goes through, beyond what its {@code Scan} says.
  *
  * @param after if not null, the source begins with the changes after this version
  * @param end if not null, the last version that is read
