@@ -85,6 +85,8 @@ public class WritingDocITCase {
                 .uid("users-sink");
         env.execute();
         assertThat(LanceTables.rows(path)).containsExactly(ADA);
+        // A checkpoint that comes before the row makes a version of its own.
+        int versionsBefore = LanceTables.versions(path).size();
 
         users = users();
         users.sinkTo(
@@ -94,7 +96,7 @@ public class WritingDocITCase {
                         .build());
         env.execute();
         assertThat(LanceTables.rows(path)).containsExactly(ADA);
-        assertThat(LanceTables.versions(path)).hasSize(2);
+        assertThat(LanceTables.versions(path)).hasSizeGreaterThan(versionsBefore);
     }
 
     @Test
