@@ -62,7 +62,7 @@ final class CommitWatch implements CommitListener {
         errors++;
     }
 
-    /** Also for a commit that has failed, as one does that a checkpoint's timeout cuts short. */
+    /** Call it after a failed commit too, since a checkpoint timeout interrupts a slow commit. */
     void end(long files, long fragments) {
         long now = clock.relativeTimeMillis();
         Optional<String> harm = pace.harmOf(now - startMillis);

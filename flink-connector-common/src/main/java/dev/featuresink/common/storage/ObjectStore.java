@@ -25,7 +25,7 @@ public interface ObjectStore extends Closeable {
     /**
      * A file in a listing.
      *
-     * @param tag tells this content from the file's others, or is empty if the store doesn't say
+     * @param tag the file's ETag, or empty text if the store has none
      */
     @Internal
     record Listed(String name, String tag) {}
@@ -93,7 +93,8 @@ public interface ObjectStore extends Closeable {
 
     /**
      * Whether a file has exactly this content. A conditional write that is repeated after a lost
-     * reply is refused by its own effect, which this tells from a rival's.
+     * reply fails, because the first request has written the file. This tells that case from a lost
+     * race.
      */
     default boolean holds(String key, byte[] content) throws IOException {
         return read(key).filter(stored -> Arrays.equals(stored, content)).isPresent();

@@ -34,8 +34,8 @@ import software.amazon.awssdk.services.sts.auth.StsAssumeRoleCredentialsProvider
  */
 final class S3Identity {
     /**
-     * More arise only while secrets are rotated. The connections of an identity that is dropped
-     * close with the garbage.
+     * Each rotation of a secret adds an identity. The garbage collector closes the connections of a
+     * dropped identity.
      */
     private static final int MOST_KEPT = 16;
 

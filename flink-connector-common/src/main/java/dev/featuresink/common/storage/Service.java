@@ -44,7 +44,8 @@ enum Service {
     GOOGLE("gs", "google_", Set.of("service_account", "service_account_key"));
 
     /**
-     * Flink masks an option whose name has "secret" in it, but prints the two names on the right.
+     * Second names for two options. Flink hides the value of an option only if its name has a word
+     * such as "secret".
      */
     private static final Map<String, String> MASKED_SPELLINGS =
             Map.of(

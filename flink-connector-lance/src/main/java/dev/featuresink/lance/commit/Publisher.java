@@ -140,8 +140,8 @@ public final class Publisher {
                     return Optional.of(new Outcome.Unknown(movedOn()));
                 }
                 if (!Arrays.equals(winner.get(), next.content())) {
-                    // The winner may be a stalled committer's stray, in a number that was ours
-                    // before a clean-up.
+                    // Our first request may have landed and expired. A stalled committer
+                    // may then have put its manifest into the freed number.
                     boolean mayHaveLanded =
                             ExpiredVersions.reach(table, next.version())
                                     && isInherited(staged, next);

@@ -23,8 +23,8 @@ public final class KeyResolver implements Closeable {
     private final KeyIndex index;
 
     /**
-     * The index takes it in only when it is next needed, so a job's last commit doesn't pay for
-     * that.
+     * The index learns of this commit at the start of the next, so a job's last commit costs no
+     * index update.
      */
     private @Nullable OwnCommit lastCommit;
 

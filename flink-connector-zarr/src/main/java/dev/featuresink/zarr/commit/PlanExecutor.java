@@ -112,9 +112,9 @@ final class PlanExecutor {
                 store.inParallel(
                         entry.plan().replacements(),
                         move -> {
-                            // Read the ETag first. If the source still exists afterwards, this
-                            // commit was unfinished
-                            // at that time, so the ETag can't be that of a later commit's object.
+                            // Read the ETag first. If the source still exists afterwards,
+                            // this commit was unfinished at that time, so the ETag
+                            // can't be that of a later commit's object.
                             Optional<String> tag = store.tag(move.to());
                             return new Replacement(move, tag, store.read(Staging.key(move.from())));
                         });
