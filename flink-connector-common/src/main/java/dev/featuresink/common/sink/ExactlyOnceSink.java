@@ -70,7 +70,8 @@ public abstract class ExactlyOnceSink<T>
     @Override
     public final StatefulSinkWriter<T, WriterReport> restoreWriter(
             WriterInitContext context, Collection<WriterReport> noState) throws IOException {
-        return ReportingWriter.open(format, converter, nonce, context);
+        return ReportingWriter.open(
+                format.in(Subtask.of(context, pace, policy.mode())), converter, nonce, context);
     }
 
     @Override
@@ -91,7 +92,8 @@ public abstract class ExactlyOnceSink<T>
 
     @Override
     public final Committer<CommitTask> createCommitter(CommitterInitContext context) {
-        return new GlobalCommitter(format, policy, pace, context);
+        return new GlobalCommitter(
+                format.in(Subtask.of(context, pace, policy.mode())), policy, pace, context);
     }
 
     @Override

@@ -33,6 +33,11 @@ public interface SinkFormat extends Serializable {
         return false;
     }
 
+    /** The same format, for use in one subtask. */
+    default SinkFormat in(Subtask subtask) {
+        return this;
+    }
+
     TableLocation location();
 
     /** Opens the table's storage. */
