@@ -7,7 +7,7 @@ import org.apache.flink.annotation.Internal;
  * message names the cause and the remedy, and the job stops without a restart loop.
  */
 @Internal
-public final class UnrecoverableException extends RuntimeException {
+public class UnrecoverableException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     public UnrecoverableException(String message) {

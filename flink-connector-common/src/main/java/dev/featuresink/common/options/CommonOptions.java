@@ -1,5 +1,6 @@
 package dev.featuresink.common.options;
 
+import dev.featuresink.common.OnBadRow;
 import dev.featuresink.common.OnRewind;
 import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.storage.TableLocation;
@@ -62,6 +63,23 @@ public final class CommonOptions {
                             "How often a commit is retried, with back-off, after a storage error"
                                     + " before the job fails over.")
                     .withDefault("5");
+
+    public static final Option<OnBadRow> ON_BAD_ROW =
+            Option.of(
+                            "sink.on-bad-row",
+                            ValueType.oneOf(List.of(OnBadRow.values())),
+                            "Whether a row that can't be stored stops the job, or is counted and"
+                                    + " kept in a file with the reason.")
+                    .withDefault("fail");
+
+    public static final Option<String> BAD_ROWS_PATH =
+            Option.of(
+                    "sink.bad-rows.path",
+                    ValueType.TEXT,
+                    "The directory for skipped rows, by default `_flink/bad-rows` in the table's"
+                            + " directory.");
+
+    public static final List<Option<?>> BAD_ROWS = List.of(ON_BAD_ROW, BAD_ROWS_PATH);
 
     public static final Option<Duration> DISCOVERY_INTERVAL =
             Option.of(

@@ -14,7 +14,12 @@ public interface FormatWriter extends Closeable {
     /** Describes the files for the format's own committer: their schema, never rows or secrets. */
     String layout();
 
-    /** Copies a row, which the caller may change afterwards. */
+    /**
+     * Copies a row, which the caller may change afterwards.
+     *
+     * @throws dev.featuresink.common.BadRowException for a value that can't be stored. The writer
+     *     is then as if it had never seen the row.
+     */
     void write(RowData row) throws IOException;
 
     /** Notes this subtask's watermark. */

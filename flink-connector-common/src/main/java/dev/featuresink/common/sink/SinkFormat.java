@@ -33,6 +33,11 @@ public interface SinkFormat extends Serializable {
         return false;
     }
 
+    /** The columns that identify a row, by which an error names a bad row. Empty without a key. */
+    default List<String> keyColumns() {
+        return List.of();
+    }
+
     /** The same format, for use in one subtask. */
     default SinkFormat in(Subtask subtask) {
         return this;

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.arrow.write;
 
-import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
@@ -21,8 +21,8 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
         return new Column(table, format, path + suffix, childType, childField);
     }
 
-    UnrecoverableException refuse(String problem) {
-        return new UnrecoverableException(
+    BadRowException refuse(String problem) {
+        return new BadRowException(
                 (path.isEmpty() ? "The sink of " : "Column '" + path + "' of ")
                         + table
                         + " "
