@@ -14,6 +14,9 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.MemorySize;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Builds a {@link LanceSink}. Get one from {@link LanceSink#builder}.
@@ -22,7 +25,10 @@ import org.apache.flink.configuration.MemorySize;
  */
 @PublicEvolving
 public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T>> {
+    private static final Logger LOG = LoggerFactory.getLogger(LanceSinkBuilder.class);
+
     private List<String> primaryKey = List.of();
+    private @Nullable List<String> writtenColumns;
 
     LanceSinkBuilder(Class<T> elementClass) {
         super(elementClass, LanceOptions.ALL);
@@ -34,6 +40,13 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
      */
     public LanceSinkBuilder<T> setPrimaryKey(String... columns) {
         primaryKey = PrimaryKey.namesOf(columns);
+        return this;
+    }
+
+    /** The column list of an {@code INSERT}. Flink fills the other columns with nulls. */
+    @Internal
+    public LanceSinkBuilder<T> setWrittenColumns(List<String> names) {
+        writtenColumns = List.copyOf(names);
         return this;
     }
 
@@ -81,6 +94,13 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
         LanceFormat untagged = new LanceFormat(loader, request, limits, key);
         LanceFormat format = TagOptions.policy(options()).map(untagged::withTags).orElse(untagged);
         FileLayout layout = format.checkTable();
+        if (writtenColumns != null && !writtenColumns.containsAll(schema().getFieldNames())) {
+            LOG.warn(
+                    "An insert into {} sets only {}, and will null the other columns of stored"
+                            + " rows.",
+                    loader,
+                    writtenColumns);
+        }
         if (maintenance != null) {
             maintenance.check(layout);
         }
