@@ -5,6 +5,8 @@ import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.SinkBuilder;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
@@ -14,6 +16,8 @@ import org.apache.flink.table.connector.sink.SinkV2Provider;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.RowKind;
 
 /** Hands a SQL table's columns and options to a format's builder. */
@@ -50,15 +54,45 @@ public abstract class FormatTableSink
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        return table.planning("write to", this::provider);
+        return table.planning("write to", () -> provider(context));
     }
 
-    private SinkV2Provider provider() {
+    /**
+     * Tells the builder which columns an INSERT lists. It is not called without such a list.
+     *
+     * @param names in the statement's order. A part of a ROW column has a name with dots
+     */
+    protected void applyColumnList(SinkBuilder<RowData, ?> builder, List<String> names) {}
+
+    @SuppressWarnings("deprecation") // Flink 1.20 has no other way to tell the list.
+    private List<String> listedColumns(Context context) {
+        return Arrays.stream(context.getTargetColumns().orElse(new int[0][]))
+                .map(this::nameAt)
+                .toList();
+    }
+
+    /** The planner's paths count computed columns too. */
+    private String nameAt(int[] path) {
+        List<String> names = new ArrayList<>();
+        LogicalType type =
+                table.definition().getResolvedSchema().toSourceRowDataType().getLogicalType();
+        for (int index : path) {
+            names.add(LogicalTypeChecks.getFieldNames(type).get(index));
+            type = type.getChildren().get(index);
+        }
+        return String.join(".", names);
+    }
+
+    private SinkV2Provider provider(Context context) {
         SinkBuilder<RowData, ?> builder = checkedBuilder();
         OptionValues options = table.options();
         Map<String, String> texts = options.textsOf(writeOptions);
         texts.remove(CommonOptions.PARALLELISM.key());
         builder.setOptions(texts).setSchema(table.columns());
+        List<String> listed = listedColumns(context);
+        if (!listed.isEmpty()) {
+            applyColumnList(builder, listed);
+        }
         if (overwrite) {
             if (options.get(CommonOptions.WRITE_MODE) == WriteMode.CREATE) {
                 throw new IllegalArgumentException(

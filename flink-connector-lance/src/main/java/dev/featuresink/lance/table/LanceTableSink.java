@@ -50,6 +50,13 @@ public class LanceTableSink extends FormatTableSink
     }
 
     @Override
+    protected void applyColumnList(SinkBuilder<RowData, ?> builder, List<String> names) {
+        if (!table.primaryKey().isEmpty()) {
+            ((LanceSinkBuilder<?>) builder).setWrittenColumns(names);
+        }
+    }
+
+    @Override
     protected final FormatTableSink duplicate() {
         LanceTableSink copy = blankCopy();
         copy.deletion = deletion;
