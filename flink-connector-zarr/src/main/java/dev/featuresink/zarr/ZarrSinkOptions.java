@@ -130,6 +130,8 @@ public final class ZarrSinkOptions {
                                     CommonOptions.PARALLELISM,
                                     CommonOptions.ON_REWIND,
                                     CommonOptions.COMMIT_RETRIES,
+                                    CommonOptions.ON_BAD_ROW,
+                                    CommonOptions.BAD_ROWS_PATH,
                                     LAYOUT,
                                     CHUNK,
                                     COMPRESSION,

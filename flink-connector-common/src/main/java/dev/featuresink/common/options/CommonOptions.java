@@ -3,9 +3,11 @@ package dev.featuresink.common.options;
 import dev.featuresink.common.OnBadRow;
 import dev.featuresink.common.OnRewind;
 import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.protocol.BadRowDirectory;
 import dev.featuresink.common.storage.TableLocation;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
 
@@ -137,5 +139,33 @@ public final class CommonOptions {
 
     public static TableLocation location(OptionValues options) {
         return TableLocation.of(options.get(PATH), options.getAll(STORAGE));
+    }
+
+    /** The checked directory for skipped rows, spelt so that it means the same in every process. */
+    static Optional<String> badRowsPath(OptionValues options) {
+        return options.find(BAD_ROWS_PATH).map(path -> checkedBadRowsPath(location(options), path));
+    }
+
+    private static String checkedBadRowsPath(TableLocation table, String path) {
+        TableLocation directory;
+        try {
+            directory = table.other(path);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "Option '%s' must be a directory like a table's 'path'. %s"
+                            .formatted(
+                                    BAD_ROWS_PATH.key(),
+                                    String.valueOf(e.getMessage()).replace("Option 'path'", "It")),
+                    e);
+        }
+        if (directory.resolve("").startsWith(table.resolve(""))
+                && !directory
+                        .resolve("")
+                        .startsWith(table.resolve(BadRowDirectory.DEFAULT + "/"))) {
+            throw new IllegalArgumentException(
+                    "Option '%s' is inside the table %s, among the format's own files. Choose a directory outside it, or remove the option."
+                            .formatted(BAD_ROWS_PATH.key(), table));
+        }
+        return directory.toString();
     }
 }

@@ -2,6 +2,7 @@ package dev.featuresink.common.options;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.OnBadRow;
 import dev.featuresink.common.OnRewind;
 import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.protocol.CommitPolicy;
@@ -74,6 +75,18 @@ public abstract class SinkBuilder<T, B extends SinkBuilder<T, B>> {
     /** Sets what a job restored from state older than the table does. By default it fails. */
     public B setOnRewind(OnRewind onRewind) {
         return set(CommonOptions.ON_REWIND, onRewind);
+    }
+
+    /** Sets what happens to a row that can't be stored. By default it stops the job. */
+    public B setOnBadRow(OnBadRow onBadRow) {
+        return set(CommonOptions.ON_BAD_ROW, onBadRow);
+    }
+
+    /**
+     * Sets the directory for skipped rows. The default is {@code _flink/bad-rows} in the table's.
+     */
+    public B setBadRowsPath(String path) {
+        return set(CommonOptions.BAD_ROWS_PATH, path);
     }
 
     /** Sets how often a commit is retried after a storage error, before the job fails over. */
@@ -161,6 +174,8 @@ public abstract class SinkBuilder<T, B extends SinkBuilder<T, B>> {
         return new CommitPolicy(
                 options.get(CommonOptions.WRITE_MODE),
                 options.get(CommonOptions.ON_REWIND),
-                options.get(CommonOptions.COMMIT_RETRIES));
+                options.get(CommonOptions.COMMIT_RETRIES),
+                options.get(CommonOptions.ON_BAD_ROW),
+                CommonOptions.badRowsPath(options).orElse(null));
     }
 }

@@ -79,10 +79,10 @@ public final class Chain {
      * Turns the reports so far into a committable. Every writer must have reported, which holds at
      * an aligned barrier.
      *
-     * <p>A checkpoint without rows gives no committable, with three exceptions. An attempt's first
+     * <p>A checkpoint without rows gives no committable, with four exceptions. An attempt's first
      * committable fences off older attempts, and carries the orphans. An overwrite must happen even
      * if the input ends empty. And a later watermark may release rows that the table holds back, or
-     * be a time that the format must record.
+     * be a time that the format must record. Skipped rows, too, are kept only by a commit.
      */
     public Optional<Committable> seal(long checkpointId, boolean endOfInput) throws IOException {
         if (reports.isEmpty()) {
@@ -103,6 +103,7 @@ public final class Chain {
         boolean releases = heldUntil != WriterReport.NOT_HELD && reached > sentWatermark;
         if (sequence > 0
                 && !hasRows
+                && reports.stream().allMatch(report -> report.badRows().isEmpty())
                 && !overwrite
                 && !releases
                 && !commitsWithoutRows.test(eventTime)) {

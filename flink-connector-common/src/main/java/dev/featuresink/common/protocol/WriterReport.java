@@ -1,5 +1,6 @@
 package dev.featuresink.common.protocol;
 
+import java.util.List;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -10,7 +11,13 @@ import org.apache.flink.annotation.Internal;
  *     or {@link #NOT_HELD}
  */
 @Internal
-public record WriterReport(String run, String writer, FileGroup group, long heldUntil) {
+public record WriterReport(
+        String run, String writer, FileGroup group, long heldUntil, List<BadRowFile> badRows) {
     /** Earlier than any watermark. */
     public static final long NOT_HELD = Long.MIN_VALUE;
+
+    /** The report of a writer that has skipped no row. */
+    public WriterReport(String run, String writer, FileGroup group, long heldUntil) {
+        this(run, writer, group, heldUntil, List.of());
+    }
 }

@@ -1,5 +1,6 @@
 package dev.featuresink.common.rows;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -32,14 +33,19 @@ public record InputType<T>(Class<T> elementClass) {
     /** Refuses a class whose fields differ from the schema's columns. */
     public RowConverter<T> converterTo(RowType schema) {
         return RowData.class.isAssignableFrom(elementClass)
-                ? new Untouched<>()
+                ? new Untouched<>(schema)
                 : new ObjectConverter<>(elementClass, schema);
     }
 
-    private record Untouched<T>() implements RowConverter<T> {
+    private record Untouched<T>(RowType schema) implements RowConverter<T> {
         @Override
         public RowData toRowData(T value) {
             return (RowData) value;
+        }
+
+        @Override
+        public JsonNode toJson(T value) {
+            return RowJson.of(value, schema);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.featuresink.common.rows;
 
-import dev.featuresink.common.UnrecoverableException;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.featuresink.common.BadRowException;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -32,7 +33,7 @@ final class ObjectConverter<T> implements RowConverter<T> {
     @Override
     public RowData toRowData(@Nullable T value) {
         if (value == null) {
-            throw new UnrecoverableException(
+            throw new BadRowException(
                     "The stream holds a null in place of a row. Filter it out before the sink.");
         }
         if (struct == null) {
@@ -41,7 +42,12 @@ final class ObjectConverter<T> implements RowConverter<T> {
         try {
             return struct.convert(value);
         } catch (IllegalArgumentException e) {
-            throw new UnrecoverableException(String.valueOf(e.getMessage()), e);
+            throw new BadRowException(String.valueOf(e.getMessage()), e);
         }
+    }
+
+    @Override
+    public JsonNode toJson(T value) {
+        return RowJson.of(value, schema);
     }
 }

@@ -1,5 +1,7 @@
 package dev.featuresink.common.rows;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
@@ -14,6 +16,11 @@ import org.apache.flink.table.data.RowData;
 public interface RowConverter<T> extends Serializable {
     /** The row may share memory with the value, and is valid only until the next call. */
     RowData toRowData(T value);
+
+    /** The value for people to read, by column, even if it can't be converted or stored. */
+    default JsonNode toJson(T value) {
+        return TextNode.valueOf(value.toString());
+    }
 
     /**
      * A converter for a caller that reads only some columns. Its rows keep all their positions, but

@@ -45,13 +45,9 @@ final class StructConverter extends ValueConverter {
     @Override
     RowData convert(Object value) {
         if (value instanceof Row row) {
-            Set<String> given = row.getFieldNames(true);
-            // Flink's serializer gives positional rows names, such as f0, that mean nothing here.
-            boolean named =
-                    given != null
-                            && (row.getFieldNames(false) != null
-                                    || !Collections.disjoint(given, names));
-            return named ? byName(row, requireNonNull(given)) : byPosition(row);
+            return isNamed(row, names)
+                    ? byName(row, requireNonNull(row.getFieldNames(true)))
+                    : byPosition(row);
         }
         Property[] properties = propertiesOf(value.getClass());
         GenericRowData converted = new GenericRowData(fields.length);
@@ -59,6 +55,13 @@ final class StructConverter extends ValueConverter {
             converted.setField(i, fields[i].convertNullable(properties[i].read(value)));
         }
         return converted;
+    }
+
+    /** Flink's serializer gives positional rows names, such as f0, that mean nothing here. */
+    static boolean isNamed(Row row, List<String> columns) {
+        Set<String> given = row.getFieldNames(true);
+        return given != null
+                && (row.getFieldNames(false) != null || !Collections.disjoint(given, columns));
     }
 
     private RowData byPosition(Row row) {

@@ -1,14 +1,19 @@
 package dev.featuresink.common.sink;
 
+import dev.featuresink.common.OnBadRow;
 import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.protocol.BadRowFile;
+import dev.featuresink.common.protocol.BadRows;
 import dev.featuresink.common.protocol.Chain;
 import dev.featuresink.common.protocol.ChainState;
+import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.WriterReport;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
@@ -25,6 +30,7 @@ import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Merges all writers' reports into one committable for each checkpoint. It has a single subtask.
@@ -40,17 +46,19 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
     private static final long serialVersionUID = 1L;
 
     private final SinkFormat format;
-    private final WriteMode mode;
+    private final CommitPolicy policy;
 
     private transient ListState<byte[]> state;
     private transient Chain chain;
+    private transient List<BadRowFile> badRows;
+    private transient @Nullable String restoredRun;
     private transient long lastCheckpoint;
     private transient boolean ended;
 
     @SuppressWarnings("NullAway.Init") // Flink calls initializeState first.
-    AggregatorOperator(SinkFormat format, WriteMode mode) {
+    AggregatorOperator(SinkFormat format, CommitPolicy policy) {
         this.format = format;
-        this.mode = mode;
+        this.policy = policy;
     }
 
     @Override
@@ -72,10 +80,12 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
             }
         }
         lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+        badRows = new ArrayList<>();
+        restoredRun = restored == null ? null : restored.run();
         String jobId = getRuntimeContext().getJobInfo().getJobId().toString();
         chain =
                 new Chain(
-                        mode,
+                        policy.mode(),
                         jobId,
                         restored,
                         lastCheckpoint,
@@ -93,6 +103,7 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
     public void processElement(StreamRecord<CommittableMessage<WriterReport>> element) {
         if (element.getValue() instanceof CommittableWithLineage<WriterReport> report) {
             chain.add(report.getCommittable());
+            badRows.addAll(report.getCommittable().badRows());
         }
     }
 
@@ -128,11 +139,21 @@ final class AggregatorOperator extends AbstractStreamOperator<CommittableMessage
     private void emit(long checkpointId) throws IOException {
         Optional<Committable> sealed = chain.seal(checkpointId, ended);
         if (sealed.isPresent()) {
-            CommitTask task = new CommitTask(sealed.get(), null);
+            CommitTask task = new CommitTask(sealed.get(), takeBadRows(sealed.get()), null);
             output.collect(
                     new StreamRecord<>(new CommittableSummary<>(0, 1, checkpointId, 1, 1, 0)));
             output.collect(new StreamRecord<>(new CommittableWithLineage<>(task, checkpointId, 0)));
         }
+    }
+
+    private @Nullable BadRows takeBadRows(Committable sealed) {
+        if (policy.onBadRow() == OnBadRow.FAIL) {
+            return null;
+        }
+        List<BadRowFile> files = List.copyOf(badRows);
+        badRows.clear();
+        return new BadRows(
+                policy.badRowsPath(), files, sealed.run().equals(restoredRun) ? null : restoredRun);
     }
 
     @Override

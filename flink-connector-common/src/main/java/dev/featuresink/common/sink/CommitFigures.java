@@ -1,7 +1,6 @@
 package dev.featuresink.common.sink;
 
 import dev.featuresink.common.protocol.CommitOutcome;
-import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.TableStats;
 import java.util.HashMap;
@@ -23,6 +22,7 @@ final class CommitFigures {
     private final Counter rows = counter("rowsCommitted");
     private final Counter bytes = counter("bytesCommitted");
     private final Counter files = counter("filesCommitted");
+    private final Counter badRows = counter("badRowsSkipped");
     private final Counter skipped = counter("commitsSkipped");
     private final Counter orphans = counter("orphansDeleted");
 
@@ -51,11 +51,12 @@ final class CommitFigures {
         return counters.computeIfAbsent(name, unused -> new ThreadSafeSimpleCounter());
     }
 
-    void add(Committable committable, CommitOutcome outcome) {
+    void add(CommitTask task) {
+        CommitOutcome outcome = task.outcome();
         if (outcome.skipped()) {
             skipped.inc();
         } else {
-            addFiles(committable);
+            addFiles(task);
         }
         orphans.inc(outcome.orphansDeleted());
         last = outcome;
@@ -66,8 +67,9 @@ final class CommitFigures {
         return last.table();
     }
 
-    void addFiles(Committable committable) {
-        for (PendingFile file : committable.files()) {
+    void addFiles(CommitTask task) {
+        task.badRows().ifPresent(kept -> badRows.inc(kept.count()));
+        for (PendingFile file : task.committable().files()) {
             rows.inc(file.rows());
             bytes.inc(file.bytes());
             files.inc();

@@ -71,7 +71,11 @@ public abstract class ExactlyOnceSink<T>
     public final StatefulSinkWriter<T, WriterReport> restoreWriter(
             WriterInitContext context, Collection<WriterReport> noState) throws IOException {
         return ReportingWriter.open(
-                format.in(Subtask.of(context, pace, policy.mode())), converter, nonce, context);
+                format.in(Subtask.of(context, pace, policy.mode())),
+                converter,
+                policy,
+                nonce,
+                context);
     }
 
     @Override
@@ -85,7 +89,7 @@ public abstract class ExactlyOnceSink<T>
                         .transform(
                                 "Aggregator",
                                 CommittableMessageTypeInfo.of(() -> CommitTask.SERIALIZER),
-                                new AggregatorOperator(format, policy.mode()))
+                                new AggregatorOperator(format, policy))
                         .forceNonParallel();
         return withUid(aggregator, "aggregator", reports).global();
     }

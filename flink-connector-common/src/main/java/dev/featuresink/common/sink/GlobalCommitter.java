@@ -1,6 +1,10 @@
 package dev.featuresink.common.sink;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.BadRowDirectory;
+import dev.featuresink.common.protocol.BadRows;
 import dev.featuresink.common.protocol.CommitDriver;
 import dev.featuresink.common.protocol.CommitOutcome;
 import dev.featuresink.common.protocol.CommitPolicy;
@@ -9,6 +13,7 @@ import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.PendingFile;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.Optional;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.metrics.Counter;
@@ -62,7 +67,11 @@ final class GlobalCommitter implements Committer<CommitTask> {
             Committable committable = task.committable();
             CommitOutcome outcome = commit(committable);
             task.complete(outcome);
-            figures.add(committable, outcome);
+            Optional<BadRows> badRows = task.badRows();
+            if (badRows.isPresent()) {
+                keep(badRows.get(), committable, outcome);
+            }
+            figures.add(task);
             if (outcome.skipped()) {
                 request.signalAlreadyCommitted();
             }
@@ -92,6 +101,46 @@ final class GlobalCommitter implements Committer<CommitTask> {
         } finally {
             watch.end(committable.files().size(), figures.table().fragments());
         }
+    }
+
+    private void keep(BadRows rows, Committable committable, CommitOutcome outcome)
+            throws IOException, InterruptedException {
+        if (rows.files().isEmpty()
+                && committable.id().sequence() > 1
+                && !committable.endOfInput()) {
+            return;
+        }
+        try (BadRowDirectory directory =
+                BadRowDirectory.open(BadRowDirectory.locate(format.location(), rows.path()))) {
+            if (outcome.skipped() && repeatsStartOfFinishedRun(committable)) {
+                directory.discard(rows.files());
+                return;
+            }
+            // After an earlier attempt's commit, the user may have removed the final files.
+            if (!directory.publish(committable, rows, policy.retries()) && !outcome.skipped()) {
+                throw new SuppressRestartsException(
+                        new UnrecoverableException(
+                                "The rows that checkpoint %d has skipped are not in %s, where a writer put them. The table has the checkpoint's other rows. Set 'sink.bad-rows.path' to a directory that all TaskManagers share, and resume the job."
+                                        .formatted(committable.checkpointId(), directory)));
+            }
+            if (rows.count() > 0 && !outcome.skipped()) {
+                LOG.warn(
+                        "Checkpoint {} of {} has skipped {} bad rows, which are kept in {}.",
+                        committable.checkpointId(),
+                        format.path(),
+                        rows.count(),
+                        directory);
+            }
+        }
+    }
+
+    /**
+     * A job that starts again after its end skips the same rows again, and those are kept already.
+     */
+    private boolean repeatsStartOfFinishedRun(Committable skipped) throws IOException {
+        return skipped.parent() == null
+                && !skipped.endOfInput()
+                && !requireNonNull(target).read(skipped.sinkId()).head().contains(skipped.id());
     }
 
     @Override

@@ -33,13 +33,13 @@ final class JobResultOperator extends AbstractStreamOperator<Void>
         }
         CommitTask task = message.getCommittable();
         figures = figures == null ? new CommitFigures(format.ownFigures()) : figures;
-        figures.add(task.committable(), task.outcome());
+        figures.add(task);
         if (task.outcome().skipped()
                 && task.committable().parent() == null
                 && task.committable().endOfInput()) {
             // A failed attempt made this batch job's only commit, and Flink has discarded that
             // attempt's accumulators. Count the files here instead.
-            figures.addFiles(task.committable());
+            figures.addFiles(task);
         }
         Map<String, Long> before = published == null ? Map.of() : published;
         published = figures.values();

@@ -2,7 +2,12 @@ package dev.featuresink.common.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import dev.featuresink.common.BadRowException;
+import dev.featuresink.common.OnBadRow;
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
@@ -13,6 +18,7 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
@@ -22,6 +28,7 @@ import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,11 +49,20 @@ final class ReportingWriter<T>
     private final Counter rowsSent;
     private final FileNames names;
     private final FormatWriter files;
+    private final List<String> keyColumns;
+
+    /** Null if a bad row stops the job. */
+    private final @Nullable BadRowWriter badRows;
+
     private volatile long flushMillis;
 
     /** Opens the format's writer, which may read the table and prepare its storage. */
     static <T> ReportingWriter<T> open(
-            SinkFormat format, RowConverter<T> converter, String nonce, WriterInitContext context)
+            SinkFormat format,
+            RowConverter<T> converter,
+            CommitPolicy policy,
+            String nonce,
+            WriterInitContext context)
             throws IOException {
         SinkWriterMetricGroup metrics = context.metricGroup();
         String operatorId =
@@ -56,9 +72,17 @@ final class ReportingWriter<T>
                         Tokens.derivedFrom(
                                 nonce, context.getJobInfo().getJobId().toString(), operatorId),
                         context.getRestoredCheckpointId().orElse(0));
+        BadRowWriter badRows =
+                policy.onBadRow() == OnBadRow.SKIP
+                        ? new BadRowWriter(
+                                format,
+                                policy.badRowsPath(),
+                                context.getTaskInfo().getIndexOfThisSubtask(),
+                                names::origin)
+                        : null;
         try {
             return new ReportingWriter<>(
-                    format, converter, metrics, names, format.openWriter(names::nextStem));
+                    format, converter, metrics, names, badRows, format.openWriter(names::nextStem));
         } catch (UnrecoverableException e) {
             throw new SuppressRestartsException(e);
         }
@@ -69,6 +93,7 @@ final class ReportingWriter<T>
             RowConverter<T> converter,
             SinkWriterMetricGroup metrics,
             FileNames names,
+            @Nullable BadRowWriter badRows,
             FormatWriter files) {
         this.converter = converter;
         this.table = format.path();
@@ -77,6 +102,8 @@ final class ReportingWriter<T>
         this.rowsSent = metrics.getNumRecordsSendCounter();
         this.names = names;
         this.files = files;
+        this.keyColumns = format.keyColumns();
+        this.badRows = badRows;
         metrics.setCurrentSendTimeGauge(() -> flushMillis);
     }
 
@@ -92,8 +119,12 @@ final class ReportingWriter<T>
             this.lastCheckpoint = lastCheckpoint;
         }
 
+        FileOrigin origin() {
+            return new FileOrigin(run, lastCheckpoint, writer);
+        }
+
         String nextStem() {
-            return new FileOrigin(run, lastCheckpoint, writer).stem(filesOpened++);
+            return origin().stem(filesOpened++);
         }
     }
 
@@ -101,6 +132,10 @@ final class ReportingWriter<T>
     public void write(T element, Context context) throws IOException {
         try {
             files.write(toRow(element));
+        } catch (BadRowException e) {
+            metrics.getNumRecordsSendErrorsCounter().inc();
+            skipOrStop(element, e);
+            return;
         } catch (UnrecoverableException e) {
             metrics.getNumRecordsSendErrorsCounter().inc();
             throw new SuppressRestartsException(e);
@@ -108,9 +143,40 @@ final class ReportingWriter<T>
         rowsSent.inc();
     }
 
+    private void skipOrStop(@Nullable T element, BadRowException refusal) throws IOException {
+        JsonNode row = element == null ? NullNode.getInstance() : converter.toJson(element);
+        String reason = String.valueOf(refusal.getMessage());
+        if (badRows != null) {
+            badRows.add(kindOf(element), row, reason);
+            return;
+        }
+        String key =
+                keyColumns.stream()
+                        .filter(row::has)
+                        .map(column -> column + " = " + row.get(column))
+                        .collect(Collectors.joining(", "));
+        BadRowException stop =
+                new BadRowException(
+                        reason
+                                + (key.isEmpty() ? "" : " The row's key is " + key + ".")
+                                + " To skip such rows and keep them in a file, set"
+                                + " 'sink.on-bad-row' to 'skip'. The job can then resume from its"
+                                + " last checkpoint.");
+        stop.setStackTrace(refusal.getStackTrace());
+        stop.initCause(refusal.getCause());
+        throw new SuppressRestartsException(stop);
+    }
+
+    private static RowKind kindOf(@Nullable Object element) {
+        if (element instanceof RowData row) {
+            return row.getRowKind();
+        }
+        return element instanceof Row row ? row.getKind() : RowKind.INSERT;
+    }
+
     private RowData toRow(@Nullable T element) {
         if (element == null) {
-            throw new UnrecoverableException(
+            throw new BadRowException(
                     "A null was sent to %s in place of a row. Filter it out before the sink."
                             .formatted(table));
         }
@@ -148,7 +214,8 @@ final class ReportingWriter<T>
                         names.run,
                         names.writer,
                         new FileGroup(files.layout(), finished),
-                        files.heldUntil()));
+                        files.heldUntil(),
+                        badRows == null ? List.of() : badRows.finishFiles()));
     }
 
     @Override
@@ -163,7 +230,7 @@ final class ReportingWriter<T>
      */
     @Override
     public void close() {
-        try {
+        try (badRows) {
             files.close();
         } catch (IOException e) {
             LOG.warn("Unreported files of {} are left for recovery to delete.", table, e);

@@ -10,7 +10,12 @@ import java.util.List;
 /** The stored forms of what the writers report and what the aggregator keeps in its state. */
 final class SinkSerializers {
     static final JsonSerializer<WriterReport> REPORT =
-            new JsonSerializer<>("writer-report", WriterReport.class);
+            new JsonSerializer<>(
+                    new VersionedJson<>(
+                            "writer-report",
+                            2,
+                            WriterReport.class,
+                            List.of(json -> json.putArray("badRows"))));
     static final JsonSerializer<ChainState> CHAIN =
             new JsonSerializer<>(
                     new VersionedJson<>(

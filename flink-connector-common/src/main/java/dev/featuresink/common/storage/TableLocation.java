@@ -224,6 +224,18 @@ public final class TableLocation implements Serializable {
                                 root.substring(0, slash), service, options, encodesPrefix));
     }
 
+    /** A directory beneath this one. */
+    public TableLocation child(String key) {
+        return new TableLocation(resolve(key), service, options, encodesPrefix);
+    }
+
+    /** Any other directory. It gets these storage options if it is in the same kind of store. */
+    public TableLocation other(String path) {
+        TableLocation bare = of(path, Map.of());
+        return (service != null && bare.service == service ? of(path, options) : bare)
+                .spelledAsTyped();
+    }
+
     /** The full name of a file of the table. */
     public String resolve(String key) {
         return root + "/" + key;

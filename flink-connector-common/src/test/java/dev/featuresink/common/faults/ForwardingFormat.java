@@ -31,6 +31,11 @@ public class ForwardingFormat implements SinkFormat {
     }
 
     @Override
+    public List<String> keyColumns() {
+        return real.keyColumns();
+    }
+
+    @Override
     public boolean commitsWithoutRows(EventTime time) {
         return real.commitsWithoutRows(time);
     }

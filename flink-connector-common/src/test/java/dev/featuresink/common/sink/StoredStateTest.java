@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.BadRowFile;
+import dev.featuresink.common.protocol.BadRows;
 import dev.featuresink.common.protocol.ChainState;
 import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.CommitOutcome;
@@ -28,6 +30,9 @@ class StoredStateTest {
     private static final CommitId ID = new CommitId("00000000000000cc", 2);
     private static final FileGroup GROUP =
             new FileGroup("a \"layout\"", List.of(new PendingFile("file-é", 3, 400)));
+
+    private static final List<BadRowFile> BAD_ROWS =
+            List.of(new BadRowFile("bad.pending", "1-0", 2));
 
     private static Committable committable(EventTime time) {
         return new Committable(
@@ -60,7 +65,11 @@ class StoredStateTest {
 
         assertThat(SinkSerializers.REPORT.deserialize(1, fixture("writer-report-v1")))
                 .isEqualTo(report);
-        assertThat(SinkSerializers.REPORT.serialize(report)).isEqualTo(fixture("writer-report-v1"));
+        WriterReport skipping = new WriterReport(RUN, "00000000000000dd", GROUP, 80, BAD_ROWS);
+        assertThat(SinkSerializers.REPORT.deserialize(2, fixture("writer-report-v2")))
+                .isEqualTo(skipping);
+        assertThat(SinkSerializers.REPORT.serialize(skipping))
+                .isEqualTo(fixture("writer-report-v2"));
     }
 
     @Test
@@ -95,8 +104,12 @@ class StoredStateTest {
         Committable timed = committable(new EventTime(60, 70));
         assertThat(CommitTask.SERIALIZER.deserialize(2, fixture("commit-task-v2")).committable())
                 .isEqualTo(timed);
-        assertThat(CommitTask.SERIALIZER.serialize(new CommitTask(timed, outcome)))
-                .isEqualTo(fixture("commit-task-v2"));
+        assertThat(task.badRows()).isEmpty();
+        BadRows skipped = new BadRows("/bad", BAD_ROWS, "00000000000000ee");
+        assertThat(CommitTask.SERIALIZER.deserialize(3, fixture("commit-task-v3")).badRows())
+                .contains(skipped);
+        assertThat(CommitTask.SERIALIZER.serialize(new CommitTask(timed, skipped, outcome)))
+                .isEqualTo(fixture("commit-task-v3"));
     }
 
     @ParameterizedTest

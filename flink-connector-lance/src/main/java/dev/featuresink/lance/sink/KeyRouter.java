@@ -1,12 +1,12 @@
 package dev.featuresink.lance.sink;
 
-import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.rows.RowConverter;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.functions.KeySelector;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,10 +20,12 @@ public final class KeyRouter<T> implements KeySelector<T, Integer> {
 
     private final RowConverter<T> converter;
     private final KeyHash hash;
+    private final int columns;
 
     public KeyRouter(PrimaryKey key, RowConverter<T> converter) {
         // The writer converts the whole element, so converting more here would double the work.
         this.converter = converter.onlyColumns(key.positions());
+        columns = key.rowType().getFieldCount();
         hash = new KeyHash(key.rowType(), key.positions());
     }
 
@@ -33,13 +35,19 @@ public final class KeyRouter<T> implements KeySelector<T, Integer> {
                 rows.getExecutionEnvironment(), rows.keyBy(this, Types.INT).getTransformation());
     }
 
-    /** A null element or key passes, since the writer refuses it with a better message. */
+    /**
+     * A bad row passes. The writer meets the same fault, and then skips the row or stops the job.
+     */
     @Override
     public Integer getKey(@Nullable T element) {
+        if (element == null) {
+            return 0;
+        }
         try {
-            return element == null ? 0 : hash.of(converter.toRowData(element));
-        } catch (UnrecoverableException e) {
-            throw new SuppressRestartsException(e);
+            RowData row = converter.toRowData(element);
+            return row.getArity() == columns ? hash.of(row) : 0;
+        } catch (BadRowException | ClassCastException refusedByTheWriter) {
+            return 0;
         }
     }
 }

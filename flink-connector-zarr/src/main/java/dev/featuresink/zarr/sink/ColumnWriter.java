@@ -1,6 +1,6 @@
 package dev.featuresink.zarr.sink;
 
-import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.nio.ByteBuffer;
@@ -56,7 +56,7 @@ final class ColumnWriter {
         }
         ArrayData vector = (ArrayData) value;
         if (vector != null && vector.size() != width) {
-            throw new UnrecoverableException(
+            throw new BadRowException(
                     "Column '%s' of %s holds vectors of %d, but a row has %d. Filter or pad such rows before the sink."
                             .formatted(
                                     column.name(), array.metadata().store(), width, vector.size()));

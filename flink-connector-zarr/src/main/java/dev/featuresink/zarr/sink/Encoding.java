@@ -2,7 +2,7 @@ package dev.featuresink.zarr.sink;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.CfTime;
@@ -200,8 +200,8 @@ final class Encoding {
         return text;
     }
 
-    private UnrecoverableException refusal(Object value, String reason) {
-        return new UnrecoverableException(
+    private BadRowException refusal(Object value, String reason) {
+        return new BadRowException(
                 "Column '%s' has %s, which %s can't hold: %s. Change or filter such values before the sink."
                         .formatted(column.name(), value, array, reason));
     }

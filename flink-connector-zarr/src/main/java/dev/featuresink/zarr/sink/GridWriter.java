@@ -1,5 +1,6 @@
 package dev.featuresink.zarr.sink;
 
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.WriterReport;
@@ -79,7 +80,7 @@ final class GridWriter extends StagingWriter {
     }
 
     @Override
-    public void write(RowData row) throws IOException {
+    void add(RowData row) throws IOException {
         Object when = time.getFieldOrNull(row);
         if (when == null) {
             dropOffGrid(binding.layout().dimension() + "=null");
@@ -119,7 +120,7 @@ final class GridWriter extends StagingWriter {
 
     private void dropOffGrid(String coordinate) {
         if (!options.dropsOffGrid()) {
-            throw new UnrecoverableException(
+            throw new BadRowException(
                     "A row has %s, which is not on the grid of %s. Correct it before the sink, or set 'grid.on-off-grid' to 'drop' to drop and count such rows."
                             .formatted(coordinate, binding.location()));
         }

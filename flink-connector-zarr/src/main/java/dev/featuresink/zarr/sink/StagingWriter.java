@@ -1,5 +1,6 @@
 package dev.featuresink.zarr.sink;
 
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.storage.ObjectStore;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.apache.flink.table.data.RowData;
 
 /** What the writers of both layouts share: they stage files, and delete those not handed over. */
 abstract class StagingWriter implements FormatWriter {
@@ -27,10 +29,25 @@ abstract class StagingWriter implements FormatWriter {
         layout = binding.layout().encode();
     }
 
+    /** Buffers a row. A row that it refuses halfway is written over by the next one. */
+    abstract void add(RowData row) throws IOException;
+
     abstract boolean isEmpty();
 
     /** Stages the buffered rows. Each file's name starts with the stem and a dot. */
     abstract PendingFile stage(String stem) throws IOException;
+
+    @Override
+    public final void write(RowData row) throws IOException {
+        try {
+            add(row);
+        } catch (ClassCastException e) {
+            throw new BadRowException(
+                    "A row for %s has a value of another type than its column: %s"
+                            .formatted(binding.location(), e.getMessage()),
+                    e);
+        }
+    }
 
     final void flush() throws IOException {
         if (!isEmpty()) {

@@ -29,10 +29,12 @@ final class TableWriter extends StagingWriter {
     }
 
     @Override
-    public void write(RowData row) throws IOException {
+    void add(RowData row) throws IOException {
+        long textOfRow = 0;
         for (ColumnWriter column : columns) {
-            textBytes += column.write(row, slabs, rows);
+            textOfRow += column.write(row, slabs, rows);
         }
+        textBytes += textOfRow;
         rows++;
         if (textBytes > memory) {
             throw new UnrecoverableException(

@@ -71,6 +71,12 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
     }
 
     @Override
+    public List<String> keyColumns() {
+        GridOptions grid = request.grid();
+        return grid == null ? List.of() : grid.dimensions();
+    }
+
+    @Override
     public List<String> ownFigures() {
         return request.grid() == null ? List.of() : ZarrTarget.GRID_FIGURES;
     }
