@@ -4,6 +4,7 @@ import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
+import dev.featuresink.lance.format.UpdateRecord;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -63,6 +64,20 @@ public sealed interface Change {
             List<NewRows> rows,
             SinkProperties commit)
             implements OfSink {}
+
+    /**
+     * An UPDATE or a DELETE.
+     *
+     * @param columns by fragment id, a file with new values of some columns for all its rows
+     * @param dead for each fragment that loses rows, all that are dead afterwards
+     */
+    record UpdateRows(
+            Manifest base,
+            Map<Integer, NewFragment> columns,
+            Map<FragmentInfo, RoaringBitmap> dead,
+            List<NewRows> rows,
+            UpdateRecord record)
+            implements OnBase {}
 
     /** Moves the live rows of some fragments into new ones. */
     record Compact(Manifest base, List<FragmentInfo> sources, List<NewRows> copies)

@@ -15,6 +15,7 @@ import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -144,7 +145,7 @@ public final class Publisher {
                     // may then have put its manifest into the freed number.
                     boolean mayHaveLanded =
                             ExpiredVersions.reach(table, next.version())
-                                    && isInherited(staged, next);
+                                    && isInherited(change, staged, next);
                     return mayHaveLanded
                             ? Optional.of(new Outcome.Unknown(movedOn()))
                             : Optional.empty();
@@ -178,7 +179,7 @@ public final class Publisher {
             }
             return new Outcome.Landed(next, true);
         }
-        if (isInFreedNumber(next) && !isInherited(staged, next)) {
+        if (isInFreedNumber(change, next) && !isInherited(change, staged, next)) {
             // No reader looks there, and no later version descends from it.
             table.store().delete(List.of(key));
             return refuse(staged, movedOn());
@@ -203,10 +204,9 @@ public final class Publisher {
      * The clocks of a store's servers can differ a little, so the times count only if the versions
      * agree.
      */
-    private boolean isInFreedNumber(Manifest own) throws IOException {
+    private boolean isInFreedNumber(Change change, Manifest own) throws IOException {
         Optional<Manifest> successor = manifests.manifest(own.version() + 1);
-        Set<String> added =
-                manifests.transactionOf(own).map(TransactionInfo::newFiles).orElse(Set.of());
+        Set<String> added = dataFilesAddedBy(change, own);
         if (successor.filter(later -> later.listsAnyOf(added)).isPresent()) {
             return false;
         }
@@ -221,9 +221,9 @@ public final class Publisher {
      * Whether a later version has files of this one. Then the manifest was live once: a client that
      * repeats a request after a lost reply can put it in a second time, after a clean-up.
      */
-    private boolean isInherited(StagedVersion staged, Manifest own) throws IOException {
-        Set<String> added =
-                manifests.transactionOf(own).map(TransactionInfo::newFiles).orElse(Set.of());
+    private boolean isInherited(Change change, StagedVersion staged, Manifest own)
+            throws IOException {
+        Set<String> added = dataFilesAddedBy(change, own);
         while (true) {
             // Files are handed on from version to version, so the oldest survivor tells.
             Long later = manifests.list().higher(own.version());
@@ -235,6 +235,19 @@ public final class Publisher {
                 return survivor.get().listsAnyOf(added) || staged.isNeededBy(survivor.get());
             }
         }
+    }
+
+    private Set<String> dataFilesAddedBy(Change change, Manifest own) throws IOException {
+        Set<String> added =
+                new HashSet<>(
+                        manifests
+                                .transactionOf(own)
+                                .map(TransactionInfo::newFiles)
+                                .orElse(Set.of()));
+        if (change instanceof Change.UpdateRows update) {
+            update.columns().values().forEach(file -> added.add(file.file()));
+        }
+        return added;
     }
 
     private void checkUnderstood(Change change) {

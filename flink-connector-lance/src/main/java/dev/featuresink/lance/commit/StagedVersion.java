@@ -102,6 +102,16 @@ final class StagedVersion {
         if (change instanceof Change.ReplaceRows replace) {
             return replaceRows(replace);
         }
+        if (change instanceof Change.UpdateRows update) {
+            Losses losses = lossesOf(update.dead(), base);
+            return ManifestComposer.update(
+                    base,
+                    losses.removed(),
+                    losses.deletions(),
+                    update.columns(),
+                    number(update.rows(), base),
+                    update.record().toProperties());
+        }
         if (change instanceof Change.Compact compact) {
             return ManifestComposer.update(
                     base,
@@ -118,9 +128,24 @@ final class StagedVersion {
 
     private Draft replaceRows(Change.ReplaceRows change) throws IOException {
         Manifest base = change.base();
+        Losses losses = lossesOf(change.dead(), base);
         List<Long> removed = new ArrayList<>(List.of(change.commit().record().fence()));
+        removed.addAll(losses.removed());
+        return ManifestComposer.update(
+                base,
+                removed,
+                losses.deletions(),
+                number(change.rows(), base),
+                change.commit().toMap());
+    }
+
+    /** The fragments that lose all their rows, and the deletion files of those that lose some. */
+    private record Losses(List<Long> removed, List<DeletionFileId> deletions) {}
+
+    private Losses lossesOf(Map<FragmentInfo, RoaringBitmap> deadRows, Manifest base) {
+        List<Long> removed = new ArrayList<>();
         List<DeletionFileId> deletions = new ArrayList<>();
-        for (Map.Entry<FragmentInfo, RoaringBitmap> dead : change.dead().entrySet()) {
+        for (Map.Entry<FragmentInfo, RoaringBitmap> dead : deadRows.entrySet()) {
             FragmentInfo fragment = dead.getKey();
             if (dead.getValue().getLongCardinality() == fragment.rows()) {
                 removed.add((long) fragment.id());
@@ -128,8 +153,7 @@ final class StagedVersion {
                 deletions.add(writeDeletions(fragment.id(), base.version(), dead.getValue()));
             }
         }
-        return ManifestComposer.update(
-                base, removed, deletions, number(change.rows(), base), change.commit().toMap());
+        return new Losses(removed, deletions);
     }
 
     private List<Added> number(List<Change.NewRows> rows, Manifest base) {

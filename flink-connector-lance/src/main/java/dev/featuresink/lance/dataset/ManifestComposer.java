@@ -8,6 +8,7 @@ import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.NewFragment;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -67,16 +68,50 @@ public final class ManifestComposer {
             List<Added> added,
             Map<String, String> properties)
             throws IOException {
+        return update(base, removedIds, deletions, Map.of(), added, properties);
+    }
+
+    /**
+     * The same, and replaces columns of some fragments. Those fragments leave the indexes on these
+     * columns.
+     *
+     * @param columns the file with the new values, by fragment id
+     */
+    public static Draft update(
+            Manifest base,
+            List<Long> removedIds,
+            List<DeletionFileId> deletions,
+            Map<Integer, NewFragment> columns,
+            List<Added> added,
+            Map<String, String> properties)
+            throws IOException {
+        ReplacedColumns replaced = new ReplacedColumns(base, columns.values());
         return compose(
                 List.of(base),
                 dataset -> {
+                    Map<Integer, FragmentMetadata> updated = new LinkedHashMap<>();
+                    deletions.forEach(
+                            file -> updated.put(file.fragment(), withDeletions(dataset, file)));
+                    columns.forEach(
+                            (id, file) ->
+                                    updated.put(
+                                            id,
+                                            replaced.in(
+                                                    updated.computeIfAbsent(
+                                                            id,
+                                                            same ->
+                                                                    dataset.getFragment(id)
+                                                                            .metadata()),
+                                                    forSdk(file))));
                     Update update =
                             Update.builder()
                                     .removedFragmentIds(removedIds)
-                                    .updatedFragments(
-                                            deletions.stream()
-                                                    .map(file -> withDeletions(dataset, file))
-                                                    .toList())
+                                    .updatedFragments(List.copyOf(updated.values()))
+                                    .fieldsModified(replaced.fieldIds())
+                                    .updateMode(
+                                            columns.isEmpty()
+                                                    ? Optional.empty()
+                                                    : Optional.of(Update.UpdateMode.RewriteColumns))
                                     .newFragments(
                                             added.stream().map(ManifestComposer::forSdk).toList())
                                     .build();
@@ -132,22 +167,23 @@ public final class ManifestComposer {
                 .build();
     }
 
+    private static DataFile forSdk(NewFragment fragment) {
+        return new DataFile(
+                fragment.file(),
+                fragment.fieldIds().stream().mapToInt(Integer::intValue).toArray(),
+                fragment.columnIndexes().stream().mapToInt(Integer::intValue).toArray(),
+                fragment.majorVersion(),
+                fragment.minorVersion(),
+                fragment.bytes(),
+                null);
+    }
+
     private static FragmentMetadata forSdk(Added added) {
-        NewFragment fragment = added.fragment();
-        DataFile file =
-                new DataFile(
-                        fragment.file(),
-                        fragment.fieldIds().stream().mapToInt(Integer::intValue).toArray(),
-                        fragment.columnIndexes().stream().mapToInt(Integer::intValue).toArray(),
-                        fragment.majorVersion(),
-                        fragment.minorVersion(),
-                        fragment.bytes(),
-                        null);
         DeletionFileId deletions = added.deletions();
         return new FragmentMetadata(
                 added.id(),
-                List.of(file),
-                fragment.rows(),
+                List.of(forSdk(added.fragment())),
+                added.fragment().rows(),
                 deletions == null ? null : forSdk(deletions),
                 null);
     }

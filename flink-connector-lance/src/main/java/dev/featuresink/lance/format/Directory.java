@@ -16,6 +16,7 @@ public enum Directory {
     STAGING("_flink/staging"),
     EXPIRED("_flink/expired"),
     PINS("_flink/pins"),
+    UPDATES("_flink/updates"),
     CONSUMERS("_flink/consumers");
 
     private final String path;

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +32,7 @@ public final class Manifest {
     private static final long STABLE_ROW_IDS_FLAG = 1 << 1;
 
     /** Stands in a data file's list of fields for one whose values are now in another file. */
-    private static final int REPLACED_FIELD = -2;
+    public static final int REPLACED_FIELD = -2;
 
     /** The message's position, two version numbers and the magic. */
     private static final int FOOTER_BYTES = 16;
@@ -210,6 +211,32 @@ public final class Manifest {
 
     public List<FieldInfo> columns() {
         return childrenOf(FieldInfo.NO_PARENT);
+    }
+
+    /** A column and all its parts, parents first. It is empty if there is no such column. */
+    public List<FieldInfo> fieldsOf(String column) {
+        List<FieldInfo> found = new ArrayList<>();
+        Set<Integer> ids = new HashSet<>();
+        for (FieldInfo field : fields()) {
+            if (field.parent() == FieldInfo.NO_PARENT
+                    ? field.name().equals(column)
+                    : ids.contains(field.parent())) {
+                found.add(field);
+                ids.add(field.id());
+            }
+        }
+        return found;
+    }
+
+    /** The name of the data file that holds each field of a fragment, by the field's id. */
+    public Map<Integer, String> filesByField(FragmentInfo fragment) {
+        Map<Integer, String> files = new HashMap<>();
+        for (LanceProtos.DataFile stored :
+                message.getFragments(fragments.indexOf(fragment)).getFilesList()) {
+            stored.getFieldIdsList().forEach(field -> files.put(field, stored.getPath()));
+        }
+        files.remove(REPLACED_FIELD);
+        return files;
     }
 
     /**

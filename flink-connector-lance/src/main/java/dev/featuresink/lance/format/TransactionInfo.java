@@ -13,13 +13,33 @@ import org.apache.flink.annotation.Internal;
  *
  * @param restoredVersion the version that it rolled the table back to, if it did
  * @param newFiles the data files of the fragments that it appends, updates into or overwrites with
+ * @param moves how it moved rows, if it is a compaction
  */
 @Internal
 public record TransactionInfo(
         Map<String, String> properties,
         OperationKind operation,
         OptionalLong restoredVersion,
-        Set<String> newFiles) {
+        Set<String> newFiles,
+        List<Move> moves) {
+
+    /**
+     * The live rows of some fragments, in order, became the live rows of others.
+     *
+     * @param sources their ids
+     * @param copies a data file of each, as a transaction may not know the ids of new fragments
+     */
+    @Internal
+    public record Move(List<Integer> sources, List<String> copies) {}
+
+    /** A transaction that moves no rows. */
+    public TransactionInfo(
+            Map<String, String> properties,
+            OperationKind operation,
+            OptionalLong restoredVersion,
+            Set<String> newFiles) {
+        this(properties, operation, restoredVersion, newFiles, List.of());
+    }
 
     /** Marks an update that only moves rows. */
     public static final Map<String, String> COMPACTS = Map.of("flink.compaction", "1");
@@ -35,15 +55,40 @@ public record TransactionInfo(
                         .map(LanceProtos.DataFile::getPath)
                         .collect(Collectors.toSet());
         Map<String, String> properties = transaction.getPropertiesMap();
+        boolean compacts = properties.entrySet().containsAll(COMPACTS.entrySet());
         return new TransactionInfo(
                 properties,
-                properties.entrySet().containsAll(COMPACTS.entrySet())
-                        ? OperationKind.COMPACTION
-                        : kindOf(transaction),
+                compacts ? OperationKind.COMPACTION : kindOf(transaction),
                 transaction.hasRestore()
                         ? OptionalLong.of(transaction.getRestore().getVersion())
                         : OptionalLong.empty(),
-                newFiles);
+                newFiles,
+                compacts
+                        ? List.of(moveOf(transaction.getUpdate()))
+                        : transaction.getRewrite().getGroupsList().stream()
+                                .map(TransactionInfo::moveOf)
+                                .toList());
+    }
+
+    private static Move moveOf(LanceProtos.Transaction.Update compaction) {
+        return new Move(
+                compaction.getRemovedFragmentIdsList().stream().map(Long::intValue).toList(),
+                firstFilesOf(compaction.getNewFragmentsList()));
+    }
+
+    private static Move moveOf(LanceProtos.Transaction.Rewrite.Group group) {
+        return new Move(
+                group.getOldFragmentsList().stream()
+                        .map(fragment -> (int) fragment.getId())
+                        .toList(),
+                firstFilesOf(group.getNewFragmentsList()));
+    }
+
+    private static List<String> firstFilesOf(List<LanceProtos.Fragment> fragments) {
+        return fragments.stream()
+                .flatMap(fragment -> fragment.getFilesList().stream().limit(1))
+                .map(LanceProtos.DataFile::getPath)
+                .toList();
     }
 
     private static OperationKind kindOf(LanceProtos.Transaction transaction) {

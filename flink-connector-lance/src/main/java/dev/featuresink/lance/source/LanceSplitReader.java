@@ -19,6 +19,7 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.columnar.ColumnarRowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,9 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
     private @Nullable OpenVersion table;
     private Schema schema = new Schema(List.of());
     private @Nullable RowScanner scanner;
+
+    /** The open version, if the rows are to tell their origins. */
+    private @Nullable RowOrigin origin;
 
     private long resumeAt;
     private long lastAddress;
@@ -66,6 +70,11 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
         // With a filter, loadBatch() stops the scan instead.
         if (scan.limit() < Long.MAX_VALUE && scan.filter() == null) {
             options.limit(scan.limit());
+        }
+        if (scan.withOrigins()) {
+            origin = RowOrigin.of(version.manifest(), 0);
+            // These rows are about to be changed, which is too final to leave to an index.
+            options.withoutIndexes();
         }
         scanner = new RowScanner(version, schema, scan, options, split.fileBytesPerRow());
         return loadBatch();
@@ -124,16 +133,18 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
             first += address < resumeAt ? 1 : 0;
         }
         rowsLoaded += addresses.length - first;
-        return Optional.of(new ArrowBatch(batch.get(), first));
+        return Optional.of(new ArrowBatch(batch.get(), first, origin));
     }
 
     private static final class ArrowBatch implements RowBatch {
         private final ArrowRows rows;
         private final ColumnarRowData view;
         private final long[] addresses;
+        private final @Nullable RowOrigin origin;
         private int next;
 
-        ArrowBatch(RowScanner.Batch batch, int first) {
+        ArrowBatch(RowScanner.Batch batch, int first, @Nullable RowOrigin origin) {
+            this.origin = origin;
             rows = batch.rows();
             view = rows.view();
             addresses = batch.addresses();
@@ -155,7 +166,11 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
             view.setRowId(next++);
             // The row is reused, and a chained operator may have changed its kind.
             view.setRowKind(RowKind.INSERT);
-            return view;
+            return origin == null
+                    ? view
+                    : new JoinedRowData(
+                            view,
+                            GenericRowData.of((Object) origin.at(addresses[next - 1]).encode()));
         }
 
         @Override

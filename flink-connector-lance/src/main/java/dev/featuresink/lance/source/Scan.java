@@ -6,6 +6,7 @@ import dev.featuresink.lance.filter.Operand;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit how many rows are enough
  * @param counts whether the one row that is read holds the number of rows
  * @param following how new commits are followed, or null to read one version
+ * @param withOrigins whether each row ends with one more field, its {@link RowOrigin}
  */
 @Internal
 public record Scan(
@@ -27,8 +29,20 @@ public record Scan(
         @Nullable String filter,
         long limit,
         boolean counts,
-        @Nullable Following following)
+        @Nullable Following following,
+        boolean withOrigins)
         implements Serializable {
+
+    public Scan(
+            TableLoader loader,
+            RowType columns,
+            VersionChoice version,
+            @Nullable String filter,
+            long limit,
+            boolean counts,
+            @Nullable Following following) {
+        this(loader, columns, version, filter, limit, counts, following, false);
+    }
 
     /**
      * How new commits are followed.
@@ -52,26 +66,49 @@ public record Scan(
     }
 
     public Scan project(RowType some) {
-        return new Scan(loader, some, version, filter, limit, counts, following);
+        return new Scan(loader, some, version, filter, limit, counts, following, withOrigins);
     }
 
     public Scan at(VersionChoice other) {
-        return new Scan(loader, columns, other, filter, limit, counts, following);
+        return new Scan(loader, columns, other, filter, limit, counts, following, withOrigins);
     }
 
     /** Adds a condition that the rows must meet too. */
     public Scan where(String condition) {
         String all = filter == null ? condition : Operand.join("AND", List.of(filter, condition));
-        return new Scan(loader, columns, version, all, limit, counts, following);
+        return new Scan(loader, columns, version, all, limit, counts, following, withOrigins);
+    }
+
+    public Scan withOrigins(boolean wanted) {
+        return new Scan(loader, columns, version, filter, limit, counts, following, wanted);
+    }
+
+    /** The type of the emitted rows. */
+    RowType producedType() {
+        List<RowType.RowField> fields = new ArrayList<>(columns.getFields());
+        if (withOrigins) {
+            fields.add(
+                    new RowType.RowField(
+                            "$" + RowOrigin.METADATA_KEY, RowOrigin.TYPE.getLogicalType()));
+        }
+        return withOrigins ? new RowType(false, fields) : columns;
     }
 
     public Scan limitTo(long rows) {
-        return new Scan(loader, columns, version, filter, Math.min(limit, rows), counts, following);
+        return new Scan(
+                loader,
+                columns,
+                version,
+                filter,
+                Math.min(limit, rows),
+                counts,
+                following,
+                withOrigins);
     }
 
     /** Has one column for each {@code COUNT(*)} that is wanted. */
     public Scan count(RowType counters) {
-        return new Scan(loader, counters, version, filter, limit, true, following);
+        return new Scan(loader, counters, version, filter, limit, true, following, false);
     }
 
     /** Whether neither a limit nor a count stands for its rows. */

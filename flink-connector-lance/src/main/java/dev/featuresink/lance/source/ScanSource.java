@@ -49,6 +49,6 @@ public abstract class ScanSource extends SplitSource<LanceSplit, LanceEnumerator
     }
 
     protected final RowType rowType() {
-        return scan.columns();
+        return scan.producedType();
     }
 }

@@ -2,8 +2,6 @@ package dev.featuresink.lance.table;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.featuresink.common.WriteMode;
-import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.SinkBuilder;
 import dev.featuresink.common.table.FormatTableSink;
 import dev.featuresink.common.table.SqlTable;
@@ -21,21 +19,29 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.sink.abilities.SupportsDeletePushDown;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
 import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
-/** A SQL table's inserts, deletes and truncation. */
+/** A SQL table's inserts, updates, deletes and truncation. */
 @Internal
 public class LanceTableSink extends FormatTableSink
-        implements SupportsDeletePushDown, SupportsRowLevelDelete, SupportsTruncate {
+        implements SupportsDeletePushDown,
+                SupportsRowLevelDelete,
+                SupportsRowLevelUpdate,
+                SupportsTruncate {
     /** A DELETE's condition in Lance's SQL, once all of it has been taken over. */
     private @Nullable String deletion;
+
+    /** Null unless the statement is an UPDATE or a DELETE that runs as a job. */
+    private @Nullable RowLevelChange rowLevel;
 
     public LanceTableSink(SqlTable table) {
         super(table, LanceOptions.ALL);
@@ -60,6 +66,7 @@ public class LanceTableSink extends FormatTableSink
     protected final FormatTableSink duplicate() {
         LanceTableSink copy = blankCopy();
         copy.deletion = deletion;
+        copy.rowLevel = rowLevel;
         return copy;
     }
 
@@ -116,24 +123,37 @@ public class LanceTableSink extends FormatTableSink
                 });
     }
 
-    /** For a condition that Lance can't evaluate: a job finds the rows, and deletes them by key. */
+    /**
+     * For a condition that Lance can't evaluate: a job finds the rows, and deletes them by address.
+     */
     @Override
     public RowLevelDeleteInfo applyRowLevelDelete(
             @Nullable RowLevelModificationScanContext context) {
-        return table.planning(
-                "delete from",
-                () -> {
-                    if (table.primaryKey().isEmpty()) {
-                        throw new IllegalArgumentException(
-                                "Without a PRIMARY KEY, the condition can only compare columns with"
-                                    + " literals, with AND, OR, NOT, IN and IS NULL. Declare a key,"
-                                    + " or use INSERT OVERWRITE.");
-                    }
-                    if (table.options().get(CommonOptions.WRITE_MODE) != WriteMode.APPEND) {
-                        throw new IllegalArgumentException(
-                                "This DELETE runs as a job, which needs 'write.mode' = 'append'.");
-                    }
-                    return new RowLevelDeleteInfo() {};
-                });
+        rowLevel = new RowLevelChange(table, List.of());
+        List<Column> required = rowLevel.requiredColumns();
+        return new RowLevelDeleteInfo() {
+            @Override
+            public Optional<List<Column>> requiredColumns() {
+                return Optional.of(required);
+            }
+        };
+    }
+
+    @Override
+    public RowLevelUpdateInfo applyRowLevelUpdate(
+            List<Column> set, @Nullable RowLevelModificationScanContext context) {
+        rowLevel = new RowLevelChange(table, set);
+        List<Column> required = rowLevel.requiredColumns();
+        return new RowLevelUpdateInfo() {
+            @Override
+            public Optional<List<Column>> requiredColumns() {
+                return Optional.of(required);
+            }
+        };
+    }
+
+    @Override
+    public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+        return rowLevel == null ? super.getSinkRuntimeProvider(context) : rowLevel.provider();
     }
 }

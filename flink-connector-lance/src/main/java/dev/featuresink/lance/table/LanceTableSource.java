@@ -16,6 +16,7 @@ import dev.featuresink.lance.changes.VersionRange;
 import dev.featuresink.lance.filter.Filters;
 import dev.featuresink.lance.filter.Operand;
 import dev.featuresink.lance.lookup.KeyLookup;
+import dev.featuresink.lance.source.RowOrigin;
 import dev.featuresink.lance.source.Scan;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -120,6 +121,7 @@ class LanceTableSource extends FormatTableSource<Scan>
     @Override
     public final void applyReadableMetadata(List<String> keys, DataType producedType) {
         changelog = lanes().changelog().with(SqlChangelog.metadataNamed(keys));
+        narrowTo(scan().withOrigins(keys.contains(RowOrigin.METADATA_KEY)));
     }
 
     @Override
@@ -128,11 +130,23 @@ class LanceTableSource extends FormatTableSource<Scan>
         checkState(
                 !lanes.areNeeded() || (scan().filter() == null && scan().isWhole()),
                 "The planner has narrowed a scan before it gave it a watermark.");
+        if (lanes.areNeeded()) {
+            refuseOrigins("read");
+        }
         return new LanceSource(lanes);
+    }
+
+    private void refuseOrigins(String verb) {
+        if (scan().withOrigins()) {
+            throw new ValidationException(
+                    "Can't %s the lance table '%s' with the METADATA column '%s', which only a plain scan has. Don't select that column."
+                            .formatted(verb, table, RowOrigin.METADATA_KEY));
+        }
     }
 
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
+        refuseOrigins("look up");
         RowType keys = columnsAt(context.getKeys());
         return table.planning(
                 "look up",

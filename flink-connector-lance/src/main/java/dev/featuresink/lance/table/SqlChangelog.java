@@ -3,6 +3,7 @@ package dev.featuresink.lance.table;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.ChangeOptions;
 import dev.featuresink.lance.changes.Changelog;
+import dev.featuresink.lance.source.RowOrigin;
 import dev.featuresink.lance.source.Scan;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -30,6 +31,7 @@ final class SqlChangelog {
                                         ((Column.MetadataColumn) column)
                                                 .getMetadataKey()
                                                 .orElse(column.getName()))
+                        .filter(key -> !key.equals(RowOrigin.METADATA_KEY))
                         .toList();
         boolean asInserts = declared.contains(Changelog.Metadata.ROW_KIND.key());
         Changelog changelog =
@@ -76,11 +78,14 @@ final class SqlChangelog {
         Map<String, DataType> types = new LinkedHashMap<>();
         Arrays.stream(Changelog.Metadata.values())
                 .forEach(each -> types.put(each.key(), each.type()));
+        // It comes last, as the source adds it after all other columns.
+        types.put(RowOrigin.METADATA_KEY, RowOrigin.TYPE);
         return types;
     }
 
     static List<Changelog.Metadata> metadataNamed(List<String> keys) {
         return keys.stream()
+                .filter(key -> !key.equals(RowOrigin.METADATA_KEY))
                 .map(key -> Changelog.Metadata.valueOf(key.toUpperCase(Locale.ROOT)))
                 .toList();
     }

@@ -65,8 +65,7 @@ class ChangesITCase {
         sql.run("DELETE FROM t WHERE name = 'it''s' OR score < 0.5")
                 .run("DELETE FROM t WHERE id IN (6, 7) AND name IS NOT NULL");
         assertThat(sql.rows("SELECT id FROM t")).containsExactlyInAnyOrder("3", "4", "5");
-        assertThat(sql.refusal("DELETE FROM t WHERE CHAR_LENGTH(name) = 2"))
-                .contains("Declare a key");
+
         assertThat(
                         sql.declare("pinned", "id INT", table, "scan.version=1")
                                 .refusal("DELETE FROM pinned"))

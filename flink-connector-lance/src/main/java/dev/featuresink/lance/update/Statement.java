@@ -1,0 +1,52 @@
+package dev.featuresink.lance.update;
+
+import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.dataset.TableState;
+import dev.featuresink.lance.format.TableRules;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * One run of an UPDATE or a DELETE. All attempts of its job share it.
+ *
+ * @param token tells its commit and its files from all others
+ * @param columns those that it sets, as SQL declares them. A DELETE has none
+ * @param retries how often the commit is tried again after a storage error
+ */
+@Internal
+public record Statement(TableLoader loader, String token, RowType columns, int retries)
+        implements Serializable {
+
+    public static Statement update(TableLoader loader, RowType columns, int retries) {
+        return new Statement(loader, Tokens.random(), columns, retries);
+    }
+
+    public static Statement delete(TableLoader loader, int retries) {
+        return update(loader, new RowType(List.of()), retries);
+    }
+
+    /** Throws {@link UnrecoverableException} unless it can change this version of the table. */
+    public void check(TableState version) {
+        TableRules.checkWritable(version.location(), version.manifest());
+        if (!deletes()) {
+            StoredColumns.of(version, columns);
+        }
+    }
+
+    boolean deletes() {
+        return columns.getFieldCount() == 0;
+    }
+
+    /** How the names of its data files begin. */
+    String filePrefix() {
+        return "update-" + token + "-";
+    }
+
+    @Override
+    public String toString() {
+        return (deletes() ? "The DELETE from " : "The UPDATE of ") + loader.location();
+    }
+}
