@@ -1,6 +1,7 @@
 package dev.featuresink.common.source;
 
 import dev.featuresink.common.UnrecoverableException;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
@@ -94,5 +95,5 @@ public abstract class OnRequestEnumerator<S extends SourceSplit, C>
     }
 
     @Override
-    public final void close() {}
+    public void close() throws IOException {}
 }

@@ -27,7 +27,9 @@ final class HistoryTable {
                 .forEach(name -> schema.column(name, DataTypes.BIGINT()));
         schema.column("job_id", DataTypes.STRING())
                 .column("checkpoint_id", DataTypes.BIGINT())
-                .column("writer_watermark", DataTypes.TIMESTAMP_LTZ(3));
+                .column("writer_watermark", DataTypes.TIMESTAMP_LTZ(3))
+                .column("rows_updated", DataTypes.BIGINT())
+                .column("rows_skipped", DataTypes.BIGINT());
         return schema.build();
     }
 
@@ -49,6 +51,8 @@ final class HistoryTable {
                 commit.filesRemoved(),
                 StringData.fromString(commit.jobId()),
                 commit.checkpointId(),
-                watermark == null ? null : TimestampData.fromInstant(watermark));
+                watermark == null ? null : TimestampData.fromInstant(watermark),
+                commit.rowsUpdated(),
+                commit.rowsSkipped());
     }
 }

@@ -25,6 +25,7 @@ import org.lance.Transaction;
 import org.lance.fragment.DataFile;
 import org.lance.fragment.DeletionFile;
 import org.lance.fragment.DeletionFileType;
+import org.lance.operation.DataReplacement;
 import org.lance.operation.Operation;
 import org.lance.operation.Overwrite;
 import org.lance.operation.Restore;
@@ -41,6 +42,9 @@ import org.lance.operation.Update;
 @Internal
 public final class ManifestComposer {
     private static final ManifestFiles.Naming NAMING = ManifestFiles.Naming.INVERTED;
+
+    /** The name of a file that is never written. See {@link #asReplacement}. */
+    private static final String STAND_IN = "stand-in.lance";
 
     private ManifestComposer() {}
 
@@ -85,38 +89,88 @@ public final class ManifestComposer {
             List<Added> added,
             Map<String, String> properties)
             throws IOException {
+        boolean onlyColumns =
+                !columns.isEmpty()
+                        && removedIds.isEmpty()
+                        && deletions.isEmpty()
+                        && added.isEmpty();
         ReplacedColumns replaced = new ReplacedColumns(base, columns.values());
+        Draft draft =
+                compose(
+                        List.of(base),
+                        dataset -> {
+                            Map<Integer, FragmentMetadata> updated = new LinkedHashMap<>();
+                            deletions.forEach(
+                                    file ->
+                                            updated.put(
+                                                    file.fragment(), withDeletions(dataset, file)));
+                            columns.forEach(
+                                    (id, file) ->
+                                            updated.put(
+                                                    id,
+                                                    replaced.in(
+                                                            updated.computeIfAbsent(
+                                                                    id,
+                                                                    same ->
+                                                                            dataset.getFragment(id)
+                                                                                    .metadata()),
+                                                            forSdk(
+                                                                    file,
+                                                                    onlyColumns
+                                                                            ? STAND_IN
+                                                                            : file.file()))));
+                            Update update =
+                                    Update.builder()
+                                            .removedFragmentIds(removedIds)
+                                            .updatedFragments(List.copyOf(updated.values()))
+                                            .fieldsModified(replaced.fieldIds())
+                                            .updateMode(
+                                                    columns.isEmpty()
+                                                            ? Optional.empty()
+                                                            : Optional.of(
+                                                                    Update.UpdateMode
+                                                                            .RewriteColumns))
+                                            .newFragments(
+                                                    added.stream()
+                                                            .map(ManifestComposer::forSdk)
+                                                            .toList())
+                                            .build();
+                            commit(new CommitBuilder(dataset), base.version(), update, properties);
+                        });
+        return onlyColumns ? asReplacement(draft.manifest(), columns, properties) : draft;
+    }
+
+    /**
+     * The same version, whose transaction is a data replacement. Lance lets an index that was built
+     * from the old values land after an update, and the index then gives wrong rows. After a data
+     * replacement it refuses that index. But only an update can take a column out of a shared file,
+     * so an update first adds stand-ins, which are replaced here.
+     */
+    private static Draft asReplacement(
+            Manifest updated, Map<Integer, NewFragment> columns, Map<String, String> properties)
+            throws IOException {
+        Manifest base = updated.renumbered(updated.version() - 1);
+        DataReplacement replacement =
+                DataReplacement.builder()
+                        .replacements(
+                                columns.entrySet().stream()
+                                        .map(
+                                                column ->
+                                                        new DataReplacement.DataReplacementGroup(
+                                                                column.getKey(),
+                                                                forSdk(
+                                                                        column.getValue(),
+                                                                        column.getValue().file())))
+                                        .toList())
+                        .build();
         return compose(
                 List.of(base),
-                dataset -> {
-                    Map<Integer, FragmentMetadata> updated = new LinkedHashMap<>();
-                    deletions.forEach(
-                            file -> updated.put(file.fragment(), withDeletions(dataset, file)));
-                    columns.forEach(
-                            (id, file) ->
-                                    updated.put(
-                                            id,
-                                            replaced.in(
-                                                    updated.computeIfAbsent(
-                                                            id,
-                                                            same ->
-                                                                    dataset.getFragment(id)
-                                                                            .metadata()),
-                                                    forSdk(file))));
-                    Update update =
-                            Update.builder()
-                                    .removedFragmentIds(removedIds)
-                                    .updatedFragments(List.copyOf(updated.values()))
-                                    .fieldsModified(replaced.fieldIds())
-                                    .updateMode(
-                                            columns.isEmpty()
-                                                    ? Optional.empty()
-                                                    : Optional.of(Update.UpdateMode.RewriteColumns))
-                                    .newFragments(
-                                            added.stream().map(ManifestComposer::forSdk).toList())
-                                    .build();
-                    commit(new CommitBuilder(dataset), base.version(), update, properties);
-                });
+                dataset ->
+                        commit(
+                                new CommitBuilder(dataset),
+                                base.version(),
+                                replacement,
+                                properties));
     }
 
     /** Replaces all rows, and numbers the fields afresh. */
@@ -167,9 +221,9 @@ public final class ManifestComposer {
                 .build();
     }
 
-    private static DataFile forSdk(NewFragment fragment) {
+    private static DataFile forSdk(NewFragment fragment, String name) {
         return new DataFile(
-                fragment.file(),
+                name,
                 fragment.fieldIds().stream().mapToInt(Integer::intValue).toArray(),
                 fragment.columnIndexes().stream().mapToInt(Integer::intValue).toArray(),
                 fragment.majorVersion(),
@@ -182,7 +236,7 @@ public final class ManifestComposer {
         DeletionFileId deletions = added.deletions();
         return new FragmentMetadata(
                 added.id(),
-                List.of(forSdk(added.fragment())),
+                List.of(forSdk(added.fragment(), added.fragment().file())),
                 added.fragment().rows(),
                 deletions == null ? null : forSdk(deletions),
                 null);

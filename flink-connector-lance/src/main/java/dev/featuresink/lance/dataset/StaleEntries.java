@@ -33,7 +33,7 @@ public final class StaleEntries {
         }
         Optional<Manifest> then = table.table().manifests().manifest(builtFrom);
         if (then.isEmpty()) {
-            RoaringBitmap rewritten = now.fragmentsRewrittenIn(index.get(0).fields());
+            RoaringBitmap rewritten = now.fragmentsRewrittenByAnyoneIn(index.get(0).fields());
             return now.hasStableRowIds()
                     || fresh.stream().anyMatch(rewritten::contains)
                     || index.stream()

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -183,6 +184,24 @@ public final class Manifest {
         return content;
     }
 
+    /**
+     * A copy with another version number, for a temporary table only. Of two values for one field,
+     * a protobuf reader takes the last.
+     */
+    public Manifest renumbered(long version) throws IOException {
+        int footer = content.length - FOOTER_BYTES;
+        int start = (int) file.getLong(footer);
+        int length = file.getInt(start);
+        byte[] number = LanceProtos.Manifest.newBuilder().setVersion(version).build().toByteArray();
+        ByteBuffer copy =
+                ByteBuffer.allocate(start + Integer.BYTES + length + number.length + FOOTER_BYTES)
+                        .order(ByteOrder.LITTLE_ENDIAN);
+        copy.put(content, 0, start + Integer.BYTES + length)
+                .put(number)
+                .put(content, footer, FOOTER_BYTES);
+        return new Manifest(copy.putInt(start, length + number.length).array());
+    }
+
     public long version() {
         return message.getVersion();
     }
@@ -298,15 +317,27 @@ public final class Manifest {
     }
 
     /**
-     * The fragments in which one of these fields may have been rewritten in place: some field was,
-     * and one of these is in a later data file.
+     * The fragments in which another writer may have rewritten one of these fields in place. This
+     * connector's UPDATE doesn't count, as it builds the fields' indexes anew.
      */
     public RoaringBitmap fragmentsRewrittenIn(List<Integer> fields) {
+        return fragmentsRewrittenIn(fields, file -> !file.startsWith(UpdateRecord.FILE_PREFIX));
+    }
+
+    /** The same for all writers. */
+    public RoaringBitmap fragmentsRewrittenByAnyoneIn(List<Integer> fields) {
+        return fragmentsRewrittenIn(fields, file -> true);
+    }
+
+    /** The sign is that some field was replaced, and one of these is in a later data file. */
+    private RoaringBitmap fragmentsRewrittenIn(List<Integer> fields, Predicate<String> counts) {
         RoaringBitmap rewritten = new RoaringBitmap();
         for (LanceProtos.Fragment fragment : message.getFragmentsList()) {
             boolean replaced = false;
             for (LanceProtos.DataFile dataFile : fragment.getFilesList()) {
-                if (replaced && dataFile.getFieldIdsList().stream().anyMatch(fields::contains)) {
+                if (replaced
+                        && counts.test(dataFile.getPath())
+                        && dataFile.getFieldIdsList().stream().anyMatch(fields::contains)) {
                     rewritten.add((int) fragment.getId());
                 }
                 replaced |= dataFile.getFieldIdsList().contains(REPLACED_FIELD);

@@ -14,6 +14,9 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public record UpdateRecord(String statement, boolean deletes, long changed, long skipped) {
+    /** How the names of an UPDATE's data files begin. */
+    public static final String FILE_PREFIX = "update-";
+
     private static final String PROPERTY = "flink.update";
     private static final VersionedJson<UpdateRecord> JSON =
             new VersionedJson<>("lance-update", 1, UpdateRecord.class);

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param jobId the Flink job, if a sink of this connector made the version
  * @param checkpointId that job's checkpoint
  * @param watermark the event time that the job's writers had reached, if they had a watermark
+ * @param rowsUpdated the rows to which an UPDATE of this connector gave new values
+ * @param rowsSkipped the rows that an UPDATE, or a DELETE that ran as a job, left alone because
+ *     another writer had changed them since it read them
  */
 @PublicEvolving
 public record Commit(
@@ -24,7 +27,36 @@ public record Commit(
         @Nullable Long filesRemoved,
         @Nullable String jobId,
         @Nullable Long checkpointId,
-        @Nullable Instant watermark) {
+        @Nullable Instant watermark,
+        @Nullable Long rowsUpdated,
+        @Nullable Long rowsSkipped) {
+
+    /** A version that no UPDATE or DELETE job has made. */
+    public Commit(
+            long version,
+            Instant time,
+            Operation operation,
+            @Nullable Long rowsAdded,
+            @Nullable Long rowsRemoved,
+            @Nullable Long filesAdded,
+            @Nullable Long filesRemoved,
+            @Nullable String jobId,
+            @Nullable Long checkpointId,
+            @Nullable Instant watermark) {
+        this(
+                version,
+                time,
+                operation,
+                rowsAdded,
+                rowsRemoved,
+                filesAdded,
+                filesRemoved,
+                jobId,
+                checkpointId,
+                watermark,
+                null,
+                null);
+    }
 
     /** A version without a watermark. */
     public Commit(

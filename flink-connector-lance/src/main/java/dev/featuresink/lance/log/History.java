@@ -7,6 +7,7 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.ManifestWindow;
 import dev.featuresink.lance.format.TransactionInfo;
+import dev.featuresink.lance.format.UpdateRecord;
 import dev.featuresink.lance.log.Commit.Operation;
 import java.io.IOException;
 import java.time.Instant;
@@ -75,6 +76,7 @@ final class History {
                                     operation));
         }
         Optional<CommitRecord> sink = transaction.flatMap(CommitRecord::of);
+        Optional<UpdateRecord> update = transaction.flatMap(UpdateRecord::of);
         return new Commit(
                 version.version(),
                 version.time(),
@@ -88,7 +90,9 @@ final class History {
                 transaction
                         .flatMap(CommitWatermark::of)
                         .map(recorded -> Instant.ofEpochMilli(recorded.watermark()))
-                        .orElse(null));
+                        .orElse(null),
+                update.filter(made -> !made.deletes()).map(UpdateRecord::changed).orElse(null),
+                update.map(UpdateRecord::skipped).orElse(null));
     }
 
     private record Difference(

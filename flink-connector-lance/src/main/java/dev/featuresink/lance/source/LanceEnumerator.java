@@ -8,8 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands out a version's fragments, and then those of each new commit, in order. */
 final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, LanceEnumeratorState> {
+    private static final int PINNING_TRIES = 10;
+
     private final Scan scan;
     private final Discovery discovery;
+    private final @Nullable HeldVersion held;
 
     /** The last version that was discovered, without its splits. The worker thread reads this. */
     private volatile LanceEnumeratorState reached;
@@ -25,6 +28,8 @@ final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, LanceEnumera
         super(context, restored.splits());
         this.scan = scan;
         this.discovery = new Discovery(scan);
+        String pin = scan.origins() == null ? null : scan.origins().pin();
+        this.held = pin == null ? null : new HeldVersion(scan.loader(), pin);
         this.reached = new LanceEnumeratorState(restored.version(), restored.madeAt(), List.of());
     }
 
@@ -43,7 +48,17 @@ final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, LanceEnumera
 
     private Discovered discover() throws IOException {
         LanceEnumeratorState from = reached;
-        return new Discovered(from, backlog < Discovery.MOST_SPLITS ? discovery.after(from) : from);
+        for (int tries = 0; tries < PINNING_TRIES; tries++) {
+            LanceEnumeratorState found =
+                    backlog < Discovery.MOST_SPLITS ? discovery.after(from) : from;
+            if (held == null || held.hold(found.version())) {
+                return new Discovered(from, found);
+            }
+        }
+        throw new IOException(
+                "Each version of "
+                        + scan.location()
+                        + " expired before it could be read. Keep versions for longer.");
     }
 
     private void onDiscovered(Discovered result, @Nullable Throwable failure) {
@@ -69,5 +84,12 @@ final class LanceEnumerator extends OnRequestEnumerator<LanceSplit, LanceEnumera
     public LanceEnumeratorState snapshotState(long checkpointId) {
         return new LanceEnumeratorState(
                 reached.version(), reached.madeAt(), List.copyOf(unassigned));
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (held != null) {
+            held.close();
+        }
     }
 }

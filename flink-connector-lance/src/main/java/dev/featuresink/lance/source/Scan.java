@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit how many rows are enough
  * @param counts whether the one row that is read holds the number of rows
  * @param following how new commits are followed, or null to read one version
- * @param withOrigins whether each row ends with one more field, its {@link RowOrigin}
+ * @param origins null unless each row ends with one more field, its {@link RowOrigin}
  */
 @Internal
 public record Scan(
@@ -30,7 +30,7 @@ public record Scan(
         long limit,
         boolean counts,
         @Nullable Following following,
-        boolean withOrigins)
+        @Nullable Origins origins)
         implements Serializable {
 
     public Scan(
@@ -41,7 +41,7 @@ public record Scan(
             long limit,
             boolean counts,
             @Nullable Following following) {
-        this(loader, columns, version, filter, limit, counts, following, false);
+        this(loader, columns, version, filter, limit, counts, following, null);
     }
 
     /**
@@ -61,37 +61,51 @@ public record Scan(
             boolean passesGaps)
             implements Serializable {}
 
+    /**
+     * What the rows' origins are for.
+     *
+     * @param pin if a statement is to change the rows, the name of the pin that keeps their version
+     *     from expiring
+     */
+    @Internal
+    public record Origins(@Nullable String pin) implements Serializable {}
+
     public TableLocation location() {
         return loader.location();
     }
 
     public Scan project(RowType some) {
-        return new Scan(loader, some, version, filter, limit, counts, following, withOrigins);
+        return new Scan(loader, some, version, filter, limit, counts, following, origins);
     }
 
     public Scan at(VersionChoice other) {
-        return new Scan(loader, columns, other, filter, limit, counts, following, withOrigins);
+        return new Scan(loader, columns, other, filter, limit, counts, following, origins);
     }
 
     /** Adds a condition that the rows must meet too. */
     public Scan where(String condition) {
         String all = filter == null ? condition : Operand.join("AND", List.of(filter, condition));
-        return new Scan(loader, columns, version, all, limit, counts, following, withOrigins);
+        return new Scan(loader, columns, version, all, limit, counts, following, origins);
     }
 
-    public Scan withOrigins(boolean wanted) {
+    public boolean withOrigins() {
+        return origins != null;
+    }
+
+    public Scan withOrigins(@Nullable Origins wanted) {
         return new Scan(loader, columns, version, filter, limit, counts, following, wanted);
     }
 
     /** The type of the emitted rows. */
     RowType producedType() {
-        List<RowType.RowField> fields = new ArrayList<>(columns.getFields());
-        if (withOrigins) {
-            fields.add(
-                    new RowType.RowField(
-                            "$" + RowOrigin.METADATA_KEY, RowOrigin.TYPE.getLogicalType()));
+        if (origins == null) {
+            return columns;
         }
-        return withOrigins ? new RowType(false, fields) : columns;
+        List<RowType.RowField> fields = new ArrayList<>(columns.getFields());
+        fields.add(
+                new RowType.RowField(
+                        "$" + RowOrigin.METADATA_KEY, RowOrigin.TYPE.getLogicalType()));
+        return new RowType(false, fields);
     }
 
     public Scan limitTo(long rows) {
@@ -103,12 +117,12 @@ public record Scan(
                 Math.min(limit, rows),
                 counts,
                 following,
-                withOrigins);
+                origins);
     }
 
     /** Has one column for each {@code COUNT(*)} that is wanted. */
     public Scan count(RowType counters) {
-        return new Scan(loader, counters, version, filter, limit, true, following, false);
+        return new Scan(loader, counters, version, filter, limit, true, following, null);
     }
 
     /** Whether neither a limit nor a count stands for its rows. */

@@ -129,7 +129,7 @@ public class LanceTableSink extends FormatTableSink
     @Override
     public RowLevelDeleteInfo applyRowLevelDelete(
             @Nullable RowLevelModificationScanContext context) {
-        rowLevel = new RowLevelChange(table, List.of());
+        rowLevel = new RowLevelChange(table, List.of(), context);
         List<Column> required = rowLevel.requiredColumns();
         return new RowLevelDeleteInfo() {
             @Override
@@ -142,7 +142,7 @@ public class LanceTableSink extends FormatTableSink
     @Override
     public RowLevelUpdateInfo applyRowLevelUpdate(
             List<Column> set, @Nullable RowLevelModificationScanContext context) {
-        rowLevel = new RowLevelChange(table, set);
+        rowLevel = new RowLevelChange(table, set, context);
         List<Column> required = rowLevel.requiredColumns();
         return new RowLevelUpdateInfo() {
             @Override

@@ -3,6 +3,7 @@ package dev.featuresink.lance.table;
 import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
+import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.table.Aggregates;
 import dev.featuresink.common.table.DeclaredTime;
 import dev.featuresink.common.table.FormatTableSource;
@@ -27,9 +28,11 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsRowLevelModificationScan;
 import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.connector.source.lookup.FullCachingLookupProvider;
@@ -42,13 +45,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A SQL table's scans and lookups. */
 class LanceTableSource extends FormatTableSource<Scan>
-        implements LookupTableSource, SupportsReadingMetadata {
+        implements LookupTableSource, SupportsReadingMetadata, SupportsRowLevelModificationScan {
 
     /** Null if the client can't reach the table. No filter is pushed down then. */
     private @Nullable Schema stored;
 
     private @Nullable VersionRange range;
     private @Nullable Changelog changelog;
+
+    /** Null unless an UPDATE or a DELETE reads the table. */
+    private @Nullable String pin;
 
     LanceTableSource(SqlTable table) {
         super(table);
@@ -121,7 +127,26 @@ class LanceTableSource extends FormatTableSource<Scan>
     @Override
     public final void applyReadableMetadata(List<String> keys, DataType producedType) {
         changelog = lanes().changelog().with(SqlChangelog.metadataNamed(keys));
-        narrowTo(scan().withOrigins(keys.contains(RowOrigin.METADATA_KEY)));
+        narrowTo(
+                scan().withOrigins(
+                                keys.contains(RowOrigin.METADATA_KEY)
+                                        ? new Scan.Origins(pin)
+                                        : null));
+    }
+
+    @Override
+    public final RowLevelModificationScanContext applyRowLevelModificationScan(
+            RowLevelModificationType type, @Nullable RowLevelModificationScanContext earlier) {
+        RowLevelChange.Pin shared =
+                earlier instanceof RowLevelChange.Pin known
+                        ? known
+                        : new RowLevelChange.Pin(Tokens.random());
+        pin = shared.name();
+        if (scan().withOrigins()) {
+            narrowTo(scan().withOrigins(new Scan.Origins(pin)));
+        }
+        // Another connector's source, in a subquery, keeps its own context.
+        return earlier == null ? shared : earlier;
     }
 
     @Override
@@ -227,6 +252,7 @@ class LanceTableSource extends FormatTableSource<Scan>
         LanceTableSource copy = of(table);
         copy.stored = stored;
         copy.range = range;
+        copy.pin = pin;
         copy.changelog = changelog;
         return copy;
     }

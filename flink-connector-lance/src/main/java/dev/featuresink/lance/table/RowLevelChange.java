@@ -2,29 +2,43 @@ package dev.featuresink.lance.table;
 
 import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.table.SqlTable;
+import dev.featuresink.lance.LanceSource;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.source.RowOrigin;
 import dev.featuresink.lance.source.Scan;
+import dev.featuresink.lance.update.OriginsByKey;
 import dev.featuresink.lance.update.Statement;
 import dev.featuresink.lance.update.UpdateJob;
+import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An UPDATE, or a DELETE whose condition Lance can't evaluate. A batch job finds the rows.
  *
  * @param set the columns that it sets. A DELETE has none
+ * @param context what the statement's sources have told the planner
  */
-record RowLevelChange(SqlTable table, List<Column> set) {
+record RowLevelChange(
+        SqlTable table, List<Column> set, @Nullable RowLevelModificationScanContext context) {
+    /** The name under which the source pins the version that it reads. */
+    record Pin(String name) implements RowLevelModificationScanContext {}
+
     /** The name under which the planner adds the metadata column to the scan. */
     private static final String ADDED_ORIGIN = "_lance_row_origin";
 
@@ -38,7 +52,13 @@ record RowLevelChange(SqlTable table, List<Column> set) {
                 verb(),
                 () -> {
                     check();
-                    return Stream.concat(set.stream(), Stream.of(originColumn())).toList();
+                    return Stream.concat(
+                                    set.stream(),
+                                    originColumn()
+                                            .map(List::of)
+                                            .orElseGet(this::keyColumns)
+                                            .stream())
+                            .toList();
                 });
     }
 
@@ -54,6 +74,11 @@ record RowLevelChange(SqlTable table, List<Column> set) {
                                 .formatted(column.getName()));
             }
         }
+        if (originColumn().isEmpty() && table.primaryKey().isEmpty()) {
+            throw new IllegalArgumentException(
+                    "It has computed or METADATA columns, beside which Flink can't fetch the rows' addresses. Declare a PRIMARY KEY, or add the column '%s BYTES METADATA VIRTUAL'."
+                            .formatted(RowOrigin.METADATA_KEY));
+        }
         Statement statement = statement();
         ClientView.of(
                         statement.loader().location(),
@@ -63,9 +88,9 @@ record RowLevelChange(SqlTable table, List<Column> set) {
 
     /**
      * The planner adds a metadata column to the scan if it is asked to. But it then loses the
-     * table's computed and metadata columns, so such a table must declare the column itself.
+     * table's computed and metadata columns, so such a table has none unless it declares one.
      */
-    private Column originColumn() {
+    private Optional<Column> originColumn() {
         List<Column> declared = table.definition().getResolvedSchema().getColumns();
         for (Column column : declared) {
             if (column instanceof Column.MetadataColumn metadata
@@ -74,43 +99,89 @@ record RowLevelChange(SqlTable table, List<Column> set) {
                             .equals(RowOrigin.METADATA_KEY)
                     && !metadata.isPersisted()
                     && metadata.getDataType().equals(RowOrigin.TYPE)) {
-                return column;
+                return Optional.of(column);
             }
         }
-        if (!declared.stream().allMatch(Column::isPhysical)) {
-            throw new IllegalArgumentException(
-                    "It has computed or METADATA columns, beside which Flink can't fetch the rows' addresses. Add the column '%s BYTES METADATA VIRTUAL' to its declaration."
-                            .formatted(RowOrigin.METADATA_KEY));
-        }
-        return Column.metadata(ADDED_ORIGIN, RowOrigin.TYPE, RowOrigin.METADATA_KEY, true);
+        return declared.stream().allMatch(Column::isPhysical)
+                ? Optional.of(
+                        Column.metadata(ADDED_ORIGIN, RowOrigin.TYPE, RowOrigin.METADATA_KEY, true))
+                : Optional.empty();
     }
 
-    /** Each call makes another statement. */
-    private Statement statement() {
+    private List<Column> keyColumns() {
+        return table.primaryKey().stream()
+                .map(name -> table.definition().getResolvedSchema().getColumn(name).orElseThrow())
+                .toList();
+    }
+
+    private static RowType typeOf(List<Column> columns) {
+        return new RowType(
+                false,
+                columns.stream()
+                        .map(
+                                column ->
+                                        new RowType.RowField(
+                                                column.getName(),
+                                                column.getDataType().getLogicalType()))
+                        .toList());
+    }
+
+    private Scan wholeScan() {
         Scan scan = LanceSourceOptions.scan(table.options(), table.columns());
         if (!scan.version().equals(VersionChoice.LATEST) || scan.following() != null) {
             throw new IllegalArgumentException(
                     "It is pinned to a version by a 'scan.*' option. Remove that.");
         }
-        RowType columns =
-                new RowType(
-                        false,
-                        set.stream()
-                                .map(
-                                        column ->
-                                                new RowType.RowField(
-                                                        column.getName(),
-                                                        column.getDataType().getLogicalType()))
-                                .toList());
-        return Statement.update(
-                scan.loader(), columns, table.options().get(CommonOptions.COMMIT_RETRIES));
+        return scan;
+    }
+
+    /** Each call makes another statement. */
+    private Statement statement() {
+        return new Statement(
+                wholeScan().loader(),
+                Tokens.random(),
+                typeOf(set),
+                table.options().get(CommonOptions.COMMIT_RETRIES),
+                context instanceof Pin pin ? pin.name() : null);
     }
 
     DataStreamSinkProvider provider() {
-        return (ProviderContext context, DataStream<RowData> rows) ->
-                UpdateJob.consume(
-                        rows,
-                        statement(),
-                        table.options().find(CommonOptions.PARALLELISM).orElse(null));
+        return (ProviderContext ids, DataStream<RowData> rows) ->
+                table.planning(
+                        verb(),
+                        () -> {
+                            Statement statement = statement();
+                            return UpdateJob.consume(
+                                    originColumn().isPresent()
+                                            ? rows
+                                            : withOrigins(rows, statement),
+                                    statement,
+                                    table.options().find(CommonOptions.PARALLELISM).orElse(null));
+                        });
+    }
+
+    /**
+     * The version of the keys is chosen here, so it is no later than the one that the job goes on
+     * to read.
+     */
+    private DataStream<RowData> withOrigins(DataStream<RowData> rows, Statement statement)
+            throws IOException {
+        RowType key = typeOf(keyColumns());
+        try (LanceTable stored = statement.loader().load()) {
+            Scan keys =
+                    wholeScan()
+                            .project(key)
+                            .at(VersionChoice.of(stored.find(VersionChoice.LATEST).version()))
+                            .withOrigins(new Scan.Origins(statement.pin()));
+            return OriginsByKey.join(
+                    rows,
+                    rows.getExecutionEnvironment()
+                            .fromSource(
+                                    new LanceSource(keys),
+                                    WatermarkStrategy.noWatermarks(),
+                                    "Keys of " + table),
+                    statement,
+                    key);
+        }
     }
 }

@@ -4,10 +4,12 @@ import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.format.TableRules;
+import dev.featuresink.lance.format.UpdateRecord;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One run of an UPDATE or a DELETE. All attempts of its job share it.
@@ -15,13 +17,15 @@ import org.apache.flink.table.types.logical.RowType;
  * @param token tells its commit and its files from all others
  * @param columns those that it sets, as SQL declares them. A DELETE has none
  * @param retries how often the commit is tried again after a storage error
+ * @param pin the name under which its source pins the version that it reads, if it does
  */
 @Internal
-public record Statement(TableLoader loader, String token, RowType columns, int retries)
+public record Statement(
+        TableLoader loader, String token, RowType columns, int retries, @Nullable String pin)
         implements Serializable {
 
     public static Statement update(TableLoader loader, RowType columns, int retries) {
-        return new Statement(loader, Tokens.random(), columns, retries);
+        return new Statement(loader, Tokens.random(), columns, retries, null);
     }
 
     public static Statement delete(TableLoader loader, int retries) {
@@ -42,7 +46,7 @@ public record Statement(TableLoader loader, String token, RowType columns, int r
 
     /** How the names of its data files begin. */
     String filePrefix() {
-        return "update-" + token + "-";
+        return UpdateRecord.FILE_PREFIX + token + "-";
     }
 
     @Override

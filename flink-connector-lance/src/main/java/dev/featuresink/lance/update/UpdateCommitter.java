@@ -6,6 +6,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.commit.Change;
 import dev.featuresink.lance.commit.Outcome;
 import dev.featuresink.lance.commit.Publisher;
+import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.DataDirectory;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Manifest;
@@ -89,21 +90,44 @@ public final class UpdateCommitter {
             landed = publishWithRetries();
         } catch (UnrecoverableException refusal) {
             if (!inDoubt) {
-                attempts.refuse(() -> deleteFilesExcept(Set.of()));
+                withdraw();
             }
             throw refusal;
         }
         if (landed.isEmpty()) {
-            attempts.refuse(() -> deleteFilesExcept(Set.of()));
+            withdraw();
             return new UpdateRecord(statement.token(), statement.deletes(), 0, 0);
         }
+        report(landed.get());
+        try {
+            finish(landed.get().version());
+        } catch (IOException e) {
+            throw new IOException(
+                    "%s was committed as version %d, so don't run it again. But the work after the commit has failed. %s"
+                            .formatted(statement, landed.get().version().version(), e.getMessage()),
+                    e);
+        }
+        return landed.get().record();
+    }
+
+    private void finish(Manifest landed) throws IOException {
         deleteFilesExcept(
-                landed.get().version().fragments().stream()
+                landed.fragments().stream()
                         .flatMap(fragment -> fragment.files().stream())
                         .collect(Collectors.toSet()));
+        releasePin();
         attempts.forgetOld();
-        report(landed.get());
-        return landed.get().record();
+    }
+
+    private void withdraw() throws IOException {
+        attempts.refuse(() -> deleteFilesExcept(Set.of()));
+        releasePin();
+    }
+
+    private void releasePin() throws IOException {
+        if (statement.pin() != null) {
+            VersionPin.releaseAll(table, statement.pin());
+        }
     }
 
     /** Nothing if the statement has matched no row. */
@@ -121,7 +145,12 @@ public final class UpdateCommitter {
                 }
             } catch (IOException e) {
                 if (errors == statement.retries()) {
-                    throw e;
+                    throw inDoubt
+                            ? new IOException(
+                                    "%s may or may not have been committed. Look at the table's history before you run it again. %s"
+                                            .formatted(statement, e.getMessage()),
+                                    e)
+                            : e;
                 }
                 LOG.warn("{} could not commit, and tries again.", statement, e);
                 Thread.sleep(

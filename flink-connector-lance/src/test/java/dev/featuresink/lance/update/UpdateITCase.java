@@ -2,11 +2,18 @@ package dev.featuresink.lance.update;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.testing.Manual;
+import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.Sql;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,29 +57,137 @@ class UpdateITCase {
     }
 
     @Test
-    void takesSubqueries() throws Exception {
-        Sql sql = filled("id INT, name STRING, score BIGINT");
+    void takesSubqueries(@TempDir Path other) throws Exception {
+        Sql sql =
+                filled("id INT, name STRING, score BIGINT")
+                        .declare("other", "k INT, v BIGINT", other)
+                        .run(
+                                "INSERT INTO other VALUES (1, 100), (2, 200), (2, 300), (4, 400),"
+                                        + " (5, 0)");
+
         sql.run(
-                "CREATE TEMPORARY VIEW other (k, v) AS VALUES (1, 100), (2, 200), (2, 300), (4,"
-                        + " 400)");
-        sql.run("DELETE FROM t WHERE id IN (SELECT id + 4 FROM t)");
-        sql.run("DELETE FROM t WHERE id NOT IN (SELECT k FROM other)");
+                "DELETE FROM t WHERE id IN (SELECT id + 4 FROM t) OR NOT EXISTS (SELECT 1 FROM"
+                        + " other WHERE k = t.id)");
         assertThat(rows()).containsExactlyInAnyOrder("[1, a, 10]", "[2, bb, 20]", "[4, dd, 40]");
-        sql.run("UPDATE t SET name = 'x' WHERE id IN (SELECT k FROM other WHERE v > 100)");
-        assertThat(rows()).containsExactlyInAnyOrder("[1, a, 10]", "[2, x, 20]", "[4, x, 40]");
+
+        sql.run(
+                "UPDATE t SET score = (SELECT MAX(v) FROM other WHERE k = t.id) WHERE id IN (SELECT"
+                        + " k FROM other WHERE v > 100)");
+        assertThat(rows()).containsExactlyInAnyOrder("[1, a, 10]", "[2, bb, 300]", "[4, dd, 400]");
     }
 
     @Test
-    void aTableWithComputedColumnsDeclaresTheOrigin() throws Exception {
-        String columns = "id INT, twice AS id * 2, name STRING, score BIGINT";
+    void refusesAtPlanningWhatItCannotDo() throws Exception {
+        String columns = "id INT PRIMARY KEY NOT ENFORCED, name STRING, score BIGINT";
         Sql sql =
                 filled(columns)
-                        .declare("u", columns + ", row_origin BYTES METADATA VIRTUAL", table);
+                        .declare("pinned", columns, table, "scan.version=1")
+                        .declare("wide", "id BIGINT", table);
+
+        assertThat(sql.refusal("UPDATE t SET id = 1"))
+                .contains("Column 'id' is part of the PRIMARY KEY");
+        assertThat(sql.refusal("UPDATE pinned SET score = 1")).contains("pinned to a version");
+        assertThat(sql.refusal("UPDATE wide SET id = 1"))
+                .contains("Column 'id' is BIGINT in the job");
+        sql.run("UPDATE t SET score = 0 WHERE CHAR_LENGTH(name) > 9");
+        assertThat(LanceTables.versions(table.toString())).containsExactly(1L);
+    }
+
+    /** Runs {@link #RIVAL} while the statement reads. */
+    public static final class WithRival extends ScalarFunction {
+        static final AtomicReference<ThrowingRunnable<Exception>> RIVAL = new AtomicReference<>();
+
+        public Long eval(Long value) throws Exception {
+            ThrowingRunnable<Exception> rival = RIVAL.getAndSet(null);
+            if (rival != null) {
+                rival.run();
+            }
+            return value;
+        }
+    }
+
+    private Sql withRival(ThrowingRunnable<Exception> rival) throws Exception {
+        Sql sql = filled("id INT PRIMARY KEY NOT ENFORCED, name STRING, score BIGINT");
+        sql.tables().createTemporarySystemFunction("with_rival", WithRival.class);
+        WithRival.RIVAL.set(rival);
+        return sql;
+    }
+
+    @Test
+    void aRowThatIsUpsertedMeanwhileIsCountedAndTheReadVersionOutlivesAnExpiry() throws Exception {
+        Sql sql =
+                withRival(
+                        () -> {
+                            try (DirectJob job =
+                                    DirectJob.of(
+                                            DirectJob.at(table),
+                                            "id INT NOT NULL, name STRING, score BIGINT",
+                                            "id")) {
+                                job.put(2, "new", 0L).commit();
+                            }
+                            Tables.expireAllButLatest(table);
+                        });
+
+        Map<String, Object> counts =
+                sql.tables()
+                        .executeSql("UPDATE t SET score = with_rival(score) + 1")
+                        .getJobClient()
+                        .orElseThrow()
+                        .getJobExecutionResult()
+                        .get()
+                        .getAllAccumulatorResults();
+
+        assertThat(counts)
+                .containsEntry("lance.rowsChanged", 4L)
+                .containsEntry("lance.rowsSkipped", 1L);
+        assertThat(rows())
+                .containsExactlyInAnyOrder(
+                        "[1, a, 11]", "[2, new, 0]", "[3, ccc, 31]", "[4, dd, 41]", "[5, e, 51]");
+        assertThat(table.resolve("_flink/pins")).isEmptyDirectory();
+        Tables.assertSoundWithoutOrphans(table);
+    }
+
+    @Test
+    void theManualsStatementsRun() throws Exception {
+        Sql sql = Sql.batch();
+        List<List<String>> results = new ArrayList<>();
+        for (String statement :
+                String.join("", Manual.snippets("backfill.md", "sql"))
+                        .replace("/data/", table + "/")
+                        .split(";\\s+")) {
+            if (statement.startsWith("SELECT")) {
+                results.add(sql.rows(statement).stream().sorted().toList());
+            } else if (!statement.equals("SET 'execution.runtime-mode' = 'batch'")) {
+                sql.run("%s", statement);
+            }
+        }
+
+        assertThat(results)
+                .containsExactly(
+                        List.of(
+                                "1, a cat, [5.0, 2.0]",
+                                "2, a small dog, [11.0, 3.0]",
+                                "3, null, null"),
+                        List.of("4, 2, 0"),
+                        List.of(
+                                "+U, 1, [5.0, 2.0]",
+                                "+U, 2, [11.0, 3.0]",
+                                "-U, 1, null",
+                                "-U, 2, null"),
+                        List.of("1", "3"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"row_origin BYTES METADATA VIRTUAL", "PRIMARY KEY (id) NOT ENFORCED"})
+    void aTableWithComputedColumnsNeedsAKeyOrTheOrigin(String more) throws Exception {
+        String columns = "id INT NOT NULL, twice AS id * 2, name STRING, score BIGINT";
+        Sql sql = filled(columns).declare("u", columns + ", " + more, table);
         assertThat(sql.refusal("UPDATE t SET score = 0"))
-                .contains("Add the column 'row_origin BYTES METADATA VIRTUAL'");
-        sql.run("DELETE FROM u WHERE MOD(twice, 4) = 0");
-        assertThat(rows()).containsExactlyInAnyOrder("[1, a, 10]", "[3, ccc, 30]", "[5, e, 50]");
-        sql.run("UPDATE u SET score = twice WHERE twice > 2");
+                .contains("add the column 'row_origin BYTES METADATA VIRTUAL'");
+
+        sql.run("DELETE FROM u WHERE MOD(twice, 4) = 0")
+                .run("UPDATE u SET score = twice WHERE twice > 2");
+
         assertThat(rows()).containsExactlyInAnyOrder("[1, a, 10]", "[3, ccc, 6]", "[5, e, 10]");
     }
 }

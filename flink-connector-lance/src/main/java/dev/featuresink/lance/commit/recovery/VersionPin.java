@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Keeps an old version from expiring while it is being tagged or restored. It is an empty file in
- * {@code _flink/pins/}.
+ * Keeps an old version from expiring while it is being tagged or restored, or read by an UPDATE. It
+ * is an empty file in {@code _flink/pins/}.
  *
  * <p>A pin is written first, and then checked against {@link ExpiredVersions}. Expiry does the
  * reverse: it announces first, and then reads the pins. So one of the two always sees the other.
@@ -40,10 +40,16 @@ public final class VersionPin {
 
     /** Pins a version, or returns nothing if it has expired. */
     public static Optional<VersionPin> take(LanceTable table, Manifest version) throws IOException {
+        return take(table, version, Tokens.random());
+    }
+
+    /**
+     * The same under a name, a token by which another process can {@link #releaseAll release} it.
+     */
+    public static Optional<VersionPin> take(LanceTable table, Manifest version, String name)
+            throws IOException {
         VersionPin pin =
-                new VersionPin(
-                        table,
-                        Directory.PINS.key(version.version() + "-" + Tokens.random() + ".pin1"));
+                new VersionPin(table, Directory.PINS.key(version.version() + "-" + name + ".pin1"));
         table.store().put(pin.key, new byte[0]);
         boolean expired =
                 ExpiredVersions.reach(table, version.version())
@@ -57,6 +63,15 @@ public final class VersionPin {
 
     public void release() throws IOException {
         table.store().delete(List.of(key));
+    }
+
+    public static void releaseAll(LanceTable table, String name) throws IOException {
+        table.store()
+                .delete(
+                        table.store().list(Directory.PINS.path(), "").stream()
+                                .filter(file -> file.endsWith("-" + name + ".pin1"))
+                                .map(Directory.PINS::key)
+                                .toList());
     }
 
     /** The versions that are pinned. It deletes the pins that were left behind. */

@@ -1,0 +1,44 @@
+package dev.featuresink.lance.source;
+
+import dev.featuresink.lance.commit.recovery.VersionPin;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.Manifest;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * Keeps the version that an UPDATE or a DELETE reads from expiring. The statement's committer
+ * releases it. If the job fails before that, the source does, as its enumerator lives until the job
+ * ends.
+ */
+final class HeldVersion implements Closeable {
+    private final TableLoader loader;
+    private final String pin;
+    private boolean closed;
+
+    HeldVersion(TableLoader loader, String pin) {
+        this.loader = loader;
+        this.pin = pin;
+    }
+
+    /** Returns false if the version has expired already. */
+    synchronized boolean hold(long version) throws IOException {
+        if (closed) {
+            throw new IOException("The source of " + loader.location() + " is closed.");
+        }
+        try (LanceTable table = loader.load()) {
+            Optional<Manifest> manifest = table.manifests().manifest(version);
+            return manifest.isPresent() && VersionPin.take(table, manifest.get(), pin).isPresent();
+        }
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        closed = true;
+        try (LanceTable table = loader.load()) {
+            VersionPin.releaseAll(table, pin);
+        }
+    }
+}
