@@ -68,6 +68,11 @@ record RowLevelChange(
                     "This statement runs as a job, which needs 'write.mode' = 'append'.");
         }
         for (Column column : set) {
+            if (!column.isPhysical()) {
+                throw new IllegalArgumentException(
+                        "Column '%s' is not stored, so an UPDATE can't set it."
+                                .formatted(column.getName()));
+            }
             if (table.primaryKey().contains(column.getName())) {
                 throw new IllegalArgumentException(
                         "Column '%s' is part of the PRIMARY KEY, which an UPDATE can't set. Insert the rows under their new keys, and delete the old ones."

@@ -211,6 +211,9 @@ public final class UpdateCommitter {
         checkState(
                 patches.stream().allMatch(patch -> patch.origin().isIn(read)),
                 "The writers have read different versions.");
+        checkState(
+                patches.stream().map(Patch::fragment).distinct().count() == patches.size(),
+                "Several writers have patched one fragment.");
         UpdatePlan first = new UpdatePlan(statement, table, read, patches);
         if (attempts.anotherRefuses()
                 || table.dataFiles().sizes(first.files()).size() < first.files().size()) {

@@ -37,12 +37,14 @@ public final class UpdateJob {
                         .fullWindowPartition()
                         .sortPartition(new AddressOf(field), Order.ASCENDING)
                         .name("Sort by address");
+        // Unless it is told to forward them, Flink may deal the sorted rows out anew.
         SingleOutputStreamOperator<byte[]> patches =
-                sorted.transform(
-                        "Write patches",
-                        PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
-                        new PatchOperator(statement));
-        // Both must have the same, or Flink would deal the sorted rows out anew.
+                sorted.forward()
+                        .transform(
+                                "Write patches",
+                                PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
+                                new PatchOperator(statement));
+
         int writers = parallelism == null ? rows.getParallelism() : parallelism;
         sorted.getTransformation().setParallelism(writers, parallelism != null);
         patches.getTransformation().setParallelism(writers, parallelism != null);

@@ -44,6 +44,8 @@ class UpdateITCase {
     @ValueSource(strings = {"id INT", "id INT PRIMARY KEY NOT ENFORCED"})
     void updatesAndDeletesWithAnyExpression(String id) throws Exception {
         Sql sql = filled(id + ", name STRING, score BIGINT");
+        // The sorted rows must reach their writer over the network too.
+        sql.tables().getConfig().set("pipeline.operator-chaining.enabled", "" + id.contains("KEY"));
         sql.run(
                 "UPDATE t SET score = score + CHAR_LENGTH(name), name = UPPER(name) WHERE id > 1"
                         + " AND MOD(id, 4) <> 0");
