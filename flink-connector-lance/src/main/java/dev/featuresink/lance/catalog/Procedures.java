@@ -3,16 +3,18 @@ package dev.featuresink.lance.catalog;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.lance.MaintenanceOptions;
+import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.maintenance.Cleaner;
 import dev.featuresink.lance.maintenance.CompactionRules;
-import dev.featuresink.lance.maintenance.Compactor;
 import dev.featuresink.lance.maintenance.Consumers;
 import dev.featuresink.lance.maintenance.Expiry;
 import dev.featuresink.lance.maintenance.Indexer;
 import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Orphans;
+import dev.featuresink.lance.maintenance.Purge;
 import dev.featuresink.lance.maintenance.Retention;
 import dev.featuresink.lance.table.LanceTableFactory;
 import java.io.IOException;
@@ -40,6 +42,8 @@ public final class Procedures {
             Map.of(
                     "compact",
                     Compact::new,
+                    "purge",
+                    PurgeTable::new,
                     "create_index",
                     CreateIndex::new,
                     "optimize_indexes",
@@ -50,6 +54,8 @@ public final class Procedures {
                     RemoveOrphanFiles::new,
                     "create_tag",
                     CreateTag::new,
+                    "delete_tag",
+                    DeleteTag::new,
                     "rollback",
                     Rollback::new,
                     "reset_consumer",
@@ -66,7 +72,7 @@ public final class Procedures {
                 .map(maker -> maker.apply(tables));
     }
 
-    private static Row[] one(Object... fields) {
+    private static Row[] one(@Nullable Object... fields) {
         return new Row[] {Row.of(fields)};
     }
 
@@ -87,6 +93,12 @@ public final class Procedures {
             return tables.find(table);
         }
 
+        static CompactionRules rulesOf(TableDirectory directory) throws IOException {
+            return MaintenanceOptions.compaction(
+                    OptionValues.ofTable(
+                            LanceTableFactory.OPTIONS, directory.definition().options()));
+        }
+
         static Row[] with(TableDirectory directory, Work work) throws IOException {
             try (LanceTable table = directory.loader().load()) {
                 return work.on(table);
@@ -105,23 +117,73 @@ public final class Procedures {
         }
 
         @ProcedureHint(
-                output = @DataTypeHint("ROW<fragments_removed BIGINT, fragments_added BIGINT>"))
+                output =
+                        @DataTypeHint(
+                                "ROW<fragments_removed BIGINT, fragments_added BIGINT, note"
+                                        + " STRING>"))
         public Row[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
                 throws IOException {
             TableDirectory directory = find(table);
-            CompactionRules rules =
-                    MaintenanceOptions.compaction(
-                            OptionValues.ofTable(
-                                    LanceTableFactory.OPTIONS, directory.definition().options()));
+            CompactionRules rules = rulesOf(directory);
             return with(
                     directory,
                     stored -> {
-                        Compactor.Result result = new Compactor(stored, rules).compactAll();
-                        new Indexer(stored).update(List.of(), 1);
-                        return one(result.removed(), result.added());
+                        Cleaner.Result result = new Cleaner(stored, rules).compact();
+                        return one(
+                                result.fragments().removed(),
+                                result.fragments().added(),
+                                noteOn(result));
                     });
+        }
+
+        private static @Nullable String noteOn(Cleaner.Result result) {
+            if (!result.left().isEmpty()) {
+                return "The fragments %s keep their deleted rows: each is the last of an index that this connector can't build anew, or other writers kept changing it."
+                        .formatted(result.left());
+            }
+            if (!result.dropped().isEmpty()) {
+                return "The indexes %s were dropped, as too few vectors are left to build them anew."
+                        .formatted(result.dropped());
+            }
+            return result.fragments().removed() > 0
+                    ? null
+                    : "No fragment has deleted rows, and no two small ones could be merged. Each"
+                            + " index keeps one of its fragments.";
+        }
+    }
+
+    /** Removes deleted values from all of the table's files, and names what still holds some. */
+    @Internal
+    public static final class PurgeTable extends OnTable {
+        PurgeTable(TableNames tables) {
+            super(tables);
+        }
+
+        @ProcedureHint(
+                output =
+                        @DataTypeHint(
+                                "ROW<kind STRING, name STRING, holds_values BOOLEAN, note STRING>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
+                throws IOException {
+            TableDirectory directory = find(table);
+            CompactionRules rules = rulesOf(directory);
+            return with(
+                    directory,
+                    stored ->
+                            new Purge(stored, rules)
+                                    .run().stream()
+                                            .map(
+                                                    found ->
+                                                            Row.of(
+                                                                    found.kind(),
+                                                                    found.name(),
+                                                                    found.holdsValues(),
+                                                                    found.note()))
+                                            .toArray(Row[]::new));
         }
     }
 
@@ -153,7 +215,7 @@ public final class Procedures {
                     stored -> {
                         if (!new Indexer(stored).build(index, 1)) {
                             throw new IllegalArgumentException(
-                                    "Column '%s' of %s has too few values: an index needs one, and %d for vectors. Write more rows first."
+                                    "Column '%s' of %s has too few values: an index needs one, and %d for vectors. Vectors with a NaN or an infinity don't count, nor under cosine those of all zeros. Write more rows first."
                                             .formatted(column, stored, IndexSpec.FEWEST_VECTORS));
                         }
                         return one(index.name());
@@ -168,18 +230,22 @@ public final class Procedures {
             super(tables);
         }
 
-        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
+        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING, note STRING>"))
         public Row[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
                 throws IOException {
             return with(
                     find(table),
-                    stored ->
-                            new Indexer(stored)
-                                    .update(List.of(), 1).stream()
-                                            .map(Row::of)
-                                            .toArray(Row[]::new));
+                    stored -> {
+                        Indexer indexer = new Indexer(stored);
+                        List<String> changed = indexer.update(List.of(), 1);
+                        return changed.isEmpty()
+                                ? one(null, indexer.whyIdle())
+                                : changed.stream()
+                                        .map(name -> Row.of(name, null))
+                                        .toArray(Row[]::new);
+                    });
         }
     }
 
@@ -190,7 +256,7 @@ public final class Procedures {
             super(tables);
         }
 
-        @ProcedureHint(output = @DataTypeHint("ROW<versions_expired BIGINT>"))
+        @ProcedureHint(output = @DataTypeHint("ROW<versions_expired BIGINT, note STRING>"))
         public Row[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
@@ -213,7 +279,12 @@ public final class Procedures {
                                             new IllegalArgumentException(
                                                     "Say which versions are to go, with older_than,"
                                                             + " retain_last or both."));
-            return with(find(table), stored -> one(new Expiry(stored).expire(retention)));
+            return with(
+                    find(table),
+                    stored -> {
+                        Expiry.Result result = new Expiry(stored).run(retention);
+                        return one(result.versions(), result.obstacle());
+                    });
         }
     }
 
@@ -224,7 +295,10 @@ public final class Procedures {
             super(tables);
         }
 
-        @ProcedureHint(output = @DataTypeHint("ROW<path STRING, size BIGINT, deleted BOOLEAN>"))
+        @ProcedureHint(
+                output =
+                        @DataTypeHint(
+                                "ROW<path STRING, size BIGINT, deleted BOOLEAN, note STRING>"))
         public Row[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
@@ -237,14 +311,30 @@ public final class Procedures {
                         @Nullable Boolean dryRun)
                 throws IOException {
             boolean deletes = Boolean.FALSE.equals(dryRun);
-            Duration age =
-                    ValueType.TIME.parse("older_than", olderThan == null ? "7 d" : olderThan);
+            String ageText = olderThan == null ? "7 d" : olderThan;
+            Duration age = ValueType.TIME.parse("older_than", ageText);
+            String note = deletes ? null : "A dry run. Pass dry_run => false to delete it.";
             return with(
                     find(table),
-                    stored ->
-                            Orphans.remove(stored, age, !deletes).stream()
-                                    .map(orphan -> Row.of(orphan.path(), orphan.bytes(), deletes))
-                                    .toArray(Row[]::new));
+                    stored -> {
+                        List<Audit.Orphan> orphans = Orphans.remove(stored, age, !deletes);
+                        return orphans.isEmpty()
+                                ? one(
+                                        null,
+                                        null,
+                                        false,
+                                        "No file that is older than %s is an orphan."
+                                                .formatted(ageText))
+                                : orphans.stream()
+                                        .map(
+                                                orphan ->
+                                                        Row.of(
+                                                                orphan.path(),
+                                                                orphan.bytes(),
+                                                                deletes,
+                                                                note))
+                                        .toArray(Row[]::new);
+                    });
         }
     }
 
@@ -269,6 +359,23 @@ public final class Procedures {
                             one(
                                     OldVersions.tag(
                                             stored, new VersionChoice(version, null, null), tag)));
+        }
+    }
+
+    /** Removes a tag, so that its version can expire. */
+    @Internal
+    public static final class DeleteTag extends OnTable {
+        DeleteTag(TableNames tables) {
+            super(tables);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING")) String tag)
+                throws IOException {
+            return with(find(table), stored -> one(OldVersions.deleteTag(stored, tag)));
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.Date;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -37,6 +38,13 @@ public record IndexSpec(String column, Kind kind, @Nullable Metric metric) imple
 
     private static final long ROWS_PER_PQ_PARTITION = 4096;
     private static final long ROWS_PER_HNSW_PARTITION = 1 << 18;
+
+    /**
+     * Lance trains on a sample, less the vectors that have a NaN or an infinity, or under cosine
+     * are all zero. Only its message tells that too few were left.
+     */
+    private static final Pattern TOO_FEW_VECTORS =
+            Pattern.compile("KMeans cannot train \\d+ centroids with|Not enough rows to train PQ");
 
     /** The kinds of indexes. */
     @Internal
@@ -114,11 +122,28 @@ public record IndexSpec(String column, Kind kind, @Nullable Metric metric) imple
                 .findFirst();
     }
 
-    /** Builds it from the open version, in place of an index with that name. */
-    public void build(OpenVersion table, String name, long rows) throws IOException {
+    /**
+     * Builds it from the open version, in place of an index with that name. Returns false if the
+     * column has too few vectors that Lance can train on.
+     */
+    public boolean build(OpenVersion table, String name, long rows) throws IOException {
         IndexOptions options = options(name, fieldIn(table.schema()), rows);
+        return create(table, column, name, options);
+    }
+
+    static boolean create(OpenVersion table, String column, String name, IndexOptions options)
+            throws IOException {
         table.queries().checkFilesOf(column);
-        table.change("build the index " + name + " of", dataset -> dataset.createIndex(options));
+        try {
+            table.change(
+                    "build the index " + name + " of", dataset -> dataset.createIndex(options));
+            return true;
+        } catch (IOException e) {
+            if (TOO_FEW_VECTORS.matcher(String.valueOf(e.getMessage())).find()) {
+                return false;
+            }
+            throw e;
+        }
     }
 
     /**

@@ -37,12 +37,17 @@ public record CompactionRules(int fanIn, int deletedPercent, long targetRows, lo
                                         this::tierOf, TreeMap::new, Collectors.toList()));
         List<List<FragmentInfo>> groups = new ArrayList<>();
         tiers.values().forEach(tier -> groups.addAll(cut(tier, fanIn, false)));
-        return withSparse(groups, fragments, FEWEST_DELETED_ROWS);
+        return withSparse(groups, fragments, FEWEST_DELETED_ROWS, deletedPercent);
     }
 
-    /** All that is worth merging, for one run on request. */
+    /** All that is worth merging or has a deleted row, for one run on request. */
     List<List<FragmentInfo>> allGroups(List<FragmentInfo> fragments) {
-        return withSparse(cut(small(fragments).toList(), Integer.MAX_VALUE, true), fragments, 1);
+        return withSparse(cut(small(fragments).toList(), Integer.MAX_VALUE, true), fragments, 1, 0);
+    }
+
+    /** Groups that take in every one of these fragments. */
+    List<List<FragmentInfo>> groupsOf(List<FragmentInfo> fragments) {
+        return withSparse(cut(small(fragments).toList(), Integer.MAX_VALUE, true), fragments, 0, 0);
     }
 
     private Stream<FragmentInfo> small(List<FragmentInfo> fragments) {
@@ -87,8 +92,11 @@ public record CompactionRules(int fanIn, int deletedPercent, long targetRows, lo
         return groups;
     }
 
-    private List<List<FragmentInfo>> withSparse(
-            List<List<FragmentInfo>> groups, List<FragmentInfo> fragments, long fewestDeleted) {
+    private static List<List<FragmentInfo>> withSparse(
+            List<List<FragmentInfo>> groups,
+            List<FragmentInfo> fragments,
+            long fewestDeleted,
+            int leastPercent) {
         Set<Integer> taken =
                 groups.stream()
                         .flatMap(List::stream)
@@ -101,7 +109,7 @@ public record CompactionRules(int fanIn, int deletedPercent, long targetRows, lo
                                 fragment ->
                                         fragment.deletedRows() >= fewestDeleted
                                                 && fragment.deletedRows() * 100
-                                                        >= fragment.rows() * deletedPercent)
+                                                        >= fragment.rows() * leastPercent)
                         .map(List::of);
         return Stream.concat(groups.stream(), sparse).toList();
     }

@@ -11,6 +11,7 @@ import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
+import dev.featuresink.lance.format.PurgeNote;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
@@ -19,8 +20,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
@@ -58,41 +61,69 @@ public final class Compactor {
         this.rules = rules;
     }
 
-    /** Merges all that is worth it. */
+    /** What a compaction goes by from its start to its last commit. */
+    private record Start(Optional<String> purge, Manifest version, Predicate<String> anchored) {
+        IndexAnchors anchorsIn(Manifest manifest) throws IOException {
+            return new IndexAnchors(manifest, anchored);
+        }
+    }
+
+    /** Merges all that is worth it, and drops deleted rows, but leaves each index one fragment. */
     public Result compactAll() throws IOException {
-        Manifest version = latest();
+        Start start = start(index -> true);
         return compact(
-                version,
-                new IndexAnchors(version).spareIn(rules.allGroups(version.fragments())),
-                () -> false);
+                start, spared(start, rules.allGroups(start.version().fragments())), () -> false);
+    }
+
+    /** Rewrites these fragments, but leaves one to each index that is {@code anchored}. */
+    Result rewrite(Set<Integer> ids, Predicate<String> anchored) throws IOException {
+        Start start = start(anchored);
+        List<FragmentInfo> wanted =
+                start.version().fragments().stream()
+                        .filter(fragment -> ids.contains(fragment.id()))
+                        .toList();
+        return wanted.isEmpty()
+                ? Result.NONE
+                : compact(
+                        start,
+                        start.anchorsIn(start.version())
+                                .spareIn(rules.groupsOf(wanted), fragment -> true),
+                        () -> false);
     }
 
     /** Merges one subtask's share of the groups that are due. */
     Result compactDue(int subtask, int subtasks, BooleanSupplier cancelled) throws IOException {
-        Manifest version = latest();
-        // Groups often start at evenly spaced ids, so the id is hashed to choose the subtask.
+        Start start = start(index -> true);
         List<List<FragmentInfo>> own =
-                new IndexAnchors(version)
-                        .spareIn(rules.dueGroups(version.fragments())).stream()
-                                .filter(
-                                        group ->
-                                                Math.floorMod(
-                                                                new SplittableRandom(
-                                                                                group.get(0).id())
-                                                                        .nextInt(),
-                                                                subtasks)
-                                                        == subtask)
-                                .toList();
-        return compact(version, own, cancelled);
+                spared(start, rules.dueGroups(start.version().fragments())).stream()
+                        .filter(group -> ownerOf(group, subtasks) == subtask)
+                        .toList();
+        return compact(start, own, cancelled);
+    }
+
+    /** Groups often start at evenly spaced ids, so the id is hashed to choose the subtask. */
+    private static int ownerOf(List<FragmentInfo> group, int subtasks) {
+        return Math.floorMod(new SplittableRandom(group.get(0).id()).nextInt(), subtasks);
+    }
+
+    private static List<List<FragmentInfo>> spared(Start start, List<List<FragmentInfo>> groups)
+            throws IOException {
+        return start.anchorsIn(start.version())
+                .spareIn(groups, fragment -> fragment.deletedRows() > 0);
+    }
+
+    private Start start(Predicate<String> anchored) throws IOException {
+        // The note is read first, so the version is later than the start of that purge.
+        Optional<String> purge = PurgeNote.read(table.store());
+        return new Start(purge, latest(), anchored);
     }
 
     private Manifest latest() throws IOException {
         return table.find(VersionChoice.LATEST);
     }
 
-    private Result compact(
-            Manifest version, List<List<FragmentInfo>> groups, BooleanSupplier cancelled)
-            throws IOException {
+    /** Throws {@link UnrecoverableException} for a version that it can't compact. */
+    void checkPossible(Manifest version) {
         TableRules.checkReadable(table.location(), version);
         if (version.hasStableRowIds()) {
             throw new UnrecoverableException(
@@ -100,6 +131,12 @@ public final class Compactor {
                             .formatted(table));
         }
         TableRules.checkKnownFlags(table.location(), version);
+    }
+
+    private Result compact(Start start, List<List<FragmentInfo>> groups, BooleanSupplier cancelled)
+            throws IOException {
+        Manifest version = start.version();
+        checkPossible(version);
         Result result = Result.NONE;
         if (groups.isEmpty()) {
             return result;
@@ -115,7 +152,7 @@ public final class Compactor {
                                 || System.nanoTime() - since > LONGEST_UNCOMMITTED.toNanos())) {
                     List<Rewrite> batch = List.copyOf(ready);
                     ready.clear();
-                    result = result.plus(commit(version, batch));
+                    result = result.plus(commit(start, batch));
                     since = System.nanoTime();
                 }
             }
@@ -134,11 +171,16 @@ public final class Compactor {
     }
 
     /** If it throws, the copies stay, as a version may have them. */
-    private Result commit(Manifest read, List<Rewrite> rewrites) throws IOException {
+    private Result commit(Start start, List<Rewrite> rewrites) throws IOException {
         Publisher publisher = new Publisher(table);
         for (int tries = 0; tries < COMMIT_TRIES; tries++) {
-            Change.Compact change = changeOn(latest(), read, rewrites);
-            if (change.sources().isEmpty()) {
+            Change.Compact change = changeOn(latest(), start, rewrites);
+            // Copies from before a purge may hold rows that it erases. The note is read after the
+            // base:
+            // a purge renews the note and then makes a version, so it is seen here or wins the
+            // race.
+            if (change.sources().isEmpty()
+                    || !PurgeNote.read(table.store()).equals(start.purge())) {
                 deleteCopies(rewrites, List.of());
                 return Result.NONE;
             }
@@ -174,17 +216,18 @@ public final class Compactor {
         return Result.NONE;
     }
 
-    /** Those of the rewrites of the version {@code read} that still hold in {@code base}. */
-    private Change.Compact changeOn(Manifest base, Manifest read, List<Rewrite> rewrites)
+    /** Those of the rewrites that still hold in {@code base}. */
+    private Change.Compact changeOn(Manifest base, Start start, List<Rewrite> rewrites)
             throws IOException {
         Map<Integer, FragmentInfo> now =
                 base.fragments().stream()
                         .collect(Collectors.toMap(FragmentInfo::id, fragment -> fragment));
-        IndexAnchors anchors = new IndexAnchors(base);
+        IndexAnchors anchors = start.anchorsIn(base);
         List<FragmentInfo> sources = new ArrayList<>();
         List<Change.NewRows> copies = new ArrayList<>();
         // A dropped column's id can be given to a new one.
-        for (Rewrite rewrite : base.hasSameLayoutAs(read) ? rewrites : List.<Rewrite>of()) {
+        for (Rewrite rewrite :
+                base.hasSameLayoutAs(start.version()) ? rewrites : List.<Rewrite>of()) {
             Optional<List<Change.NewRows>> rows = rewrite.carriedTo(table, base, now);
             if (rows.isPresent() && anchors.tryToTake(rewrite.sources())) {
                 copies.addAll(rows.get());

@@ -8,6 +8,7 @@ import dev.featuresink.lance.commit.recovery.ExpiredVersions;
 import dev.featuresink.lance.commit.recovery.SinkRecords;
 import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.StoredConsumer;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
@@ -15,6 +16,7 @@ import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -25,7 +27,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.LongSupplier;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -64,27 +68,66 @@ public final class Expiry {
         files = new FileUse(table);
     }
 
+    /**
+     * What an expiry has done.
+     *
+     * @param obstacle why it has deleted no version, or null if it has deleted some
+     * @param passing whether another try may soon get further
+     */
+    @Internal
+    public record Result(long versions, @Nullable String obstacle, boolean passing) {
+        static Result none(String obstacle) {
+            return new Result(0, obstacle, false);
+        }
+
+        static Result later(String obstacle) {
+            return new Result(0, obstacle + " Call it again.", true);
+        }
+    }
+
     /** Returns how many versions it has deleted. */
     public long expire(Retention retention) throws IOException {
+        return run(retention).versions();
+    }
+
+    public Result run(Retention retention) throws IOException {
+        return run(() -> oldestKept(retention));
+    }
+
+    /** Deletes the versions before this one that nothing holds. */
+    Result expireBefore(long version) throws IOException {
+        return run(() -> Math.min(version, files.versions().lastKey()));
+    }
+
+    private Result run(LongSupplier oldestWanted) throws IOException {
         if (manifests.hasBranches()) {
             throw new UnrecoverableException(
                     "Table %s has branches, which may need the files of its old versions. Expire them with Lance's own libraries."
                             .formatted(table));
         }
         if (!files.catchUp()) {
-            return 0;
+            return Result.later("Another expiry is deleting versions.");
         }
-        long oldestKept = Math.min(oldestKept(retention), Consumers.oldestNeeded(table));
+        long wanted = oldestWanted.getAsLong();
+        if (files.versions().headMap(wanted).isEmpty()) {
+            return Result.none(
+                    files.versions().size() == 1
+                            ? "The table has only its latest version."
+                            : "All %d versions are within older_than or retain_last. A version's age counts from when the next one was made."
+                                    .formatted(files.versions().size()));
+        }
+        long oldestKept = Math.min(wanted, Consumers.oldestNeeded(table));
         NavigableMap<Long, FileUse.Summary> old =
                 new TreeMap<>(files.versions().headMap(oldestKept));
         Set<Long> held = new HashSet<>(manifests.tags().values());
         if (held.containsAll(old.keySet())) {
-            return 0;
+            return heldBefore(wanted);
         }
         Optional<ExpiredVersions> earlier = ExpiredVersions.newest(table, 0);
         long announced = earlier.map(ExpiredVersions::through).orElse(0L);
-        if (!recordSinks(old.tailMap(announced, false))) {
-            return 0;
+        Optional<Result> obstacle = recordSinks(old.tailMap(announced, false));
+        if (obstacle.isPresent()) {
+            return obstacle.get();
         }
         if (oldestKept - 1 > announced) {
             announcementUpTo(oldestKept - 1, earlier).announce(table);
@@ -106,7 +149,30 @@ public final class Expiry {
             doomed.subList(from, to).forEach(files::removeVersion);
             deleteFilesUnusedFrom(to < doomed.size() ? doomed.get(to) : oldestKept);
         }
-        return doomed.size();
+        return doomed.isEmpty() ? heldBefore(wanted) : new Result(doomed.size(), null, false);
+    }
+
+    private Result heldBefore(long version) throws IOException {
+        List<String> holders = new ArrayList<>();
+        manifests
+                .tags()
+                .forEach(
+                        (tag, tagged) -> {
+                            if (tagged < version) {
+                                holders.add("the tag '" + tag + "'");
+                            }
+                        });
+        for (StoredConsumer consumer : StoredConsumer.all(table)) {
+            if (consumer.version() < version) {
+                holders.add("the consumer '" + consumer.id() + "'");
+            }
+        }
+        return Result.none(
+                "The old versions are held by %s."
+                        .formatted(
+                                holders.isEmpty()
+                                        ? "a create_tag or a rollback that is under way"
+                                        : String.join(", ", holders)));
     }
 
     private long oldestKept(Retention retention) {
@@ -127,8 +193,12 @@ public final class Expiry {
         return oldest;
     }
 
-    /** A sink must learn of its own commits, and of every restore, even if it is not running. */
-    private boolean recordSinks(NavigableMap<Long, FileUse.Summary> old) throws IOException {
+    /**
+     * A sink must learn of its own commits, and of every restore, even if it is not running.
+     * Returns what is in the way of that, if anything.
+     */
+    private Optional<Result> recordSinks(NavigableMap<Long, FileUse.Summary> old)
+            throws IOException {
         Map<String, Long> lastNeeded = new HashMap<>();
         long lastRestore = 0;
         for (Map.Entry<Long, FileUse.Summary> version : old.entrySet()) {
@@ -142,17 +212,18 @@ public final class Expiry {
             for (Map.Entry<String, Long> sink : lastNeeded.entrySet()) {
                 sinks.recordThrough(sink.getKey(), sink.getValue());
             }
-            return true;
+            return Optional.empty();
         } catch (CommitConflictException committing) {
             LOG.debug(
                     "A sink of {} is committing. The next expiry tries again.", table, committing);
-            return false;
+            return Optional.of(Result.later("A sink is committing."));
         } catch (UnrecoverableException stopped) {
             LOG.warn(
                     "No version of {} expires until a stopped sink is mended. {}",
                     table,
                     stopped.getMessage());
-            return false;
+            return Optional.of(
+                    Result.none("A stopped sink must be mended first. " + stopped.getMessage()));
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -21,9 +22,12 @@ final class IndexAnchors {
     /** For each index that covers any, its fragments that are not yet taken. */
     private final List<List<FragmentInfo>> covered = new ArrayList<>();
 
-    IndexAnchors(Manifest version) throws IOException {
+    /** Protects the indexes whose names pass a test. */
+    IndexAnchors(Manifest version, Predicate<String> protects) throws IOException {
         List<FragmentInfo> fragments = version.fragments();
-        for (List<RoaringBitmap> segments : version.indexes().values()) {
+        Map<String, List<RoaringBitmap>> indexes = version.indexes();
+        indexes.keySet().removeIf(protects.negate());
+        for (List<RoaringBitmap> segments : indexes.values()) {
             RoaringBitmap ids = RoaringBitmap.or(segments.iterator());
             covered.add(
                     new ArrayList<>(
@@ -34,8 +38,12 @@ final class IndexAnchors {
         covered.removeIf(List::isEmpty);
     }
 
-    /** The groups, without the smallest fragment of each index that would lose them all. */
-    List<List<FragmentInfo>> spareIn(List<List<FragmentInfo>> groups) {
+    /**
+     * The groups, without the smallest fragment of each index that would lose them all. A group
+     * that is left with one fragment stays only if that is {@code worthItAlone}.
+     */
+    List<List<FragmentInfo>> spareIn(
+            List<List<FragmentInfo>> groups, Predicate<FragmentInfo> worthItAlone) {
         Set<FragmentInfo> taken =
                 groups.stream()
                         .flatMap(List::stream)
@@ -51,11 +59,7 @@ final class IndexAnchors {
         }
         return groups.stream()
                 .map(group -> group.stream().filter(taken::contains).toList())
-                .filter(
-                        group ->
-                                group.size() > 1
-                                        || group.stream()
-                                                .anyMatch(fragment -> fragment.deletedRows() > 0))
+                .filter(group -> group.size() > 1 || group.stream().anyMatch(worthItAlone))
                 .toList();
     }
 

@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,11 @@ import org.slf4j.LoggerFactory;
 public final class Indexer {
     private static final Logger LOG = LoggerFactory.getLogger(Indexer.class);
 
+    private static final Pattern LOST_A_RACE =
+            Pattern.compile(
+                    "Retryable commit conflict|Incompatible transaction|Commit conflict|Too many"
+                            + " concurrent writers");
+
     /** Each is searched on its own. */
     private static final int MOST_SEGMENTS = 8;
 
@@ -38,6 +45,9 @@ public final class Indexer {
 
     /** The indexes that the log has warned of. */
     private final Set<String> leftAlone = new HashSet<>();
+
+    /** The indexes that the log has called too early to build. */
+    private final Set<String> untrainable = new HashSet<>();
 
     private record Growth(long first, long all) {
         /**
@@ -56,7 +66,7 @@ public final class Indexer {
 
     /**
      * Builds an index, in place of one with its name. Returns false if the column has too few
-     * values.
+     * values that can be indexed.
      */
     public boolean build(IndexSpec index, long fewestValues) throws IOException {
         return build(index.name(), index, fewestValues);
@@ -81,7 +91,16 @@ public final class Indexer {
             if (values < needed) {
                 return false;
             }
-            index.build(open, name, values);
+            if (!index.build(open, name, values)) {
+                if (untrainable.add(name)) {
+                    LOG.warn(
+                            "The index {} of {} is not built yet, as too few vectors are finite,"
+                                    + " and under cosine not all zero.",
+                            name,
+                            table);
+                }
+                return false;
+            }
             growth.put(name, new Growth(rows, rows));
             LOG.info("Built the index {} of {} from {} rows", name, table, values);
             return true;
@@ -119,6 +138,26 @@ public final class Indexer {
             }
         }
         return changed;
+    }
+
+    /** Whether work on an index failed only because of others, so that another try may succeed. */
+    boolean lostARace(IOException failure, long startedAt) throws IOException {
+        // Another job's expiry may have taken the files that were being indexed.
+        return LOST_A_RACE.matcher(String.valueOf(failure.getMessage())).find()
+                || table.manifests().manifest(startedAt).isEmpty();
+    }
+
+    /** Why {@link #update} has changed no index. */
+    public String whyIdle() throws IOException {
+        Manifest version = table.find(VersionChoice.LATEST);
+        Map<String, List<RoaringBitmap>> indexes = version.indexes();
+        if (indexes.isEmpty()) {
+            return "The table has no index. Build one with sys.create_index.";
+        }
+        return leftAlone.isEmpty()
+                ? "Every index has all rows already."
+                : "This connector can't add rows to %s. Build that anew, with sys.create_index or the library that made it."
+                        .formatted(String.join(", ", new TreeSet<>(leftAlone)));
     }
 
     private static List<Manifest.FragmentInfo> uncovered(

@@ -1,11 +1,13 @@
 package dev.featuresink.lance.maintenance;
 
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.PurgeNote;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
-import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,10 +16,6 @@ import org.slf4j.LoggerFactory;
 @Internal
 public final class Maintenance {
     private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
-    private static final Pattern LOST_A_RACE =
-            Pattern.compile(
-                    "Retryable commit conflict|Incompatible transaction|Commit conflict|Too many"
-                            + " concurrent writers");
 
     final AtomicLong fragmentsCompacted = new AtomicLong();
     final AtomicLong indexUpdates = new AtomicLong();
@@ -62,12 +60,16 @@ public final class Maintenance {
 
     private void updateIndexes() throws IOException {
         long startedAt = table.find(VersionChoice.LATEST).version();
+        Optional<String> purge = PurgeNote.read(table.store());
         try {
-            indexUpdates.addAndGet(indexer.update(plan.indexes(), plan.fewestValues()).size());
+            List<String> changed = indexer.update(plan.indexes(), plan.fewestValues());
+            indexUpdates.addAndGet(changed.size());
+            if (!changed.isEmpty() && !PurgeNote.read(table.store()).equals(purge)) {
+                // They may have been made from a version that had the purged values.
+                IndexRebuilder.of(table, changed::contains).rebuild(changed);
+            }
         } catch (IOException e) {
-            // Another job's expiry may also have taken the files that were being indexed.
-            if (!LOST_A_RACE.matcher(String.valueOf(e.getMessage())).find()
-                    && table.manifests().manifest(startedAt).isPresent()) {
+            if (!indexer.lostARace(e, startedAt)) {
                 throw e;
             }
             LOG.info(

@@ -1,16 +1,20 @@
 package dev.featuresink.lance.maintenance;
 
+import dev.featuresink.common.Suggestions;
 import dev.featuresink.lance.commit.Change;
 import dev.featuresink.lance.commit.Outcome;
 import dev.featuresink.lance.commit.Publisher;
 import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.NotFoundException;
 import java.io.IOException;
+import java.util.List;
+import java.util.NavigableMap;
 import org.apache.flink.annotation.Internal;
 
 /** Tags and restores old versions. Each is pinned meanwhile, so that no expiry takes it halfway. */
@@ -29,6 +33,20 @@ public final class OldVersions {
             pin.release();
         }
         return version.version();
+    }
+
+    /** Deletes a tag, and returns the version that it named. */
+    public static long deleteTag(LanceTable table, String name) throws IOException {
+        NavigableMap<String, Long> tags = table.manifests().tags();
+        Long version = tags.get(name);
+        if (version == null) {
+            throw new NotFoundException(
+                    "Table %s has no tag '%s'.%s"
+                            .formatted(table, name, Suggestions.forName(name, tags.keySet())));
+        }
+        TableRules.checkKnownFlags(table.location(), table.find(VersionChoice.LATEST));
+        table.store().delete(List.of(Directory.TAGS.key(name + ".json")));
+        return version;
     }
 
     /** Makes a new version with the rows of an old one, and returns it. */

@@ -263,12 +263,13 @@ class CatalogITCase {
                             "'body', 'full_text'")) {
                 assertThat(sql.rows("CALL sys.create_index('db.t', %s)", index)).hasSize(1);
             }
-            assertThat(sql.rows("CALL sys.optimize_indexes('db.t')")).isEmpty();
+            assertThat(sql.rows("CALL sys.optimize_indexes('db.t')"))
+                    .containsExactly("null, Every index has all rows already.");
             job.put(400L, "word400", new float[] {0, 1}).commit();
             assertThat(sql.rows("CALL sys.optimize_indexes('db.t')"))
-                    .containsExactly("body_idx", "id_idx", "v_idx");
+                    .containsExactly("body_idx, null", "id_idx, null", "v_idx, null");
         }
-        assertThat(sql.rows("CALL sys.compact(`table` => 'db.t')")).containsExactly("4, 1");
+        assertThat(sql.rows("CALL sys.compact(`table` => 'db.t')")).containsExactly("4, 1, null");
         assertThat(
                         LanceTables.<Object>with(
                                 table.toString(),
@@ -278,9 +279,13 @@ class CatalogITCase {
                                                 .get("num_unindexed_rows")))
                 .hasToString("0");
         assertThat(sql.rows("CALL sys.expire_versions(`table` => 'db.t', older_than => '1 d')"))
-                .containsExactly("0");
+                .singleElement()
+                .asString()
+                .startsWith("0, All 17 versions are within older_than");
         assertThat(sql.rows("CALL sys.expire_versions(`table` => 'db.t', retain_last => 1)"))
-                .containsExactly("15");
+                .containsExactly("15, null");
+        assertThat(sql.rows("CALL sys.expire_versions(`table` => 'db.t', retain_last => 1)"))
+                .containsExactly("0, The old versions are held by the tag 'first'.");
         assertThat(sql.rows("SELECT COUNT(*), SUM(id) FROM db.t")).containsExactly("401, 80200");
         assertThat(sql.rows("CALL sys.`rollback`(`table` => 'db.t', tag => 'first')"))
                 .containsExactly("18");
@@ -295,10 +300,13 @@ class CatalogITCase {
             }
         }
         assertThat(sql.rows("CALL sys.remove_orphan_files('db.t')"))
-                .containsExactly("data/old.lance, 3, false");
+                .containsExactly(
+                        "data/old.lance, 3, false, A dry run. Pass dry_run => false to delete it.");
         assertThat(old).exists();
         assertThat(sql.rows("CALL sys.remove_orphan_files(`table` => 'db.t', dry_run => false)"))
-                .containsExactly("data/old.lance, 3, true");
+                .containsExactly("data/old.lance, 3, true, null");
+        assertThat(sql.rows("CALL sys.remove_orphan_files('db.t')"))
+                .containsExactly("null, null, false, No file that is older than 7 d is an orphan.");
         assertThat(old).doesNotExist();
         assertThat(young).exists();
         Map.of(
