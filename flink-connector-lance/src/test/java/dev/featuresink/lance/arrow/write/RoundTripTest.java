@@ -1,7 +1,9 @@
 package dev.featuresink.lance.arrow.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
@@ -24,6 +26,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
@@ -62,6 +65,9 @@ class RoundTripTest {
             for (int left = RandomTable.pick(random, List.of(1, 2, 9, 200, 1500, 5000));
                     left > 0;
                     left--) {
+                if (seed % 3 == 0 && random.nextInt(4) == 0) {
+                    sendBadRow(writer, (GenericRowData) source.next().flink(), random);
+                }
                 RandomRows.Sample sample = source.next();
                 RowData row = (RowData) sample.flink();
                 expected.add(sample.stored());
@@ -81,6 +87,14 @@ class RoundTripTest {
                     .as("row %d of seed %d, %s", i, seed, table.layout())
                     .isEqualTo(expected.get(i));
         }
+    }
+
+    /**
+     * The writer has copied a part of this row when it refuses it, and must keep no trace of that.
+     */
+    private static void sendBadRow(RollingFileWriter writer, GenericRowData row, Random random) {
+        row.setField(random.nextInt(row.getArity()), new Object());
+        assertThatThrownBy(() -> writer.write(row)).isInstanceOf(BadRowException.class);
     }
 
     /** What the source reads, written again, is what Lance's reader found the first time. */
