@@ -167,15 +167,18 @@ public final class Procedures {
                                 "ROW<kind STRING, name STRING, holds_values BOOLEAN, note STRING>"))
         public Row[] call(
                 ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "grace", type = @DataTypeHint("STRING"), isOptional = true)
+                        @Nullable String grace)
                 throws IOException {
+            Duration wait = grace == null ? Duration.ZERO : ValueType.TIME.parse("grace", grace);
             TableDirectory directory = find(table);
             CompactionRules rules = rulesOf(directory);
             return with(
                     directory,
                     stored ->
                             new Purge(stored, rules)
-                                    .run().stream()
+                                    .run(wait).stream()
                                             .map(
                                                     found ->
                                                             Row.of(

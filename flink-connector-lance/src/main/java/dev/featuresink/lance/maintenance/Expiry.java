@@ -171,7 +171,8 @@ public final class Expiry {
                 "The old versions are held by %s."
                         .formatted(
                                 holders.isEmpty()
-                                        ? "a create_tag or a rollback that is under way"
+                                        ? "an UPDATE, a DELETE, a create_tag or a rollback that is"
+                                                + " under way"
                                         : String.join(", ", holders)));
     }
 

@@ -138,7 +138,8 @@ final class Holders {
                     "They have not expired. "
                             + Objects.requireNonNullElse(
                                     obstacle,
-                                    "A create_tag or a rollback is working on them. Purge again."));
+                                    "An UPDATE, a DELETE, a create_tag or a rollback is using them."
+                                            + " Purge again."));
         }
     }
 

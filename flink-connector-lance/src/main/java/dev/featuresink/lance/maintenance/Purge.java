@@ -11,6 +11,8 @@ import dev.featuresink.lance.format.PurgeNote;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -62,8 +64,17 @@ public final class Purge {
         cleaner = new Cleaner(table, rules);
     }
 
-    /** The first finding says what was done. */
+    /** Purges without waiting for readers. */
     public List<Finding> run() throws IOException {
+        return run(Duration.ZERO);
+    }
+
+    /**
+     * The first finding says what was done.
+     *
+     * @param grace how long readers get to leave the old versions before those expire
+     */
+    public List<Finding> run(Duration grace) throws IOException {
         Manifest first = latest();
         TableRules.checkWritable(table.location(), first);
         Holders holders = Holders.before(table, first);
@@ -90,6 +101,7 @@ public final class Purge {
                             .formatted(result.fragments().removed(), result.rebuilt().size());
             findings.addAll(findingsOf(result));
         }
+        await(grace);
         Expiry.Result expired = expireBefore(purged.version());
         deleteLostTransactions(transactions, purged.version());
         findings.add(
@@ -101,6 +113,17 @@ public final class Purge {
                         "%s Versions expired: %d.".formatted(done, expired.versions())));
         findings.addAll(holders.after(purged, expired.obstacle()));
         return findings;
+    }
+
+    private void await(Duration grace) throws InterruptedIOException {
+        try {
+            Thread.sleep(grace.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException(
+                    "The purge of %s was interrupted before any version expired. Purge again."
+                            .formatted(table));
+        }
     }
 
     private Manifest begin(Manifest latest) throws IOException {

@@ -279,7 +279,7 @@ class PurgeITCase {
         List<Map<String, Object>> rows = LanceTables.rows(table.toString());
         assertThat(LanceTables.versions(table.toString())).hasSizeGreaterThan(2);
 
-        assertThat(sql.rows("CALL sys.purge('t')")).hasSize(1);
+        assertThat(sql.rows("CALL sys.purge('t', '1 ms')")).hasSize(1);
 
         assertThat(filesWithTheValue(2)).isEmpty();
         assertThat(LanceTables.rows(table.toString())).containsExactlyInAnyOrderElementsOf(rows);
