@@ -10,8 +10,10 @@ import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.DataDirectory;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.TransactionInfo;
 import dev.featuresink.lance.format.UpdateRecord;
+import dev.featuresink.lance.maintenance.UpdatedIndexes;
 import dev.featuresink.lance.source.RowOrigin;
 import java.io.IOException;
 import java.util.List;
@@ -20,6 +22,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -101,9 +104,9 @@ public final class UpdateCommitter {
         report(landed.get());
         try {
             finish(landed.get().version());
-        } catch (IOException e) {
+        } catch (IOException | UnrecoverableException e) {
             throw new IOException(
-                    "%s was committed as version %d, so don't run it again. But the work after the commit has failed. %s"
+                    "%s was committed as version %d, so don't run it again. But it could not delete its spare files, or build the indexes on its columns anew. Build those with sys.create_index. %s"
                             .formatted(statement, landed.get().version().version(), e.getMessage()),
                     e);
         }
@@ -115,6 +118,22 @@ public final class UpdateCommitter {
                 landed.fragments().stream()
                         .flatMap(fragment -> fragment.files().stream())
                         .collect(Collectors.toSet()));
+        RoaringBitmap patched =
+                RoaringBitmap.bitmapOf(
+                        landed.fragments().stream()
+                                .filter(
+                                        fragment ->
+                                                fragment.files().stream()
+                                                        .anyMatch(
+                                                                file ->
+                                                                        file.startsWith(
+                                                                                statement
+                                                                                        .filePrefix())))
+                                .mapToInt(FragmentInfo::id)
+                                .toArray());
+        if (!patched.isEmpty()) {
+            UpdatedIndexes.rebuild(table, landed, statement.columns().getFieldNames(), patched);
+        }
         releasePin();
         attempts.forgetOld();
     }

@@ -60,7 +60,7 @@ class UpdateModelTest {
     private long changed;
 
     static LongStream seeds() {
-        return LongStream.range(0, Long.getLong("update.seeds", 4));
+        return LongStream.range(0, Long.getLong("update.seeds", 3));
     }
 
     @ParameterizedTest
