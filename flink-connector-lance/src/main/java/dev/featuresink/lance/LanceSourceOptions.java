@@ -86,6 +86,22 @@ public final class LanceSourceOptions {
                             "How long lookups and searches stay on a version before they move to"
                                     + " the latest.")
                     .withDefault("10 s");
+    private static final Option<Duration> REFRESH_ON_MISS =
+            Option.of(
+                            "lookup.miss-refresh-interval",
+                            ValueType.TIME,
+                            "The same for a lookup that finds no row, so that a retry sees new"
+                                    + " rows.")
+                    .withDefault("1 s");
+
+    public static final Option<Boolean> ASYNC =
+            Option.of(
+                            "lookup.async",
+                            ValueType.FLAG,
+                            "Whether lookups gather many keys into one request, and searches run"
+                                    + " concurrently.")
+                    .withDefault("false");
+
     private static final Option<Integer> RETRIES =
             Option.of(
                             "lookup.max-retries",
@@ -153,6 +169,8 @@ public final class LanceSourceOptions {
                                     CommonOptions.WATERMARK_PUSHDOWN,
                                     CommonOptions.SCAN_PARALLELISM,
                                     REFRESH,
+                                    REFRESH_ON_MISS,
+                                    ASYNC,
                                     RETRIES),
                             SEARCHES)
                     .flatMap(List::stream)
@@ -215,7 +233,8 @@ public final class LanceSourceOptions {
     }
 
     public static RefreshPolicy refreshPolicy(OptionValues options) {
-        return new RefreshPolicy(options.get(REFRESH), options.get(RETRIES));
+        return new RefreshPolicy(
+                options.get(REFRESH), options.get(REFRESH_ON_MISS), options.get(RETRIES));
     }
 
     public static SearchOptions search(OptionValues options) {

@@ -95,6 +95,8 @@ class ManualITCase {
                         both,
                         both,
                         List.of("2, Grace"),
+                        List.of("2, Grace"),
+                        List.of("2, Grace", "7, null"),
                         List.of(
                                 "Ada, Ada, 0.0",
                                 "Ada, Grace, 2.0",

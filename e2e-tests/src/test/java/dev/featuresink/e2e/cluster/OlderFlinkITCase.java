@@ -52,9 +52,12 @@ class OlderFlinkITCase {
             assertThat(sql.run("CALL lake.sys.compact('features')")).contains("fragments_removed");
             String other =
                     version.startsWith("1.")
-                            ? "JOIN %s FOR SYSTEM_TIME AS OF f.now AS g ON f.id = g.id"
+                            ? "JOIN %1$s FOR SYSTEM_TIME AS OF f.now AS h ON f.id = h.id JOIN %1$s"
+                                  + " /*+ OPTIONS('lookup.async' = 'true') */ FOR SYSTEM_TIME AS OF"
+                                  + " f.now AS g ON h.id = g.id"
                             : ", LATERAL (SELECT * FROM TABLE(VECTOR_SEARCH(TABLE %s,"
-                                    + " DESCRIPTOR(embedding),  f.embedding, 1))) AS g";
+                                    + " DESCRIPTOR(embedding),  f.embedding, 1, MAP['async',"
+                                    + " 'true']))) AS g";
             sql.submit(
                             ("INSERT INTO joined SELECT f.id, g.embedding FROM (SELECT *,"
                                             + " PROCTIME() AS now FROM %s WHERE id < 5) AS f "

@@ -226,7 +226,9 @@ public final class OpenVersion implements Closeable {
     /** Scans with the safeguards of {@link Queries}. */
     public Batches scan(ScanRequest request) throws IOException {
         List<Long> indexes = request.indexes();
-        return indexes == null ? scan(request.options()) : take(indexes, request.options());
+        return indexes == null
+                ? scan(request.options(), request.takesStaleMatches())
+                : take(indexes, request.options());
     }
 
     private Batches take(List<Long> indexes, ScanOptions options) throws IOException {
@@ -246,7 +248,12 @@ public final class OpenVersion implements Closeable {
     }
 
     Batches scan(ScanOptions options) throws IOException {
-        ScanOptions safe = queries.prepare(options);
+        return scan(options, false);
+    }
+
+    private Batches scan(ScanOptions options, boolean staleMatches) throws IOException {
+        ScanOptions checked = queries.prepare(options);
+        ScanOptions safe = staleMatches && checked.isUseScalarIndex() ? options : checked;
         return call("scan", open -> new Batches(open.newScan(safe), safe));
     }
 

@@ -26,7 +26,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The safeguards around every query of an open table: {@link TableRules} for the version, {@link
- * FileProbe} for its files, and {@link IndexTrust} for its indexes.
+ * FileProbe} for its files, and {@link IndexTrust} for its indexes. Several threads may query at
+ * once.
  */
 @Internal
 public final class Queries {
@@ -55,7 +56,7 @@ public final class Queries {
         this.probe = new FileProbe(table);
     }
 
-    private Checked checked() throws IOException {
+    private synchronized Checked checked() throws IOException {
         if (checked == null || checked.version() != table.version()) {
             Manifest version = table.manifest();
             TableRules.checkReadable(table.location(), version);
@@ -76,7 +77,7 @@ public final class Queries {
     }
 
     /** Checks what a scan will read, and returns the scan to run in its place. */
-    ScanOptions prepare(ScanOptions scan) throws IOException {
+    synchronized ScanOptions prepare(ScanOptions scan) throws IOException {
         Checked version = checked();
         Set<String> filtered = FilterColumns.of(scan.getFilter().orElse("")).all();
         filtered.forEach(column -> isTrusted(version, column));
@@ -111,7 +112,7 @@ public final class Queries {
     }
 
     /** Before Lance reads whole fragments on its own, as it does to compact them. */
-    public void checkFilesOf(List<FragmentInfo> fragments) throws IOException {
+    public synchronized void checkFilesOf(List<FragmentInfo> fragments) throws IOException {
         probe.check(fragments, Set.copyOf(checked().columns()));
     }
 
@@ -149,8 +150,13 @@ public final class Queries {
         return new ScanOptions.Builder().columns(List.of()).withRowId(true).filter(filter);
     }
 
+    /** Whether a scan with this filter may use a scalar index. */
+    public boolean usesIndexFor(String filter) throws IOException {
+        return checked().trust().restrict(rowIdsWhere(filter).build()).isUseScalarIndex();
+    }
+
     /** Whether a search may use the column's index, if it has one. */
-    public boolean trustsIndexOn(String column) throws IOException {
+    public synchronized boolean trustsIndexOn(String column) throws IOException {
         return isTrusted(checked(), column);
     }
 
@@ -167,7 +173,7 @@ public final class Queries {
     }
 
     /** The metric of the column's vector index, if it has one. */
-    Optional<DistanceType> metricOfIndexOn(String column) throws IOException {
+    synchronized Optional<DistanceType> metricOfIndexOn(String column) throws IOException {
         Checked version = checked();
         Optional<String> index = version.trust().vectorIndexOn(column);
         if (index.isPresent() && !version.metrics().containsKey(column)) {

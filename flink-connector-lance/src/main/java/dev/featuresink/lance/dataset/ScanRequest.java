@@ -16,6 +16,7 @@ public final class ScanRequest {
             new ScanOptions.Builder().batchReadahead(BATCHES_AHEAD);
 
     private @Nullable List<Long> indexes;
+    private boolean staleMatches;
 
     public ScanRequest fragments(List<Integer> ids) {
         options.fragmentIds(ids);
@@ -85,6 +86,19 @@ public final class ScanRequest {
     public ScanRequest batchRows(long rows) {
         options.batchSize(rows);
         return this;
+    }
+
+    /**
+     * Also gives the rows that only an index's old entry matches, which saves reading the filter's
+     * columns. The caller must compare the rows itself.
+     */
+    public ScanRequest withStaleMatches() {
+        staleMatches = true;
+        return this;
+    }
+
+    boolean takesStaleMatches() {
+        return staleMatches;
     }
 
     public ScanRequest withoutIndexes() {

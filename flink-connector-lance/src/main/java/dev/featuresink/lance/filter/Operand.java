@@ -14,7 +14,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.DateUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -99,12 +100,64 @@ public final class Operand {
                     : Optional.empty();
         }
         if (type instanceof ArrowType.Timestamp timestamp) {
-            return value instanceof Instant time
-                    ? compareTimes(sign, time, timestamp)
-                    : Optional.empty();
+            Times times = new Times(timestamp);
+            return times.firstTickOf(value).map(first -> times.compare(sign, first));
         }
-        String column = field.getDictionary() == null ? name : "CAST(" + name + " AS STRING)";
-        return literal(type, value).map(literal -> "(%s %s %s)".formatted(column, sign, literal));
+        return literal(type, value)
+                .map(literal -> "(%s %s %s)".formatted(decoded(), sign, literal));
+    }
+
+    private String decoded() {
+        return field.getDictionary() == null ? name : "CAST(" + name + " AS STRING)";
+    }
+
+    /**
+     * Holds where {@link #compare} with {@code =} holds for any of the values; nothing if the
+     * column's type has none of them. A value for a float column must be a {@code Double}.
+     */
+    public Optional<String> isIn(List<Object> values) {
+        ArrowType type = field.getType();
+        if (type instanceof ArrowType.FloatingPoint) {
+            String column = "CAST(" + name + " AS DOUBLE)";
+            // As in compareFloats, the negation keeps an index out of it.
+            return in(
+                            column,
+                            values.stream()
+                                    .flatMap(Operand::equalFloats)
+                                    .map("CAST('%s' AS DOUBLE)"::formatted))
+                    .map(listed -> "(%s AND NOT isnan(%s))".formatted(listed, column));
+        }
+        if (type instanceof ArrowType.Timestamp timestamp) {
+            Times times = new Times(timestamp);
+            if (times.step.equals(BigInteger.ONE)) {
+                return in(
+                        times.column,
+                        values.stream()
+                                .flatMap(value -> times.firstTickOf(value).stream())
+                                .map(times::literal));
+            }
+            List<String> ranges =
+                    values.stream()
+                            .flatMap(value -> compare("=", value).stream())
+                            .distinct()
+                            .toList();
+            return ranges.isEmpty() ? Optional.empty() : Optional.of(join("OR", ranges));
+        }
+        return in(decoded(), values.stream().flatMap(value -> literal(type, value).stream()));
+    }
+
+    private static Stream<Double> equalFloats(Object value) {
+        if (!(value instanceof Double number) || number.isNaN()) {
+            return Stream.empty();
+        }
+        return number == 0 ? Stream.of(-0.0, 0.0) : Stream.of(number);
+    }
+
+    private static Optional<String> in(String column, Stream<String> literals) {
+        String list = literals.distinct().collect(Collectors.joining(", "));
+        return list.isEmpty()
+                ? Optional.empty()
+                : Optional.of("(%s IN (%s))".formatted(column, list));
     }
 
     private static Optional<String> literal(ArrowType type, Object value) {
@@ -158,12 +211,21 @@ public final class Operand {
                 : "CAST('%s' AS BIGINT%s)".formatted(whole, whole.signum() > 0 ? " UNSIGNED" : "");
     }
 
-    /** Text with a quote or a backslash goes as bytes, whatever Lance's parser makes of those. */
+    /**
+     * Text with a quote or a backslash goes as bytes, whatever Lance's parser makes of those. So
+     * does text with a surrogate pair, such as an emoji, for which the SDK refuses the filter.
+     */
     private static @Nullable String text(String text) {
         if (!StandardCharsets.UTF_8.newEncoder().canEncode(text)) {
             return null;
         }
-        return text.chars().allMatch(letter -> letter >= ' ' && letter != '\'' && letter != '\\')
+        return text.chars()
+                        .allMatch(
+                                letter ->
+                                        letter >= ' '
+                                                && !Character.isSurrogate((char) letter)
+                                                && letter != '\''
+                                                && letter != '\\')
                 ? "'" + text + "'"
                 : "CAST(X'"
                         + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8))
@@ -195,37 +257,50 @@ public final class Operand {
     /**
      * Flink sees the stored times cut to the declared precision, so one time stands for a range.
      */
-    private Optional<String> compareTimes(String sign, Instant time, ArrowType.Timestamp type) {
-        int stored = StoredTypes.digits(type.getUnit());
-        int seen = Math.min(stored, LogicalTypeChecks.getPrecision(declared));
-        BigDecimal seconds =
-                BigDecimal.valueOf(time.getEpochSecond())
-                        .add(BigDecimal.valueOf(time.getNano(), 9));
-        BigInteger step = BigInteger.TEN.pow(stored - seen);
-        // Lance takes a literal to be in the column's own zone.
-        boolean plain = type.getTimezone() == null || type.getTimezone().equals("UTC");
-        String column = plain ? name : "CAST(" + name + " AS BIGINT)";
-        Function<BigInteger, String> literal =
-                ticks ->
-                        plain
-                                ? "CAST(%s AS TIMESTAMP(%d))".formatted(ticks, stored)
-                                : ticks.toString();
-        return scaled(seconds, seen)
-                .map(step::multiply)
-                .filter(first -> first.abs().add(step).bitLength() < Long.SIZE)
-                .map(
-                        first -> {
-                            String low = literal.apply(first);
-                            String high = literal.apply(first.add(step).subtract(BigInteger.ONE));
-                            return switch (sign) {
-                                case "<", ">=" -> "(%s %s %s)".formatted(column, sign, low);
-                                case ">", "<=" -> "(%s %s %s)".formatted(column, sign, high);
-                                case "=" ->
-                                        "(%s >= %s AND %s <= %s)"
-                                                .formatted(column, low, column, high);
-                                default ->
-                                        "(%s < %s OR %s > %s)".formatted(column, low, column, high);
-                            };
-                        });
+    private final class Times {
+        private final int stored;
+        private final int seen;
+
+        /** How many stored ticks Flink sees as one time. */
+        private final BigInteger step;
+
+        private final boolean plain;
+        private final String column;
+
+        Times(ArrowType.Timestamp type) {
+            stored = StoredTypes.digits(type.getUnit());
+            seen = Math.min(stored, LogicalTypeChecks.getPrecision(declared));
+            step = BigInteger.TEN.pow(stored - seen);
+            // Lance takes a literal to be in the column's own zone.
+            plain = type.getTimezone() == null || type.getTimezone().equals("UTC");
+            column = plain ? name : "CAST(" + name + " AS BIGINT)";
+        }
+
+        Optional<BigInteger> firstTickOf(Object value) {
+            if (!(value instanceof Instant time)) {
+                return Optional.empty();
+            }
+            BigDecimal seconds =
+                    BigDecimal.valueOf(time.getEpochSecond())
+                            .add(BigDecimal.valueOf(time.getNano(), 9));
+            return scaled(seconds, seen)
+                    .map(step::multiply)
+                    .filter(first -> first.abs().add(step).bitLength() < Long.SIZE);
+        }
+
+        String literal(BigInteger ticks) {
+            return plain ? "CAST(%s AS TIMESTAMP(%d))".formatted(ticks, stored) : ticks.toString();
+        }
+
+        String compare(String sign, BigInteger first) {
+            String low = literal(first);
+            String high = literal(first.add(step).subtract(BigInteger.ONE));
+            return switch (sign) {
+                case "<", ">=" -> "(%s %s %s)".formatted(column, sign, low);
+                case ">", "<=" -> "(%s %s %s)".formatted(column, sign, high);
+                case "=" -> "(%s >= %s AND %s <= %s)".formatted(column, low, column, high);
+                default -> "(%s < %s OR %s > %s)".formatted(column, low, column, high);
+            };
+        }
     }
 }

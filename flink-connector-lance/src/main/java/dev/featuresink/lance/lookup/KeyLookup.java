@@ -1,26 +1,20 @@
 package dev.featuresink.lance.lookup;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
 import dev.featuresink.lance.filter.Operand;
 import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.source.RowScanner;
 import dev.featuresink.lance.source.Scan;
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.time.LocalDate;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.functions.LookupFunction;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -54,43 +48,28 @@ public final class KeyLookup extends LookupFunction {
     }
 
     @Override
-    public Collection<RowData> lookup(RowData key) throws IOException {
+    public Collection<RowData> lookup(RowData row) throws IOException {
+        Optional<LookupKey> key = new LookupKey.Reader(keys, keys).read(row);
+        if (key.isEmpty()) {
+            return List.of();
+        }
         table = table == null ? new RefreshingTable(scan, refreshPolicy) : table;
-        return table.ask(
-                (open, schema) -> {
-                    Scan matching = scan;
-                    for (int i = 0; i < keys.getFieldCount(); i++) {
-                        Operand column = operandOf(keys.getFields().get(i), schema);
-                        Optional<String> equal =
-                                key.isNullAt(i)
-                                        ? Optional.empty()
-                                        : column.compare("=", valueOf(key, i));
-                        if (equal.isEmpty()) {
-                            return List.of();
-                        }
-                        matching = matching.where(equal.get());
-                    }
-                    try (RowScanner rows =
-                            new RowScanner(open, schema, matching, new ScanRequest(), 0)) {
-                        return rows.copyAll();
-                    }
-                });
+        return table.ask((open, schema) -> find(key.get(), open, schema), List::isEmpty);
     }
 
-    private Object valueOf(RowData key, int i) {
-        LogicalType type = keys.getTypeAt(i);
-        Object value = requireNonNull(RowData.createFieldGetter(type, i).getFieldOrNull(key));
-        return switch (type.getTypeRoot()) {
-            case TINYINT, SMALLINT, INTEGER, BIGINT ->
-                    BigDecimal.valueOf(((Number) value).longValue());
-            case FLOAT, DOUBLE -> ((Number) value).doubleValue();
-            case DECIMAL -> ((DecimalData) value).toBigDecimal();
-            case VARCHAR -> value.toString();
-            case DATE -> LocalDate.ofEpochDay((Integer) value);
-            case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
-                    ((TimestampData) value).toInstant();
-            default -> value;
-        };
+    private List<RowData> find(LookupKey key, OpenVersion open, Schema schema) throws IOException {
+        Scan matching = scan;
+        for (int i = 0; i < keys.getFieldCount(); i++) {
+            Optional<String> equal =
+                    operandOf(keys.getFields().get(i), schema).compare("=", key.valueAt(i));
+            if (equal.isEmpty()) {
+                return List.of();
+            }
+            matching = matching.where(equal.get());
+        }
+        try (RowScanner rows = new RowScanner(open, schema, matching, new ScanRequest(), 0)) {
+            return rows.copyAll();
+        }
     }
 
     @Override

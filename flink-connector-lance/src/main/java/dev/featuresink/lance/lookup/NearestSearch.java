@@ -19,7 +19,10 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the rows nearest to a vector. Only Flink 2.2 and later can load this class. */
+/**
+ * Finds the rows nearest to a vector, for any number of threads. Only Flink 2.2 and later can load
+ * this class.
+ */
 @Internal
 public final class NearestSearch extends VectorSearchFunction {
     private static final long serialVersionUID = 1L;
@@ -62,18 +65,24 @@ public final class NearestSearch extends VectorSearchFunction {
         if (query.isNullAt(0)) {
             return List.of();
         }
+        return table().ask(
+                        (open, schema) -> {
+                            float[] vector =
+                                    floatsOf(
+                                            query.getArray(0),
+                                            dimensionOf(column.getName(), schema));
+                            ScanRequest nearest =
+                                    new ScanRequest()
+                                            .nearest(open, options, column.getName(), vector, topK);
+                            try (RowScanner rows = new RowScanner(open, schema, scan, nearest, 0)) {
+                                return rows.copyAll();
+                            }
+                        });
+    }
+
+    private synchronized RefreshingTable table() {
         table = table == null ? new RefreshingTable(scan, refreshPolicy) : table;
-        return table.ask(
-                (open, schema) -> {
-                    float[] vector =
-                            floatsOf(query.getArray(0), dimensionOf(column.getName(), schema));
-                    ScanRequest nearest =
-                            new ScanRequest()
-                                    .nearest(open, options, column.getName(), vector, topK);
-                    try (RowScanner rows = new RowScanner(open, schema, scan, nearest, 0)) {
-                        return rows.copyAll();
-                    }
-                });
+        return table;
     }
 
     private float[] floatsOf(ArrayData query, int dimension) {
@@ -104,8 +113,6 @@ public final class NearestSearch extends VectorSearchFunction {
 
     @Override
     public void close() throws IOException {
-        if (table != null) {
-            table.close();
-        }
+        table().close();
     }
 }

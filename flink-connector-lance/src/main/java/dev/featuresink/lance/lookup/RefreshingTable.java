@@ -1,5 +1,8 @@
 package dev.featuresink.lance.lookup;
 
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
+
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.format.VersionChoice;
@@ -8,42 +11,76 @@ import dev.featuresink.lance.source.RowScanner;
 import dev.featuresink.lance.source.Scan;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Predicate;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
-import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A table that is asked many small questions. It moves on to the latest version now and then. */
+/**
+ * A table that is asked many small questions, by any number of threads. It moves on to the latest
+ * version now and then, when no question is running.
+ */
 final class RefreshingTable implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(RefreshingTable.class);
     private static final long RETRY_MILLIS = 100;
 
     private final Scan scan;
     private final RefreshPolicy refreshPolicy;
+
+    /** Questions hold its read lock. The fields below change under its write lock. */
+    private final ReadWriteLock lock = new ReentrantReadWriteLock();
+
     private @Nullable OpenVersion table;
     private Schema schema = new Schema(List.of());
     private long refreshedNanos;
+    private boolean closed;
 
     /** A question, which may be asked again. */
-    interface Question {
-        List<RowData> ask(OpenVersion table, Schema schema) throws IOException;
+    interface Question<T> {
+        T ask(OpenVersion table, Schema schema) throws IOException;
     }
+
+    private record Answer<T>(T value, long version) {}
 
     RefreshingTable(Scan scan, RefreshPolicy refreshPolicy) {
         this.scan = scan;
         this.refreshPolicy = refreshPolicy;
     }
 
-    List<RowData> ask(Question question) throws IOException {
+    <T> T ask(Question<T> question) throws IOException {
+        return askWithRetries(question, refreshPolicy.refresh());
+    }
+
+    /**
+     * Looks for a newer version sooner if the answer is a miss. Flink doesn't tell a source which
+     * lookups are retries, and a retry on the same version would miss again.
+     */
+    <T> T ask(Question<T> question, Predicate<T> isMiss) throws IOException {
+        Answer<T> first =
+                ask((open, columns) -> new Answer<>(question.ask(open, columns), open.version()));
+        if (!isMiss.test(first.value())) {
+            return first.value();
+        }
+        return askWithRetries(
+                (open, columns) ->
+                        open.version() == first.version()
+                                ? first.value()
+                                : question.ask(open, columns),
+                refreshPolicy.refreshOnMiss());
+    }
+
+    private <T> T askWithRetries(Question<T> question, Duration maxAge) throws IOException {
         for (int retries = 0; ; retries++) {
             try {
-                OpenVersion current = current();
-                return question.ask(current, schema);
+                return askOnce(question, maxAge);
             } catch (NotFoundException | UnrecoverableException e) {
                 throw new SuppressRestartsException(e);
             } catch (IOException e) {
@@ -55,35 +92,78 @@ final class RefreshingTable implements Closeable {
                         scan.location(),
                         e.toString());
                 // A clean-up may have taken the open version's files.
-                close();
+                closeVersion(false);
                 LockSupport.parkNanos(
                         TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS << Math.min(retries, 6)));
             }
         }
     }
 
-    private OpenVersion current() throws IOException {
-        if (table == null) {
-            table = scan.loader().open(scan.version());
-            schema = RowScanner.checkedSchema(table, scan);
-            refreshedNanos = System.nanoTime();
-        } else if (scan.version().equals(VersionChoice.LATEST)
-                && System.nanoTime() - refreshedNanos >= refreshPolicy.refresh().toNanos()) {
-            long before = table.version();
-            table.refresh();
-            if (table.version() != before) {
-                schema = RowScanner.checkedSchema(table, scan);
+    private <T> T askOnce(Question<T> question, Duration maxAge) throws IOException {
+        lock.readLock().lock();
+        if (isDue(maxAge)) {
+            lock.readLock().unlock();
+            lock.writeLock().lock();
+            try {
+                if (isDue(maxAge)) {
+                    moveToLatest();
+                }
+                lock.readLock().lock();
+            } finally {
+                lock.writeLock().unlock();
             }
-            refreshedNanos = System.nanoTime();
         }
-        return table;
+        try {
+            return question.ask(requireNonNull(table), schema);
+        } finally {
+            lock.readLock().unlock();
+        }
     }
 
+    private boolean isDue(Duration maxAge) {
+        return table == null
+                || (scan.version().equals(VersionChoice.LATEST)
+                        && System.nanoTime() - refreshedNanos >= maxAge.toNanos());
+    }
+
+    private void moveToLatest() throws IOException {
+        checkState(!closed, "The table is closed.");
+        try {
+            if (table == null) {
+                table = scan.loader().open(scan.version());
+                schema = RowScanner.checkedSchema(table, scan);
+            } else {
+                long before = table.version();
+                table.refresh();
+                if (table.version() != before) {
+                    schema = RowScanner.checkedSchema(table, scan);
+                }
+            }
+        } catch (IOException | RuntimeException e) {
+            // No other thread may ask a version whose columns have not been checked.
+            closeVersion(false);
+            throw e;
+        }
+        refreshedNanos = System.nanoTime();
+    }
+
+    private void closeVersion(boolean forGood) throws IOException {
+        lock.writeLock().lock();
+        try {
+            closed |= forGood;
+            OpenVersion open = table;
+            table = null;
+            if (open != null) {
+                open.close();
+            }
+        } finally {
+            lock.writeLock().unlock();
+        }
+    }
+
+    /** Waits for the questions that are running. */
     @Override
     public void close() throws IOException {
-        if (table != null) {
-            table.close();
-            table = null;
-        }
+        closeVersion(true);
     }
 }

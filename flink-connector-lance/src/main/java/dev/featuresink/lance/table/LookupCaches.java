@@ -4,6 +4,7 @@ import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.lookup.AsyncKeyLookup;
 import dev.featuresink.lance.lookup.HeapInput;
 import dev.featuresink.lance.lookup.KeyLookup;
 import dev.featuresink.lance.lookup.RefreshPolicy;
@@ -70,12 +71,25 @@ final class LookupCaches {
                                 .formatted(key, cache));
             }
         }
+        boolean async = options.get(LanceSourceOptions.ASYNC);
+        if (async && cache == LookupOptions.LookupCacheType.FULL) {
+            throw new IllegalArgumentException(
+                    "Option 'lookup.async' has no effect on a lookup join while 'lookup.cache' is"
+                            + " FULL. Change one of them.");
+        }
+        KeyLookup single = new KeyLookup(scan, refreshPolicy, keys);
+        AsyncKeyLookup batched = new AsyncKeyLookup(scan, refreshPolicy, keys);
         return switch (cache) {
-            case NONE -> LookupFunctionProvider.of(new KeyLookup(scan, refreshPolicy, keys));
+            case NONE ->
+                    async
+                            ? new LookupProviders.Uncached(single, batched)
+                            : LookupFunctionProvider.of(single);
             case PARTIAL ->
-                    PartialCachingLookupProvider.of(
-                            new KeyLookup(scan, refreshPolicy, keys),
-                            DefaultLookupCache.fromConfig(config));
+                    async
+                            ? new LookupProviders.Cached(
+                                    single, batched, DefaultLookupCache.fromConfig(config))
+                            : PartialCachingLookupProvider.of(
+                                    single, DefaultLookupCache.fromConfig(config));
             case FULL ->
                     FullCachingLookupProvider.of(
                             InputFormatProvider.of(HeapInput.of(scan, refreshPolicy)),

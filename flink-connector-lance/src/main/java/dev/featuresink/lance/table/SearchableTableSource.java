@@ -3,11 +3,16 @@ package dev.featuresink.lance.table;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.lookup.AsyncNearestSearch;
 import dev.featuresink.lance.lookup.NearestSearch;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.flink.table.api.config.VectorSearchRuntimeConfigOptions;
 import org.apache.flink.table.connector.source.VectorSearchTableSource;
+import org.apache.flink.table.connector.source.search.AsyncVectorSearchFunctionProvider;
 import org.apache.flink.table.connector.source.search.VectorSearchFunctionProvider;
+import org.apache.flink.table.functions.AsyncVectorSearchFunction;
+import org.apache.flink.table.functions.VectorSearchFunction;
 import org.apache.flink.table.types.logical.RowType;
 
 /** Adds {@code VECTOR_SEARCH}. Only Flink 2.2 and later can load this class. */
@@ -42,12 +47,31 @@ class SearchableTableSource extends LanceTableSource implements VectorSearchTabl
                     ofCall.forEach(options::set);
                     stored().ifPresent(
                                     schema -> NearestSearch.dimensionOf(column.getName(), schema));
-                    return VectorSearchFunctionProvider.of(
+                    NearestSearch search =
                             new NearestSearch(
                                     scan(),
                                     LanceSourceOptions.refreshPolicy(options),
                                     LanceSourceOptions.search(options),
-                                    column));
+                                    column);
+                    boolean async =
+                            context.runtimeConfig()
+                                    .getOptional(VectorSearchRuntimeConfigOptions.ASYNC)
+                                    .orElse(options.get(LanceSourceOptions.ASYNC));
+                    return async ? new EitherWay(search) : VectorSearchFunctionProvider.of(search);
                 });
+    }
+
+    /** Flink takes the asynchronous search, unless a compiled plan has the other. */
+    private record EitherWay(NearestSearch search)
+            implements VectorSearchFunctionProvider, AsyncVectorSearchFunctionProvider {
+        @Override
+        public VectorSearchFunction createVectorSearchFunction() {
+            return search;
+        }
+
+        @Override
+        public AsyncVectorSearchFunction createAsyncVectorSearchFunction() {
+            return new AsyncNearestSearch(search);
+        }
     }
 }

@@ -12,10 +12,12 @@ import dev.featuresink.lance.dataset.SearchOptions;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.filter.Operand;
 import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.lookup.AsyncKeyLookup;
 import dev.featuresink.lance.lookup.KeyLookup;
 import dev.featuresink.lance.lookup.NearestSearch;
 import dev.featuresink.lance.lookup.RefreshPolicy;
 import dev.featuresink.lance.maintenance.Indexer;
+import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.LanceTables;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,6 +36,7 @@ import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.functions.FunctionContext;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.FloatType;
@@ -298,6 +301,18 @@ class IndexedAnswersTest {
         assertThat(idsOf(lookup.lookup(GenericRowData.of(StringData.fromString("old")))))
                 .containsExactlyInAnyOrderElementsOf(scanned);
         lookup.close();
+        AsyncKeyLookup batched =
+                new AsyncKeyLookup(
+                        scan(table).project(AllTypes.rowType("id BIGINT, c STRING")),
+                        PROBING,
+                        AllTypes.rowType("c STRING"));
+        batched.open(new FunctionContext(null));
+        assertThat(
+                        idsOf(
+                                batched.asyncLookup(GenericRowData.of(StringData.fromString("old")))
+                                        .get()))
+                .containsExactlyInAnyOrderElementsOf(scanned);
+        batched.close();
         assertThat(ids(scan(table).where(OLD).count(ID))).containsExactly((long) scanned.size());
 
         List<Long> others = new ArrayList<>(ids(scan(table)));
