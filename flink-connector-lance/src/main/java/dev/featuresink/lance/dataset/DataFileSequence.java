@@ -160,7 +160,8 @@ public final class DataFileSequence implements Closeable {
             // Lance takes the file's schema from the first batch, even if that has no rows.
             try (VectorSchemaRoot none =
                     VectorSchemaRoot.create(
-                            FileSchemas.of(batch.rows().getSchema(), fullZipColumns), allocator)) {
+                            FileSchemas.of(FileCompression.schemaFor(batch.rows()), fullZipColumns),
+                            allocator)) {
                 none.setRowCount(0);
                 file.write(none, batch.dictionaries());
             }

@@ -78,7 +78,11 @@ final class KeyBatcher implements Closeable {
             try {
                 gatherInto(batch);
                 answer(batch);
-            } catch (IOException | InterruptedException | RuntimeException | Error e) {
+            } catch (IOException
+                    | InterruptedException
+                    | RuntimeException
+                    | LinkageError
+                    | VirtualMachineError e) {
                 if (!closed) {
                     LOG.error(
                             "A lookup of {} keys in {} has failed.",

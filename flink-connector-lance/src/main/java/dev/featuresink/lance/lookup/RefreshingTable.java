@@ -35,7 +35,7 @@ final class RefreshingTable implements Closeable {
     private final Scan scan;
     private final RefreshPolicy refreshPolicy;
 
-    /** Questions hold its read lock. The fields below change under its write lock. */
+    /** Questions share its read lock. The fields below change under its write lock. */
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
 
     private @Nullable OpenVersion table;
@@ -101,22 +101,21 @@ final class RefreshingTable implements Closeable {
 
     private <T> T askOnce(Question<T> question, Duration maxAge) throws IOException {
         lock.readLock().lock();
-        if (isDue(maxAge)) {
-            lock.readLock().unlock();
-            lock.writeLock().lock();
-            try {
-                if (isDue(maxAge)) {
-                    moveToLatest();
-                }
-                lock.readLock().lock();
-            } finally {
-                lock.writeLock().unlock();
-            }
-        }
         try {
-            return question.ask(requireNonNull(table), schema);
+            if (!isDue(maxAge)) {
+                return question.ask(requireNonNull(table), schema);
+            }
         } finally {
             lock.readLock().unlock();
+        }
+        lock.writeLock().lock();
+        try {
+            if (isDue(maxAge)) {
+                moveToLatest();
+            }
+            return question.ask(requireNonNull(table), schema);
+        } finally {
+            lock.writeLock().unlock();
         }
     }
 

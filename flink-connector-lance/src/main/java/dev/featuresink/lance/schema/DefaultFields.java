@@ -1,5 +1,6 @@
 package dev.featuresink.lance.schema;
 
+import dev.featuresink.lance.dataset.FileCompression;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import java.util.List;
@@ -19,6 +20,7 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 @Internal
 public final class DefaultFields {
     public static final ArrowType HALF = new ArrowType.FloatingPoint(FloatingPointPrecision.HALF);
+    private static final ArrowType INT = new ArrowType.Int(Integer.SIZE, true);
     private static final ArrowType BIGINT = new ArrowType.Int(Long.SIZE, true);
 
     private DefaultFields() {}
@@ -29,19 +31,27 @@ public final class DefaultFields {
     }
 
     /**
-     * Compresses a top-level column of 64-bit integers or timestamps, unless its options say how.
-     * Lance only packs their bits, which leaves 3 to 6 bytes of each id or time that grows.
+     * Compresses a top-level column of integers or timestamps, unless its options say how. Lance
+     * only packs their bits, which leaves 3 to 6 bytes of each id or time that grows, and all 4
+     * bytes of small {@code INT}s as soon as some are negative.
      */
     static Field compressedByDefault(Field column, FileFormat format) {
         ArrowType type = column.getType();
-        boolean wide = type instanceof ArrowType.Timestamp || type.equals(BIGINT);
+        boolean tuned = type instanceof ArrowType.Timestamp || type.equals(INT);
         // Format 2.0 compresses whole pages, so reading one row would cost megabytes.
-        if (!wide
+        if (!(tuned || type.equals(BIGINT))
                 || format == FileFormat.V2_0
                 || column.getMetadata().containsKey(LanceRules.COMPRESSION)) {
             return column;
         }
-        Map<String, String> metadata = Map.of(LanceRules.COMPRESSION, "lz4");
+        Map<String, String> metadata =
+                tuned
+                        ? Map.of(
+                                LanceRules.COMPRESSION,
+                                "zstd",
+                                FileCompression.TUNED,
+                                FileCompression.VERSION)
+                        : Map.of(LanceRules.COMPRESSION, "lz4");
         return new Field(
                 column.getName(),
                 new FieldType(column.isNullable(), type, null, metadata),

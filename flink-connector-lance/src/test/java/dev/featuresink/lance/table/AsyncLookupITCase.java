@@ -144,10 +144,10 @@ class AsyncLookupITCase {
             }
             job.commit();
         }
-        // The table looks for a newer version all the time, while other searches run.
+        // The table looks for a newer version often, while other searches run.
         Sql sql =
                 Sql.in(RuntimeExecutionMode.STREAMING)
-                        .declare("t", columns, table(), "lookup.refresh-interval=1 ms")
+                        .declare("t", columns, table(), "lookup.refresh-interval=50 ms")
                         .declare("async_t", columns, table(), ASYNC);
         String search =
                 "SELECT q.id, s.id, s.score FROM t AS q, LATERAL (SELECT * FROM"

@@ -2,6 +2,7 @@ package dev.featuresink.lance.arrow.write;
 
 import static dev.featuresink.lance.testing.AllTypes.rowType;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.testing.Python;
@@ -18,8 +19,12 @@ import java.util.Map;
 import java.util.Random;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,13 +45,13 @@ class DefaultCompressionTest {
     }
 
     @Test
-    void coversBigintsAndTimestampsThatHaveNoOptionExceptInFormat20() {
+    void coversIntegersAndTimestampsThatHaveNoOptionExceptInFormat20() {
         String columns = "a BIGINT, b TIMESTAMP(3), c TIMESTAMP_LTZ(9), d INT, e DOUBLE, f BIGINT";
         Map<String, ColumnOptions> options =
                 Map.of("f", new ColumnOptions(null, false, false, "none"));
 
         assertThat(compressions(columns, options, FileFormat.V2_1))
-                .containsExactly("lz4", "lz4", "lz4", "-", "-", "none");
+                .containsExactly("lz4", "zstd", "zstd", "zstd", "-", "none");
         assertThat(compressions(columns, options, FileFormat.V2_0))
                 .containsExactly("-", "-", "-", "-", "-", "none");
     }
@@ -60,6 +65,53 @@ class DefaultCompressionTest {
         assertThat(files.get(0).bytes()).isLessThan(ROWS);
         assertThat(DataFiles.read(table, files).stream().map(row -> row.get("v")).toList())
                 .isEqualTo(values);
+    }
+
+    @Test
+    void aFileUsesZstdOnlyWhereItPaysOrWasAskedFor() throws Exception {
+        Random random = new Random(1);
+        LongFunction<Object> signed = i -> random.nextInt(100) - 20;
+        LongFunction<Object> counter = i -> (int) i;
+        LongFunction<Object> runs =
+                i -> TimestampData.fromEpochMillis(1_700_000_000_000L + i / 10 * 60_000);
+        LongFunction<Object> growing = i -> TimestampData.fromEpochMillis(1_700_000_000_000L + i);
+
+        assertThat(bytesAValue("INT", null, signed)).isLessThan(1.5);
+        assertThat(bytesAValue("INT", null, counter)).as("packed bits").isBetween(1.5, 2.0);
+        assertThat(bytesAValue("INT", "zstd", counter)).isLessThan(0.5);
+        assertThat(bytesAValue("TIMESTAMP(6)", null, runs))
+                .isLessThan(0.95 * bytesAValue("TIMESTAMP(6)", "zstd", runs));
+        assertThat(bytesAValue("TIMESTAMP(6)", null, growing))
+                .isCloseTo(bytesAValue("TIMESTAMP(6)", "lz4", growing), within(0.01));
+    }
+
+    private double bytesAValue(String sqlType, String compression, LongFunction<Object> values)
+            throws IOException {
+        RowType type = rowType("v " + sqlType);
+        FileLayout layout =
+                new LayoutRequest(
+                                type,
+                                Map.of("v", new ColumnOptions(null, false, false, compression)),
+                                null)
+                        .resolve(null, "t");
+        List<RowData> rows =
+                LongStream.range(0, ROWS)
+                        .<RowData>mapToObj(i -> GenericRowData.of(values.apply(i)))
+                        .toList();
+        return DataFiles.write(table, type, layout, DataFiles.DEFAULTS, rows).get(0).bytes()
+                / (double) ROWS;
+    }
+
+    @Test
+    void aTableFromBeforeTheseDefaultsKeepsItsColumns() {
+        Schema old =
+                new Schema(List.of(Field.nullable("v", new ArrowType.Int(Integer.SIZE, true))));
+
+        assertThat(
+                        new LayoutRequest(rowType("v INT"), Map.of(), null)
+                                .resolve(new FileLayout(old, FileFormat.V2_1), "t")
+                                .schema())
+                .isEqualTo(old);
     }
 
     /** Lance chooses the encoding beneath the compression by the values. */
