@@ -171,7 +171,7 @@ class LanceTableSource extends FormatTableSource<Scan>
 
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
-        refuseOrigins("look up");
+
         RowType keys = columnsAt(context.getKeys());
         return table.planning(
                 "look up",
@@ -191,7 +191,13 @@ class LanceTableSource extends FormatTableSource<Scan>
                 });
     }
 
+    /** The columns by which the table is looked up or searched. */
     final RowType columnsAt(int[][] paths) {
+        refuseOrigins("look up or search");
+        return wholeColumnsAt(paths);
+    }
+
+    private RowType wholeColumnsAt(int[][] paths) {
         if (Arrays.stream(paths).anyMatch(path -> path.length > 1)) {
             throw new ValidationException(
                     "The lance table '%s' can be looked up and searched by whole columns only."
@@ -206,7 +212,7 @@ class LanceTableSource extends FormatTableSource<Scan>
 
     @Override
     public void applyProjection(int[][] fields, DataType producedType) {
-        narrowTo(scan().project(columnsAt(fields)));
+        narrowTo(scan().project(wholeColumnsAt(fields)));
     }
 
     @Override

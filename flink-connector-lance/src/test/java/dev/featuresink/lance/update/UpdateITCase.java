@@ -91,6 +91,12 @@ class UpdateITCase {
         assertThat(sql.refusal("UPDATE pinned SET score = 1")).contains("pinned to a version");
         assertThat(sql.refusal("UPDATE wide SET id = 1"))
                 .contains("Column 'id' is BIGINT in the job");
+        sql.declare("origins", "id INT, row_origin BYTES METADATA VIRTUAL", table);
+        assertThat(
+                        sql.refusal(
+                                "SELECT o.* FROM (SELECT id, PROCTIME() AS p FROM t) l JOIN origins"
+                                        + " FOR SYSTEM_TIME AS OF l.p o ON l.id = o.id"))
+                .contains("which only a plain scan has");
         sql.run("UPDATE t SET score = 0 WHERE CHAR_LENGTH(name) > 9");
         assertThat(LanceTables.versions(table.toString())).containsExactly(1L);
     }
