@@ -4,46 +4,54 @@ import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.lance.commit.recovery.Markers;
+import dev.featuresink.lance.dataset.DeletionCache;
 import dev.featuresink.lance.dataset.FileBinder;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableState;
+import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.KeyFiles;
 import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
-import dev.featuresink.lance.upsert.KeyResolver;
-import dev.featuresink.lance.upsert.PendingKeys;
+import dev.featuresink.lance.upsert.KeyedChanges;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Turns a checkpoint's committable into the change that brings its files into the table. */
 final class ChangePlanner {
     private final LanceTable table;
-    private final KeyResolver keys;
+    private final KeyedChanges.Reader reader;
+    private final DeletionCache deletions;
 
     /** A change, with what it takes to make it again on a later base. */
     final class Plan implements Closeable {
-        private final List<Change.NewRows> rows;
-        private final @Nullable PendingKeys changes;
-        private Change change;
+        private final FileBinder binder;
+        private final List<NewFragment> fragments;
+        private final @Nullable KeyedChanges keyed;
+        private List<Change.NewRows> rows = List.of();
+        private @Nullable Change change;
 
-        private Plan(Change change, List<Change.NewRows> rows, @Nullable PendingKeys changes) {
-            this.change = change;
-            this.rows = rows;
-            this.changes = changes;
+        private Plan(FileBinder binder, List<NewFragment> fragments, @Nullable KeyedChanges keyed) {
+            this.binder = binder;
+            this.fragments = fragments;
+            this.keyed = keyed;
         }
 
         Change change() {
-            return change;
+            return requireNonNull(change);
         }
 
         /** Pending files whose rows are all replaced at once, so that no version will have them. */
@@ -68,107 +76,147 @@ final class ChangePlanner {
             }
             Manifest base = moved.get().base();
             SinkProperties commit = moved.get().commit();
-            if (lost instanceof Change.Append append) {
-                change = new Change.Append(base, append.fragments(), commit);
-            } else if (lost instanceof Change.Overwrite overwrite) {
-                change = new Change.Overwrite(base, overwrite.layout(), rows, commit);
-            } else {
-                try {
-                    change =
-                            new Change.ReplaceRows(
-                                    base, keys.deadIn(base, requireNonNull(changes)), rows, commit);
-                } catch (IOException e) {
-                    throw table.manifests().manifest(base.version()).isEmpty()
-                            ? Markers.movedOn()
-                            : e;
-                }
+            try {
+                change =
+                        lost instanceof Change.Overwrite overwrite
+                                ? new Change.Overwrite(base, overwrite.layout(), rows, commit)
+                                : keepingRowsOf(base, commit);
+            } catch (IOException e) {
+                throw table.manifests().manifest(base.version()).isEmpty() ? Markers.movedOn() : e;
             }
             return Optional.of(change);
         }
 
-        void landedAs(Manifest version) throws IOException {
-            if (changes != null) {
-                keys.landed(
-                        version,
-                        changes,
-                        change instanceof Change.ReplaceRows replace ? replace.dead() : Map.of());
+        private Change keepingRowsOf(Manifest base, SinkProperties commit) throws IOException {
+            if (keyed == null) {
+                return new Change.Append(base, fragments, commit);
+            }
+            KeyedChanges.Effect effect = keyed.on(base);
+            deletions.load(base, effect.replaced().keySet());
+            Map<FragmentInfo, RoaringBitmap> dead = new HashMap<>();
+            for (Map.Entry<FragmentInfo, RoaringBitmap> replaced : effect.replaced().entrySet()) {
+                RoaringBitmap before = deletions.of(base, replaced.getKey());
+                if (!before.contains(replaced.getValue())) {
+                    dead.put(replaced.getKey(), RoaringBitmap.or(before, replaced.getValue()));
+                }
+            }
+            return new Change.ReplaceRows(base, dead, newRows(effect), commit);
+        }
+
+        /** No stored row is kept, but the checkpoint's own changes may replace each other. */
+        private List<Change.NewRows> rowsOfEmptyTable() throws IOException {
+            return newRows(
+                    keyed == null
+                            ? new KeyedChanges.Effect(Map.of(), Map.of(), List.of())
+                            : keyed.onEmptyTable());
+        }
+
+        private List<Change.NewRows> newRows(KeyedChanges.Effect effect) {
+            rows =
+                    Stream.concat(fragments.stream(), bind(binder, effect.rewritten()).stream())
+                            .map(
+                                    fragment ->
+                                            new Change.NewRows(
+                                                    fragment,
+                                                    effect.superseded()
+                                                            .getOrDefault(
+                                                                    Directory.DATA.key(
+                                                                            fragment.file()),
+                                                                    new RoaringBitmap())
+                                                            .clone()))
+                            .toList();
+            return rows;
+        }
+
+        /**
+         * Remembers the deletion files that it has written, as the next commit will most likely add
+         * to them.
+         */
+        void landedAs(Manifest version) {
+            if (keyed == null) {
+                return;
+            }
+            Map<String, RoaringBitmap> ofNew = new HashMap<>();
+            rows.forEach(added -> ofNew.put(added.fragment().file(), added.dead()));
+            Map<Integer, RoaringBitmap> ofOld = new HashMap<>();
+            if (change instanceof Change.ReplaceRows replace) {
+                replace.dead().forEach((fragment, dead) -> ofOld.put(fragment.id(), dead));
+            }
+            deletions.retain(version);
+            for (FragmentInfo fragment : version.fragments()) {
+                RoaringBitmap dead =
+                        ofOld.getOrDefault(fragment.id(), ofNew.get(fragment.data().get(0).name()));
+                if (dead != null) {
+                    deletions.put(fragment, dead);
+                }
             }
         }
 
         @Override
         public void close() throws IOException {
-            if (changes != null) {
-                keys.release(changes);
+            if (keyed != null) {
+                keyed.close();
             }
         }
     }
 
-    ChangePlanner(LanceTable table, KeyResolver keys) {
+    ChangePlanner(LanceTable table, KeyedChanges.Reader reader) {
         this.table = table;
-        this.keys = keys;
+        this.reader = reader;
+        deletions = new DeletionCache(table);
     }
 
     /** For a table that doesn't exist. */
     Plan create(Committable committable, SinkProperties commit) throws IOException {
         FileLayout layout = FileLayout.decode(committable.groups().get(0).layout());
-        return replacingAll(
-                committable, layout, rows -> new Change.Create(layout, rows, commit.toMap()));
+        return plan(
+                committable,
+                layout,
+                FileBinder.freshIds(layout.schema()),
+                plan -> new Change.Create(layout, plan.rowsOfEmptyTable(), commit.toMap()));
     }
 
     Plan change(TableState base, Committable committable, SinkProperties commit)
             throws IOException {
         Manifest manifest = base.manifest();
-        if (committable.overwrite()) {
-            return replacingAll(
-                    committable,
-                    base.layout(),
-                    rows -> new Change.Overwrite(manifest, base.layout(), rows, commit));
-        }
-        List<NewFragment> fragments = bind(committable, base.layout(), manifest.fields());
-        if (!hasKeys(committable)) {
-            return new Plan(new Change.Append(manifest, fragments, commit), List.of(), null);
-        }
-        PendingKeys changes = keys.read(committable.files());
+        FileLayout layout = base.layout();
+        return committable.overwrite()
+                ? plan(
+                        committable,
+                        layout,
+                        FileBinder.freshIds(layout.schema()),
+                        plan ->
+                                new Change.Overwrite(
+                                        manifest, layout, plan.rowsOfEmptyTable(), commit))
+                : plan(
+                        committable,
+                        layout,
+                        manifest.fields(),
+                        plan -> plan.keepingRowsOf(manifest, commit));
+    }
+
+    private Plan plan(
+            Committable committable,
+            FileLayout layout,
+            List<Manifest.FieldInfo> fields,
+            ObjectStore.Task<Plan, Change> first)
+            throws IOException {
+        FileBinder binder = new FileBinder(table.location(), layout, fields);
+        List<NewFragment> fragments = bind(binder, committable.groups());
+        checkIntact(committable.files());
+        boolean hasKeys = committable.files().stream().anyMatch(KeyFiles::isHelper);
+        Plan plan = new Plan(binder, fragments, hasKeys ? reader.read(committable) : null);
         try {
-            List<Change.NewRows> rows = withDead(fragments, changes.deadRows());
-            return new Plan(
-                    new Change.ReplaceRows(manifest, keys.deadIn(manifest, changes), rows, commit),
-                    rows,
-                    changes);
+            plan.change = first.on(plan);
+            return plan;
         } catch (IOException | RuntimeException e) {
-            changes.close();
+            plan.close();
             throw e;
         }
     }
 
-    /** No stored row is kept, but the checkpoint's own changes may replace each other. */
-    private Plan replacingAll(
-            Committable committable,
-            FileLayout layout,
-            Function<List<Change.NewRows>, Change> change)
-            throws IOException {
-        List<NewFragment> fragments =
-                bind(committable, layout, FileBinder.freshIds(layout.schema()));
-        PendingKeys changes = hasKeys(committable) ? keys.read(committable.files()) : null;
-        List<Change.NewRows> rows =
-                withDead(fragments, changes == null ? Map.of() : changes.deadRows());
-        return new Plan(change.apply(rows), rows, changes);
-    }
-
-    private static boolean hasKeys(Committable committable) {
-        return committable.files().stream().anyMatch(KeyFiles::isOne);
-    }
-
-    private List<NewFragment> bind(
-            Committable committable, FileLayout layout, List<Manifest.FieldInfo> fields)
-            throws IOException {
-        FileBinder binder = new FileBinder(table.location(), layout, fields);
-        List<NewFragment> fragments =
-                committable.groups().stream()
-                        .flatMap(group -> binder.bind(group).stream())
-                        .toList();
-        checkIntact(committable.files());
-        return fragments;
+    private static List<NewFragment> bind(FileBinder binder, List<FileGroup> groups) {
+        return groups.stream().flatMap(group -> binder.bind(group).stream()).toList();
     }
 
     /** Lance would commit the name of a file that doesn't exist. */
@@ -185,16 +233,5 @@ final class ChangePlanner {
                     "%d of the %d pending files for table %s are missing or damaged, such as data/%s. A clean-up or a later recovery of the job deleted them. Nothing was committed. Put them back, or resume from a savepoint or checkpoint whose files exist."
                             .formatted(lost.size(), files.size(), table, lost.get(0)));
         }
-    }
-
-    private static List<Change.NewRows> withDead(
-            List<NewFragment> fragments, Map<String, RoaringBitmap> dead) {
-        return fragments.stream()
-                .map(
-                        fragment ->
-                                new Change.NewRows(
-                                        fragment,
-                                        dead.getOrDefault(fragment.file(), new RoaringBitmap())))
-                .toList();
     }
 }

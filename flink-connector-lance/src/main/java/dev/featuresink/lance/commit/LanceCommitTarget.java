@@ -25,7 +25,7 @@ import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.format.KeyFiles;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
-import dev.featuresink.lance.upsert.KeyResolver;
+import dev.featuresink.lance.upsert.KeyedChanges;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -48,7 +48,7 @@ public final class LanceCommitTarget implements CommitTarget {
 
     private final LanceTable table;
     private final Settings settings;
-    private final KeyResolver keys;
+
     private final ChangePlanner planner;
     private final Publisher publisher;
     private final WatermarkRecorder watermarks;
@@ -65,12 +65,12 @@ public final class LanceCommitTarget implements CommitTarget {
     public record Settings(
             long smallRows, long smallBytes, boolean addsColumns, @Nullable TagPolicy tags) {}
 
-    /** Closing the target closes the table and the resolver. */
-    public LanceCommitTarget(LanceTable table, Settings settings, KeyResolver keys) {
+    /** Closing the target closes the table. */
+    public LanceCommitTarget(LanceTable table, Settings settings, KeyedChanges.Reader changes) {
         this.table = table;
         this.settings = settings;
-        this.keys = keys;
-        planner = new ChangePlanner(table, keys);
+
+        planner = new ChangePlanner(table, changes);
         publisher = new Publisher(table);
         watermarks = new WatermarkRecorder(table.manifests());
     }
@@ -105,14 +105,12 @@ public final class LanceCommitTarget implements CommitTarget {
     @Override
     public void release(Committable landed) throws IOException {
         deleteFiles(
-                landed.files().stream().filter(KeyFiles::isOne).map(PendingFile::name).toList());
+                landed.files().stream().filter(KeyFiles::isHelper).map(PendingFile::name).toList());
     }
 
     @Override
     public void close() throws IOException {
-        try (table) {
-            keys.close();
-        }
+        table.close();
     }
 
     @Override

@@ -58,7 +58,7 @@ public final class FileBinder {
 
     public List<NewFragment> bind(FileGroup group) {
         List<PendingFile> files =
-                group.files().stream().filter(file -> !KeyFiles.isOne(file)).toList();
+                group.files().stream().filter(file -> !KeyFiles.isHelper(file)).toList();
         if (files.isEmpty()) {
             return List.of();
         }

@@ -1,10 +1,13 @@
 package dev.featuresink.lance.sink;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.sink.Subtask;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.commit.LanceCommitTarget;
@@ -13,8 +16,10 @@ import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.schema.LayoutRequest;
-import dev.featuresink.lance.upsert.KeyResolver;
+import dev.featuresink.lance.upsert.KeySpace;
+import dev.featuresink.lance.upsert.Upserts;
 import java.io.IOException;
+import java.util.BitSet;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
@@ -31,6 +36,11 @@ public final class LanceFormat implements SinkFormat {
 
     private final @Nullable PrimaryKey key;
     private final @Nullable TagPolicy tags;
+
+    /** Null until the format has reached its subtask. */
+    private transient @Nullable Subtask subtask;
+
+    private transient @Nullable KeySpace space;
 
     public LanceFormat(
             TableLoader loader,
@@ -56,6 +66,27 @@ public final class LanceFormat implements SinkFormat {
     /** The same format, whose commits make automatic tags. */
     public LanceFormat withTags(TagPolicy policy) {
         return new LanceFormat(loader, request, limits, key, policy);
+    }
+
+    @Override
+    public LanceFormat in(Subtask where) {
+        return in(where, KeySpace.in(where.temporaryDirectory()));
+    }
+
+    /** The same, with other limits for the sorting of keys. */
+    public LanceFormat in(Subtask where, KeySpace keySpace) {
+        LanceFormat placed = new LanceFormat(loader, request, limits, key, tags);
+        placed.subtask = where;
+        placed.space = keySpace;
+        return placed;
+    }
+
+    private Subtask subtask() {
+        return requireNonNullElseGet(subtask, Subtask::alone);
+    }
+
+    private KeySpace space() {
+        return requireNonNullElseGet(space, () -> KeySpace.in(subtask().temporaryDirectory()));
     }
 
     /** The layout of the files, after a comparison with the table if the client can reach one. */
@@ -95,9 +126,24 @@ public final class LanceFormat implements SinkFormat {
         try (LanceTable table = loader.load()) {
             layout = request.resolve(table.layout().orElse(null), path());
         }
-        return key == null
-                ? new RollingFileWriter(loader, request.rowType(), layout, limits, fileStems)
-                : new ChangeWriter(loader, key, layout, limits, fileStems);
+        if (key == null) {
+            return new RollingFileWriter(loader, request.rowType(), layout, limits, fileStems);
+        }
+        KeyedWriter writer =
+                new UpsertWriter(loader, key, layout, limits, subtask(), space(), fileStems);
+        try {
+            // Flink starts no checkpoint until every subtask is open, so none can time out
+            // meanwhile.
+            writer.start(
+                    subtask().checkpointed()
+                            ? new KeyShare(key, subtask()).assigned()
+                            : new BitSet(),
+                    subtask().overwrites());
+            return writer;
+        } catch (IOException | RuntimeException e) {
+            writer.close();
+            throw e;
+        }
     }
 
     @Override
@@ -116,7 +162,7 @@ public final class LanceFormat implements SinkFormat {
                         limits.maxBytesPerFile() / 2,
                         request.addsColumns(),
                         tags),
-                new KeyResolver(table));
+                committable -> Upserts.read(table, committable.files(), space()));
     }
 
     @Override

@@ -1,10 +1,15 @@
 package dev.featuresink.lance.sink;
 
 import dev.featuresink.common.Suggestions;
+import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.schema.StoredTypes;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -48,6 +53,19 @@ public record PrimaryKey(RowType rowType, List<String> columns) implements Seria
     public RowType type() {
         return new RowType(
                 false, Arrays.stream(positions()).mapToObj(rowType.getFields()::get).toList());
+    }
+
+    /** The key's columns as a table stores them. */
+    List<Field> storedIn(FileLayout layout, TableLocation table) {
+        List<Field> stored = columns.stream().map(layout.schema()::findField).toList();
+        for (Field column : stored) {
+            if (StoredTypes.isBlob(column)) {
+                throw new UnrecoverableException(
+                        "Column '%s' of %s is a blob, and can't be in the primary key."
+                                .formatted(column.getName(), table));
+            }
+        }
+        return stored;
     }
 
     int[] positions() {

@@ -6,6 +6,7 @@ import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.write.BatchBuilder;
 import dev.featuresink.lance.arrow.write.PageCacheEstimate;
+import dev.featuresink.lance.dataset.DataFileReader;
 import dev.featuresink.lance.dataset.DataFileSequence;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
@@ -44,9 +45,11 @@ public final class RollingFileWriter implements FormatWriter {
     private final BufferAllocator allocator;
     private final LanceTable table;
     private final DataFileSequence files;
+    private DataFileReader.BatchConsumer observer = rows -> {};
     private final EncoderThread encoder = new EncoderThread();
     private BatchBuilder batch;
     private BatchBuilder encoding;
+    private final BatchBuilder trial;
     private FileSoFar file = new FileSoFar();
     private long heldByLance;
     private boolean usable = true;
@@ -81,8 +84,29 @@ public final class RollingFileWriter implements FormatWriter {
                         AllocationListener.NOOP, Long.MAX_VALUE, size -> (size + 7) & -8L);
         batch = new BatchBuilder(rowType, layout, location.toString(), allocator);
         encoding = new BatchBuilder(rowType, layout, location.toString(), allocator);
+        trial = new BatchBuilder(rowType, layout, location.toString(), allocator);
         table = loader.load();
         files = new DataFileSequence(table, layout.format(), allocator);
+    }
+
+    /** Shows each batch to an observer, on the writer's own thread, before it is encoded. */
+    void showBatchesTo(DataFileReader.BatchConsumer consumer) {
+        observer = consumer;
+    }
+
+    /**
+     * Refuses a row that {@link #write} would refuse, and returns about its size otherwise. It
+     * writes nothing.
+     */
+    long check(RowData row) {
+        if (trial.bytes() > batchBytes / 16) {
+            trial.clear(batchBytes / 8);
+        }
+        long before = trial.bytes();
+        if (!trial.append(row, before + mostRowBytes())) {
+            throw tooLarge();
+        }
+        return trial.bytes() - before;
     }
 
     @Override
@@ -118,13 +142,26 @@ public final class RollingFileWriter implements FormatWriter {
 
     /** Gives a huge row a file of its own, uncompressed, which spares Lance one copy of it. */
     private void writeAlone(RowData row) throws IOException {
-        long maxBytes = Math.min(limits.bufferBytes() / 5 * 2, BatchBuilder.MAX_BYTES);
-        if (!batch.append(row, maxBytes)) {
-            throw new UnrecoverableException(
-                    "A row for %s is larger than %d bytes, the most that fits when 'write.buffer-size' is %d bytes. Raise it to 2.5 times the largest row; no row can exceed 1 GB."
-                            .formatted(location, maxBytes, limits.bufferBytes()));
+        if (!batch.append(row, mostRowBytes())) {
+            throw tooLarge();
         }
         batch.skipCompression();
+        encode(true);
+    }
+
+    private long mostRowBytes() {
+        return Math.min(limits.bufferBytes() / 5 * 2, BatchBuilder.MAX_BYTES);
+    }
+
+    private UnrecoverableException tooLarge() {
+        return new UnrecoverableException(
+                "A row for %s is larger than %d bytes, the most that fits when 'write.buffer-size' is %d bytes. Raise it to 2.5 times the largest row; no row can exceed 1 GB."
+                        .formatted(location, mostRowBytes(), limits.bufferBytes()));
+    }
+
+    /** Begins the work of {@link #finishFiles} on another thread. */
+    void startFinishing() throws IOException {
+        checkUsable();
         encode(true);
     }
 
@@ -151,6 +188,12 @@ public final class RollingFileWriter implements FormatWriter {
             file.rows += full.rows();
             file.arrowBytes += full.bytes();
             VectorSchemaRoot rows = full.export(file.cache);
+            try {
+                observer.accept(rows);
+            } catch (IOException | RuntimeException e) {
+                rows.close();
+                throw e;
+            }
             encoder.start(
                     () -> {
                         try (rows) {
@@ -192,7 +235,7 @@ public final class RollingFileWriter implements FormatWriter {
         closed = true;
         usable = false;
         try {
-            IOUtils.closeAll(encoder, files, batch, encoding, this::closeAllocator, table);
+            IOUtils.closeAll(encoder, files, batch, encoding, trial, this::closeAllocator, table);
         } catch (IOException | RuntimeException e) {
             throw e;
         } catch (Exception e) {

@@ -2,279 +2,223 @@ package dev.featuresink.lance.upsert;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.lance.dataset.DeletedRows;
+import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.lance.dataset.LanceTable;
-import dev.featuresink.lance.dataset.OpenVersion;
-import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.KeyFiles;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.UInt8Vector;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The address of each of a table's keys. It is only a cache: before each use it is brought in line
- * with the version that is changed, by reading the keys of the fragments that it hasn't seen.
+ * The rows of one writer's share of the keys: those in a recent version of the table, and those in
+ * the writer's pending files. It is a cache, which a new writer builds by reading the table's keys.
+ *
+ * <p>It reads no deletion files. It forgets a row when the writer replaces it, or when the row's
+ * fragment leaves the table. So it may still list a row that someone else has deleted, which does
+ * no harm. It starts afresh whenever the {@link Lineage} breaks, as forgotten rows may then be
+ * back.
+ *
+ * <p>The other writers of the job get other keys, so their files are passed over unread.
  */
 final class KeyIndex implements Closeable {
-    private static final int MOST_SMALL_SETS = 8;
-    private static final long BATCH_ROWS = 8192;
+    private static final int MOST_TRIES = 5;
+    private static final Duration PURGE_CHECK_INTERVAL = Duration.ofMinutes(1);
 
     private final LanceTable table;
-    private final long seed;
-    private final int setBytes;
-    private final List<SortedKeys> sets = new ArrayList<>();
-    private final Map<Integer, Indexed> fragments = new HashMap<>();
+    private final List<Field> key;
+    private final KeyGroups groups;
+    private final KeySpace space;
+    private final KeyPrinter printer;
+    private final IndexedFiles files = new IndexedFiles();
+    private final KeyLevels levels;
+    private final BitSet share = new BitSet();
+    private @Nullable Manifest version;
+    private boolean ignoresTable;
+    private Optional<OwnFiles> own = Optional.empty();
+    private Optional<String> lastPurge = Optional.empty();
+    private long purgeCheckedNanos = System.nanoTime() - PURGE_CHECK_INTERVAL.toNanos();
 
-    /** The sets may still hold keys of these fragments. */
-    private final RoaringBitmap everIndexed = new RoaringBitmap();
-
-    private List<Object> columns = List.of();
-
-    private record Indexed(FragmentInfo fragment, RoaringBitmap deleted) {}
-
-    KeyIndex(LanceTable table, long seed, int setBytes) {
+    KeyIndex(
+            LanceTable table,
+            List<Field> key,
+            KeyGroups groups,
+            KeySpace space,
+            KeyPrinter printer) {
         this.table = table;
-        this.seed = seed;
-        this.setBytes = setBytes;
+        this.key = key;
+        this.groups = groups;
+        this.space = space;
+        this.printer = printer;
+        levels = new KeyLevels(space, files::has);
     }
 
-    void moveTo(Manifest version, List<Field> key) throws IOException {
-        moveTo(version, key, null);
+    /** The version that it has last followed, unless there was no table. */
+    Optional<Manifest> version() {
+        return Optional.ofNullable(version);
+    }
+
+    IndexedFiles files() {
+        return files;
+    }
+
+    KeyLevels levels() {
+        return levels;
+    }
+
+    /** The files of the job's writers, from this writer's first file on. */
+    Optional<OwnFiles> ownFiles() {
+        return own;
     }
 
     /**
-     * Reads nothing if the index is at the commit's base, or if the commit has replaced all rows.
+     * Returns the numbers of the writer's new data files. Their keys go into the {@link #levels}.
      */
-    void moveTo(OwnCommit commit) throws IOException {
-        moveTo(commit.version(), commit.changes().columns(), commit);
+    int[] addPending(List<PendingFile> finished) {
+        own = own.or(() -> finished.stream().findFirst().map(OwnFiles::from));
+        return files.addPending(
+                finished.stream().filter(file -> !KeyFiles.isHelper(file)).toList());
     }
 
-    private void moveTo(Manifest version, List<Field> key, @Nullable OwnCommit own)
-            throws IOException {
-        List<String> names = key.stream().map(Field::getName).toList();
-        List<Object> signature =
-                List.of(
-                        key,
-                        version.fields().stream()
-                                .filter(field -> field.parent() < 0 && names.contains(field.name()))
-                                .toList());
-        boolean done = false;
-        try {
-            Map<Integer, RoaringBitmap> deletions = own == null ? new HashMap<>() : own.deletions();
-            if (!signature.equals(columns) || !follow(version, deletions)) {
-                close();
-                columns = signature;
-            }
-            Set<Integer> unseen = addNewFragments(version, deletions);
-            if (own != null) {
-                addKeys(own, unseen);
-            }
-            readKeys(version, key, List.copyOf(unseen));
-            mergeSets();
-            done = true;
-        } finally {
-            if (!done) {
-                close();
-            }
+    /**
+     * Builds the index of these groups now, so that no barrier has to wait for that. A writer that
+     * is to overwrite the table needs none, and passes over the table until it has written files.
+     */
+    void start(BitSet expected, boolean overwrites) throws IOException {
+        ignoresTable = overwrites;
+        if (!expected.isEmpty()) {
+            follow(expected);
         }
     }
 
-    /** Takes in deletions and removals. Returns false if rows have changed or come back. */
-    private boolean follow(Manifest version, Map<Integer, RoaringBitmap> deletions)
-            throws IOException {
-        readDeletions(
-                version,
-                deletions,
-                now ->
-                        Optional.ofNullable(fragments.get(now.id()))
-                                .filter(known -> known.fragment().equals(now))
-                                .isEmpty());
-        Map<Integer, Indexed> before = new HashMap<>(fragments);
-        fragments.clear();
-        for (FragmentInfo now : version.fragments()) {
-            Indexed known = before.get(now.id());
-            if (known == null) {
-                if (everIndexed.contains(now.id())) {
-                    return false;
-                }
-            } else if (known.fragment().equals(now)) {
-                fragments.put(now.id(), known);
-            } else {
-                RoaringBitmap deleted = requireNonNull(deletions.get(now.id()));
-                if (!known.fragment().data().equals(now.data())
-                        || !deleted.contains(known.deleted())) {
-                    return false;
-                }
-                fragments.put(now.id(), new Indexed(now, deleted));
-            }
-        }
-        return true;
+    /** Whether a writer without changes should {@link #follow} the table all the same. */
+    boolean isDue() {
+        return !share.isEmpty()
+                && System.nanoTime() - purgeCheckedNanos >= PURGE_CHECK_INTERVAL.toNanos();
     }
 
-    /** Adds those of the wanted fragments' deleted rows that are not known yet. */
-    private void readDeletions(
-            Manifest version, Map<Integer, RoaringBitmap> deletions, Predicate<FragmentInfo> wanted)
-            throws IOException {
-        deletions.putAll(
-                DeletedRows.of(
-                        table,
-                        version,
-                        version.fragments().stream()
-                                .filter(wanted)
-                                .filter(fragment -> !deletions.containsKey(fragment.id()))
-                                .toList()));
-    }
-
-    /** Returns their ids. Their keys are yet to be added. */
-    private Set<Integer> addNewFragments(Manifest version, Map<Integer, RoaringBitmap> deletions)
-            throws IOException {
-        readDeletions(version, deletions, fragment -> !fragments.containsKey(fragment.id()));
-        Set<Integer> unseen = new LinkedHashSet<>();
-        for (FragmentInfo fragment : version.fragments()) {
-            if (!fragments.containsKey(fragment.id())) {
-                fragments.put(
-                        fragment.id(),
-                        new Indexed(fragment, requireNonNull(deletions.get(fragment.id()))));
-                everIndexed.add(fragment.id());
-                unseen.add(fragment.id());
-            }
-        }
-        return unseen;
-    }
-
-    /** Adds the keys of the commit's own fragments, which it takes out of {@code unseen}. */
-    private void addKeys(OwnCommit own, Set<Integer> unseen) throws IOException {
-        int[] ids =
-                Arrays.stream(own.fragmentsOfFiles())
-                        .map(id -> unseen.remove(id) ? id : -1)
-                        .toArray();
-        SortedKeysBuilder builder = newBuilder();
-        own.changes().forEachLiveRow(ids, builder::add);
-        builder.flush();
-    }
-
-    private void readKeys(Manifest version, List<Field> key, List<Integer> unseen)
-            throws IOException {
-        if (unseen.isEmpty()) {
+    /** Moves on to the latest version, and takes these groups of keys into the share. */
+    void follow(BitSet wanted) throws IOException {
+        int before = share.cardinality();
+        share.or(wanted);
+        if (ignoresTable && own.isEmpty()) {
             return;
         }
-        ScanRequest keys =
-                new ScanRequest()
-                        .fragments(unseen)
-                        .columns(key.stream().map(Field::getName).toList())
-                        .withRowAddresses()
-                        .batchRows(BATCH_ROWS);
-        SortedKeysBuilder builder = newBuilder();
-        Key value = new Key();
-        try (OpenVersion open = table.open(version);
-                OpenVersion.Batches batches = open.scan(keys)) {
-            for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
-                FieldVector[] parts =
-                        batch.getFieldVectors().subList(0, key.size()).toArray(FieldVector[]::new);
-                checkTypes(key, parts);
-                UInt8Vector addresses = (UInt8Vector) batch.getVector(key.size());
-                for (int row = 0; row < batch.getRowCount(); row++) {
-                    // Someone else's row without a key is never replaced.
-                    if (value.read(parts, row)) {
-                        builder.add(value, addresses.get(row));
-                    }
+        boolean afresh = wasPurged() || share.cardinality() > before;
+        Optional<Manifest> latest = table.latest();
+        for (int tries = 1; ; tries++) {
+            try {
+                moveTo(latest.orElse(null), afresh);
+                return;
+            } catch (IOException e) {
+                // A clean-up may have taken the version while it was read.
+                Optional<Manifest> now = table.latest();
+                if (tries == MOST_TRIES
+                        || now.map(Manifest::time).equals(latest.map(Manifest::time))) {
+                    throw e;
                 }
-            }
-        }
-        builder.flush();
-    }
-
-    private void checkTypes(List<Field> key, FieldVector[] stored) {
-        for (int i = 0; i < stored.length; i++) {
-            if (!stored[i].getField().getType().equals(key.get(i).getType())) {
-                throw new UnrecoverableException(
-                        "Table %s changed while files were pending: the key's column '%s' is now %s, not %s. Nothing was committed. Restore the table to its version before the change, and start the job again from its newest checkpoint."
-                                .formatted(
-                                        table,
-                                        key.get(i).getName(),
-                                        stored[i].getField().getType(),
-                                        key.get(i).getType()));
+                latest = now;
+                afresh = true;
             }
         }
     }
 
-    private SortedKeysBuilder newBuilder() {
-        return new SortedKeysBuilder(seed, setBytes, set -> sets.add(set.spilled()));
+    private boolean wasPurged() throws IOException {
+        if (!isDue()) {
+            return false;
+        }
+        Optional<String> before = lastPurge;
+        lastPurge = Optional.empty(); // PURGE
+        purgeCheckedNanos = System.nanoTime();
+        return !lastPurge.equals(before);
     }
 
-    /** Merges the small sets when they are many, and all sets when half of their rows are dead. */
-    private void mergeSets() throws IOException {
-        long live =
-                fragments.values().stream().mapToLong(known -> known.fragment().liveRows()).sum();
-        boolean stale = sets.stream().mapToLong(SortedKeys::size).sum() > 2 * live + BATCH_ROWS;
-        List<SortedKeys> chosen =
-                sets.stream().filter(set -> stale || set.bytes() < setBytes / 4).toList();
-        if (stale || chosen.size() > MOST_SMALL_SETS) {
-            SortedKeysBuilder builder = newBuilder();
-            for (SortedKeys set : chosen) {
-                set.forEach(
-                        (key, address) -> {
-                            if (isLive(address)) {
-                                builder.add(key, address);
+    private void moveTo(@Nullable Manifest latest, boolean afresh) throws IOException {
+        List<FragmentInfo> fragments = latest == null ? List.of() : latest.fragments();
+        Optional<Set<String>> added =
+                latest == null || version == null || afresh
+                        ? Optional.empty()
+                        : Lineage.filesAdded(
+                                table, version, latest, key.stream().map(Field::getName).toList());
+        Set<String> landed = new HashSet<>();
+        added.ifPresent(names -> names.forEach(name -> landed.add(Directory.DATA.key(name))));
+        fragments.forEach(fragment -> landed.addAll(IndexedFiles.filesOf(fragment)));
+        files.landed(landed);
+        files.retain(added.isPresent() ? fragments : List.of());
+        long rows = fragments.stream().mapToLong(FragmentInfo::rows).sum();
+        if (version != null && (added.isEmpty() || levels.size() > 2 * rows + space.heapKeys())) {
+            levels.sweep();
+        }
+        if (latest != null) {
+            List<FragmentInfo> unread = new ArrayList<>(fragments);
+            unread.removeIf(
+                    fragment ->
+                            files.has(fragment)
+                                    || (added.isPresent()
+                                            && isOfAnotherWriter(fragment, added.get())));
+            read(latest, unread);
+        }
+        version = latest;
+    }
+
+    /** Such a fragment joins the index without any key. */
+    private boolean isOfAnotherWriter(FragmentInfo fragment, Set<String> added) {
+        boolean other =
+                added.containsAll(fragment.files())
+                        && own.filter(job -> job.include(fragment)).isPresent();
+        if (other) {
+            files.add(IndexedFiles.filesOf(fragment));
+        }
+        return other;
+    }
+
+    private void read(Manifest latest, List<FragmentInfo> fragments) throws IOException {
+        if (fragments.isEmpty()) {
+            return;
+        }
+        Map<Integer, Integer> numbers = new HashMap<>();
+        fragments.forEach(
+                fragment -> numbers.put(fragment.id(), files.add(IndexedFiles.filesOf(fragment))));
+        try (KeySorter sorter = new KeySorter(space)) {
+            KeyScan.forEachBatch(
+                    table,
+                    latest,
+                    key,
+                    fragments,
+                    (batch, addresses) -> {
+                        FieldVector[] parts = KeyPrinter.keyOf(batch, key.size());
+                        int[] groupOfRow = groups.of(batch);
+                        for (int row = 0; row < groupOfRow.length; row++) {
+                            // Someone else's row without a key is never replaced.
+                            if (share.get(groupOfRow[row]) && printer.read(parts, row)) {
+                                long address = addresses.get(row);
+                                int file = requireNonNull(numbers.get(RowAddress.fileOf(address)));
+                                sorter.visit(
+                                        printer.high(),
+                                        printer.low(),
+                                        RowAddress.of(file, RowAddress.positionOf(address)));
                             }
-                        });
-                sets.remove(set);
-                set.close();
-            }
-            builder.flush();
-        }
-    }
-
-    private boolean isLive(long address) {
-        Indexed known = fragments.get((int) (address >>> 32));
-        return known != null && !known.deleted().contains((int) address);
-    }
-
-    /**
-     * Adds the rows with one of these keys to {@code dead}, which starts with a fragment's deleted
-     * rows.
-     */
-    void find(SortedKeys keys, Map<FragmentInfo, RoaringBitmap> dead) {
-        for (SortedKeys set : sets) {
-            set.forEachIn(
-                    keys,
-                    address -> {
-                        if (isLive(address)) {
-                            Indexed known = requireNonNull(fragments.get((int) (address >>> 32)));
-                            dead.computeIfAbsent(
-                                            known.fragment(), fragment -> known.deleted().clone())
-                                    .add((int) address);
                         }
                     });
+            levels.add(sorter.drain());
         }
     }
 
-    /** Forgets everything. It can be used again. */
     @Override
     public void close() throws IOException {
-        List<SortedKeys> old = List.copyOf(sets);
-        sets.clear();
-        fragments.clear();
-        everIndexed.clear();
-        columns = List.of();
-        for (SortedKeys set : old) {
-            set.close();
-        }
+        levels.close();
     }
 }

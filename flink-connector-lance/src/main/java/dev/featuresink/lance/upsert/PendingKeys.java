@@ -1,11 +1,16 @@
 package dev.featuresink.lance.upsert;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.lance.dataset.FetchedFiles;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -18,38 +23,29 @@ import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Field;
-import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * The keys of one checkpoint's changes, in sets of a bounded size. A key's change kills the rows of
- * all its earlier changes.
- *
- * <p>Each key has a number: the place of its row's data file in {@code dataFiles}, and then the
- * row's position.
- */
-@Internal
-public final class PendingKeys implements Closeable {
-    /** The number of a change that has no row. */
-    private static final long DELETE = -1;
-
+/** The keys of one checkpoint's changes, read from the writers' key files. */
+final class PendingKeys implements Closeable {
     private final LanceTable table;
+    private final KeyPrinter printer = new KeyPrinter();
     private final List<PendingFile> dataFiles = new ArrayList<>();
-    private final List<SortedKeys> sets = new ArrayList<>();
-    private final Map<String, RoaringBitmap> dead = new HashMap<>();
-    private final SortedKeysBuilder builder;
-    private final Key key = new Key();
+    private final RowCollector superseded = new RowCollector();
     private List<Field> columns = List.of();
+    private @Nullable SortedKeys keys;
+
+    /** Where the row of the next change is that has one. */
     private int file;
+
     private long row;
 
-    private PendingKeys(LanceTable table, long seed, int setBytes) {
+    private PendingKeys(LanceTable table) {
         this.table = table;
-        builder = new SortedKeysBuilder(seed, setBytes, this::apply);
     }
 
     /** Each writer's files must be in order. */
-    static PendingKeys read(LanceTable table, List<PendingFile> files, long seed, int setBytes)
+    static PendingKeys read(LanceTable table, List<PendingFile> files, KeySpace space)
             throws IOException {
         Map<String, List<PendingFile>> byWriter =
                 files.stream()
@@ -58,25 +54,35 @@ public final class PendingKeys implements Closeable {
                                         file -> FileOrigin.of(file.name()).orElseThrow().writer(),
                                         LinkedHashMap::new,
                                         Collectors.toList()));
-        PendingKeys keys = new PendingKeys(table, seed, setBytes);
+        PendingKeys pending = new PendingKeys(table);
         try (FetchedFiles fetched =
-                FetchedFiles.of(table, files.stream().filter(KeyFiles::isOne).toList())) {
+                        FetchedFiles.of(table, files.stream().filter(KeyFiles::isOne).toList());
+                KeySorter sorter = new KeySorter(space)) {
             for (List<PendingFile> own : byWriter.values()) {
-                keys.addWriter(own, fetched);
+                pending.addWriter(own, fetched, sorter);
             }
-            keys.builder.flush();
-            return keys;
-        } catch (IOException | RuntimeException e) {
-            keys.close();
-            throw e;
+            pending.keys =
+                    SortedKeys.of(
+                            space,
+                            distinct ->
+                                    sorter.drain(
+                                            (high, low, address, repeated) -> {
+                                                if (repeated) {
+                                                    pending.superseded.accept(address);
+                                                } else {
+                                                    distinct.visit(high, low, address);
+                                                }
+                                            }));
         }
+        return pending;
     }
 
-    private void addWriter(List<PendingFile> own, FetchedFiles fetched) throws IOException {
-        own.stream().filter(pending -> !KeyFiles.isOne(pending)).forEach(dataFiles::add);
+    private void addWriter(List<PendingFile> own, FetchedFiles fetched, KeySorter sorter)
+            throws IOException {
+        own.stream().filter(pending -> !KeyFiles.isHelper(pending)).forEach(dataFiles::add);
         for (PendingFile pending : own) {
             if (KeyFiles.isOne(pending)) {
-                fetched.read(pending, this::add);
+                fetched.read(pending, batch -> add(batch, sorter));
             }
         }
         if (file != dataFiles.size()) {
@@ -84,19 +90,19 @@ public final class PendingKeys implements Closeable {
         }
     }
 
-    private void add(VectorSchemaRoot batch) throws IOException {
+    private void add(VectorSchemaRoot batch, KeySorter sorter) throws IOException {
         int parts = batch.getFieldVectors().size() - 1;
-        if (columns.isEmpty()) {
-            columns = List.copyOf(batch.getSchema().getFields().subList(0, parts));
-        }
-        FieldVector[] vectors =
-                batch.getFieldVectors().subList(0, parts).toArray(FieldVector[]::new);
+        columns = List.copyOf(batch.getSchema().getFields().subList(0, parts));
+        FieldVector[] vectors = KeyPrinter.keyOf(batch, parts);
         BitVector deletes = (BitVector) batch.getVector(parts);
         for (int i = 0; i < batch.getRowCount(); i++) {
-            if (!key.read(vectors, i)) {
+            if (!printer.read(vectors, i)) {
                 throw mismatch();
             }
-            builder.add(key, deletes.get(i) == 1 ? DELETE : nextRow());
+            sorter.visit(
+                    printer.high(),
+                    printer.low(),
+                    deletes.get(i) == 1 ? RowAddress.NONE : nextRow());
         }
     }
 
@@ -104,12 +110,12 @@ public final class PendingKeys implements Closeable {
         if (file == dataFiles.size()) {
             throw mismatch();
         }
-        long number = (long) file << 32 | row;
+        long address = RowAddress.of(file, row);
         if (++row == dataFiles.get(file).rows()) {
             file++;
             row = 0;
         }
-        return number;
+        return address;
     }
 
     private UnrecoverableException mismatch() {
@@ -118,67 +124,43 @@ public final class PendingKeys implements Closeable {
                         .formatted(table));
     }
 
-    private void apply(SortedKeys changes) throws IOException {
-        changes.forEachRepeated(this::kill);
-        sets.forEach(earlier -> earlier.forEachIn(changes, this::kill));
-        sets.add(changes.spilled());
+    /** The pending rows that a later change replaces, by the key of their file. */
+    Map<String, RoaringBitmap> supersededRows() {
+        Map<String, RoaringBitmap> byKey = new HashMap<>();
+        superseded
+                .byFile()
+                .forEach(
+                        (number, rows) ->
+                                byKey.put(Directory.DATA.key(dataFiles.get(number).name()), rows));
+        return byKey;
     }
 
-    private void kill(long number) {
-        if (number != DELETE) {
-            dead.computeIfAbsent(
-                            dataFiles.get((int) (number >>> 32)).name(),
-                            name -> new RoaringBitmap())
-                    .add((int) number);
-        }
-    }
-
-    /** For each pending data file that has any, the rows that a later change replaces. */
-    public Map<String, RoaringBitmap> deadRows() {
-        return dead;
-    }
-
-    /** The key's columns, or none if there is no change. */
-    List<Field> columns() {
-        return columns;
-    }
-
-    List<SortedKeys> sets() {
-        return sets;
-    }
-
-    /** The names of the data files. */
-    List<String> files() {
-        return dataFiles.stream().map(PendingFile::name).toList();
-    }
-
-    /**
-     * Visits the key and the address of each row that lives on.
-     *
-     * @param fragments the id that each of the {@link #files} has got, or a negative number to
-     *     leave it out
-     */
-    void forEachLiveRow(int[] fragments, SortedKeys.Visitor visitor) throws IOException {
-        List<RoaringBitmap> deadByFile =
-                files().stream().map(name -> dead.getOrDefault(name, new RoaringBitmap())).toList();
-        for (SortedKeys set : sets) {
-            set.forEach(
-                    (each, number) -> {
-                        int place = (int) (number >>> 32);
-                        if (number != DELETE
-                                && fragments[place] >= 0
-                                && !deadByFile.get(place).contains((int) number)) {
-                            visitor.visit(
-                                    each, (long) fragments[place] << 32 | (number & 0xFFFFFFFFL));
+    /** The live rows in these fragments that have one of the keys, by the fragment's id. */
+    Map<Integer, RoaringBitmap> findIn(Manifest version, List<FragmentInfo> fragments)
+            throws IOException {
+        SortedKeys changed = requireNonNull(keys);
+        RowCollector found = new RowCollector();
+        KeyScan.forEachBatch(
+                table,
+                version,
+                columns,
+                fragments,
+                (batch, addresses) -> {
+                    FieldVector[] parts = KeyPrinter.keyOf(batch, columns.size());
+                    for (int i = 0; i < batch.getRowCount(); i++) {
+                        if (printer.read(parts, i)
+                                && changed.contains(printer.high(), printer.low())) {
+                            found.accept(addresses.get(i));
                         }
-                    });
-        }
+                    }
+                });
+        return found.byFile();
     }
 
     @Override
     public void close() throws IOException {
-        for (SortedKeys set : sets) {
-            set.close();
+        if (keys != null) {
+            keys.close();
         }
     }
 }

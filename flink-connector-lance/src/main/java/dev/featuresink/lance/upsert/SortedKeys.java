@@ -7,172 +7,132 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
-import java.util.function.LongConsumer;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fixed set of keys, each with a number, in the order of their hashes. A large one lies in a
- * mapped temporary file, so the operating system decides how much of it is in memory.
+ * A fixed list of keys in the order of their {@link KeyPrinter prints}, each with a number. A long
+ * one lies in a mapped temporary file, so the operating system decides how much of it is in memory.
  */
 final class SortedKeys implements Closeable {
-    private static final int MOST_HEAP_BYTES = 1 << 18;
+    private static final int KEY_BYTES = 3 * Long.BYTES;
 
-    private final int size;
+    /** Java maps at most 2 GB at a time. */
+    private static final int SEGMENT_BITS = 26;
 
-    /** For each key its hash and its index; then their numbers, their ends, and their bytes. */
-    private final ByteBuffer data;
+    private static final long SEGMENT_KEYS = 1L << SEGMENT_BITS;
 
+    private final long size;
+    private final ByteBuffer[] segments;
     private final @Nullable FileChannel file;
 
-    /** Takes a key and its number. */
-    interface Visitor {
-        void visit(Key key, long number) throws IOException;
-    }
-
-    private SortedKeys(int size, ByteBuffer data, @Nullable FileChannel file) {
+    private SortedKeys(long size, ByteBuffer[] segments, @Nullable FileChannel file) {
         this.size = size;
-        this.data = data.order(ByteOrder.nativeOrder());
+        this.segments = segments;
         this.file = file;
     }
 
-    /**
-     * {@code entries} are sorted, and the other arrays are by the index in an entry's lower half.
-     */
-    static SortedKeys of(int size, long[] entries, long[] numbers, int[] ends, byte[] keys) {
-        int keyBytes = size == 0 ? 0 : ends[size - 1];
-        ByteBuffer data = ByteBuffer.allocate(20 * size + keyBytes).order(ByteOrder.nativeOrder());
-        data.asLongBuffer().put(entries, 0, size).put(numbers, 0, size);
-        data.position(16 * size).asIntBuffer().put(ends, 0, size);
-        return new SortedKeys(size, data.put(20 * size, keys, 0, keyBytes).clear(), null);
+    /** Hands over keys in their order. */
+    interface Source {
+        void giveTo(KeyVisitor visitor) throws IOException;
     }
 
-    /** The same keys, off the heap unless they are few. */
-    SortedKeys spilled() throws IOException {
-        if (data.capacity() <= MOST_HEAP_BYTES) {
-            return this;
-        }
-        FileChannel channel =
-                FileChannel.open(
-                        Files.createTempFile("lance-keys", null),
-                        StandardOpenOption.READ,
-                        StandardOpenOption.WRITE,
-                        StandardOpenOption.DELETE_ON_CLOSE);
+    static SortedKeys of(KeySpace space, Source keys) throws IOException {
+        Output output = new Output(space);
         try {
-            // Written, not mapped and filled: a full disk is then an exception.
-            // In steps, as the JDK keeps a native buffer of a write's size.
-            for (int done = 0; done < data.capacity(); ) {
-                done +=
-                        channel.write(
-                                data.slice(
-                                        done, Math.min(MOST_HEAP_BYTES, data.capacity() - done)));
+            keys.giveTo(output);
+            return output.finish();
+        } catch (IOException | RuntimeException e) {
+            if (output.file != null) {
+                output.file.close();
             }
-            return new SortedKeys(
-                    size, channel.map(FileChannel.MapMode.READ_ONLY, 0, data.capacity()), channel);
-        } catch (IOException e) {
-            channel.close();
-            throw new IOException(
-                    "Can't keep a table's keys in "
-                            + System.getProperty("java.io.tmpdir")
-                            + ". Make room there.",
-                    e);
+            throw e;
         }
     }
 
-    int size() {
+    long size() {
         return size;
     }
 
-    int bytes() {
-        return data.capacity();
+    long high(long place) {
+        return word(place, 0);
     }
 
-    private int hashAt(int place) {
-        return (int) (data.getLong(8 * place) >> 32);
+    long low(long place) {
+        return word(place, Long.BYTES);
     }
 
-    private int indexAt(int place) {
-        return (int) data.getLong(8 * place);
+    long value(long place) {
+        return word(place, 2 * Long.BYTES);
     }
 
-    private long numberOf(int index) {
-        return data.getLong(8 * (size + index));
+    private long word(long place, int offset) {
+        return segments[(int) (place >>> SEGMENT_BITS)].getLong(
+                (int) (place & (SEGMENT_KEYS - 1)) * KEY_BYTES + offset);
     }
 
-    private int endOf(int index) {
-        return 20 * size + (index < 0 ? 0 : data.getInt(16 * size + 4 * index));
+    /** Whether there is such a place, and the key is in it. */
+    boolean holds(long place, long high, long low) {
+        return place < size && high(place) == high && low(place) == low;
     }
 
-    private ByteBuffer keyOf(int index) {
-        return data.slice(endOf(index - 1), endOf(index) - endOf(index - 1));
-    }
-
-    void forEach(Visitor visitor) throws IOException {
-        Key key = new Key();
-        for (int index = 0; index < size; index++) {
-            key.copy(data, endOf(index - 1), endOf(index) - endOf(index - 1));
-            visitor.visit(key, numberOf(index));
-        }
-    }
-
-    /** Gives the number of each key that was added again later. */
-    void forEachRepeated(LongConsumer action) {
-        for (int place = 0; place < size; place++) {
-            for (int later = place + 1; later < size && hashAt(later) == hashAt(place); later++) {
-                if (keyOf(indexAt(later)).equals(keyOf(indexAt(place)))) {
-                    action.accept(numberOf(indexAt(place)));
-                    break;
-                }
-            }
-        }
+    boolean contains(long high, long low) {
+        return holds(seek(high, low, size / 2), high, low);
     }
 
     /**
-     * Gives the number of each key that is in another set too. The time grows with the smaller set.
+     * The first place whose key is not before this one. It reads only a few keys, as prints are
+     * spread evenly, and fewer still if the place is {@code near}.
      */
-    void forEachIn(SortedKeys other, LongConsumer action) {
-        int theirs = 0;
-        for (int ours = 0; ours < size; ) {
-            theirs = other.firstFrom(hashAt(ours), theirs);
-            if (theirs == other.size) {
-                return;
-            }
-            if (other.hashAt(theirs) > hashAt(ours)) {
-                ours = firstFrom(other.hashAt(theirs), ours);
-                continue;
-            }
-            for (int place = theirs;
-                    place < other.size && other.hashAt(place) == hashAt(ours);
-                    place++) {
-                if (other.keyOf(other.indexAt(place)).equals(keyOf(indexAt(ours)))) {
-                    action.accept(numberOf(indexAt(ours)));
-                    break;
-                }
-            }
-            ours++;
+    long seek(long high, long low, long near) {
+        if (size == 0) {
+            return 0;
         }
+        long guess = Math.min(near, size - 1);
+        for (int round = 0; round < 3; round++) {
+            long distance = Math.multiplyHigh((high >> 1) - (high(guess) >> 1), 2 * size);
+            if (Math.abs(distance) < 4) {
+                break;
+            }
+            guess = Math.max(0, Math.min(size - 1, guess + distance));
+        }
+        long from = guess;
+        long to = guess;
+        for (long step = 1; to < size && isBefore(to, high, low); step *= 2) {
+            from = to + 1;
+            to = Math.min(size, to + step);
+        }
+        for (long step = 1;
+                from > 0 && from <= guess && !isBefore(from - 1, high, low);
+                step *= 2) {
+            to = from - 1;
+            from = Math.max(0, from - step);
+        }
+        while (from < to) {
+            long middle = (from + to) >>> 1;
+            if (isBefore(middle, high, low)) {
+                from = middle + 1;
+            } else {
+                to = middle;
+            }
+        }
+        return from;
     }
 
-    /** The first place at or after {@code from} whose hash is not below this one. */
-    private int firstFrom(int hash, int from) {
-        int low = from;
-        int high = from;
-        for (int step = 1; high < size && hashAt(high) < hash; step *= 2) {
-            low = high + 1;
-            high = Math.min(size, high + step);
+    private boolean isBefore(long place, long high, long low) {
+        long own = high(place);
+        return own < high || (own == high && low(place) < low);
+    }
+
+    void forEach(KeyVisitor visitor) throws IOException {
+        for (long place = 0; place < size; place++) {
+            visitor.visit(high(place), low(place), value(place));
         }
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (hashAt(middle) < hash) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
     }
 
     /**
-     * Java can't unmap a file, so it is emptied to free its space. The set must not be used again.
+     * Java can't unmap a file, so it is emptied to free its space. The keys must not be used again.
      */
     @Override
     public void close() throws IOException {
@@ -180,6 +140,81 @@ final class SortedKeys implements Closeable {
             try (file) {
                 file.truncate(0);
             }
+        }
+    }
+
+    static void closeAll(List<SortedKeys> lists) throws IOException {
+        for (SortedKeys keys : lists) {
+            keys.close();
+        }
+        lists.clear();
+    }
+
+    /** The file is written, not mapped and filled, so that a full disk is an exception. */
+    private static final class Output implements KeyVisitor {
+        private final KeySpace space;
+        private ByteBuffer buffer = allocate(KEY_BYTES);
+        private @Nullable FileChannel file;
+        private long size;
+
+        Output(KeySpace space) {
+            this.space = space;
+        }
+
+        private static ByteBuffer allocate(int bytes) {
+            return ByteBuffer.allocate(bytes).order(ByteOrder.nativeOrder());
+        }
+
+        @Override
+        public void visit(long high, long low, long value) throws IOException {
+            if (!buffer.hasRemaining()) {
+                if (size < space.heapKeys() / 8) {
+                    buffer = allocate(2 * buffer.capacity()).put(buffer.flip());
+                } else {
+                    spill();
+                }
+            }
+            buffer.putLong(high).putLong(low).putLong(value);
+            size++;
+        }
+
+        private void spill() throws IOException {
+            try {
+                if (file == null) {
+                    file =
+                            FileChannel.open(
+                                    Files.createTempFile(space.directory(), "lance-keys", null),
+                                    StandardOpenOption.READ,
+                                    StandardOpenOption.WRITE,
+                                    StandardOpenOption.DELETE_ON_CLOSE);
+                }
+                for (buffer.flip(); buffer.hasRemaining(); ) {
+                    file.write(buffer);
+                }
+                buffer.clear();
+            } catch (IOException e) {
+                throw new IOException(
+                        "Can't keep a table's keys in %s. Make room there, or change 'io.tmp.dirs'."
+                                .formatted(space.directory()),
+                        e);
+            }
+        }
+
+        SortedKeys finish() throws IOException {
+            if (file == null) {
+                return new SortedKeys(size, new ByteBuffer[] {buffer}, null);
+            }
+            spill();
+            List<ByteBuffer> segments = new ArrayList<>();
+            for (long first = 0; first < size; first += SEGMENT_KEYS) {
+                segments.add(
+                        file.map(
+                                        FileChannel.MapMode.READ_ONLY,
+                                        first * KEY_BYTES,
+                                        Math.min(SEGMENT_KEYS, size - first) * KEY_BYTES)
+                                .order(ByteOrder.nativeOrder()));
+            }
+            return new SortedKeys(size, segments.toArray(ByteBuffer[]::new), file);
         }
     }
 }

@@ -12,6 +12,7 @@ import dev.featuresink.common.protocol.CommitDriver;
 import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.sink.Subtask;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.testing.Hooks;
 import dev.featuresink.lance.commit.LanceCommitTarget;
@@ -21,7 +22,8 @@ import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.LanceTestTable;
-import dev.featuresink.lance.upsert.KeyResolver;
+import dev.featuresink.lance.upsert.KeySpace;
+import dev.featuresink.lance.upsert.Upserts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -93,7 +95,11 @@ class MaintenanceRacesTest {
                 new LanceCommitTarget(
                         through,
                         new LanceCommitTarget.Settings(1, 1, false, null),
-                        new KeyResolver(through))) {
+                        pending ->
+                                Upserts.read(
+                                        through,
+                                        pending.files(),
+                                        KeySpace.in(Subtask.alone().temporaryDirectory())))) {
             new CommitDriver(target, new CommitPolicy(WriteMode.APPEND, OnRewind.FAIL, 0))
                     .commit(committable);
         }

@@ -8,18 +8,14 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.faults.Faults;
 import dev.featuresink.common.faults.ForwardingFormat;
-import dev.featuresink.common.protocol.CommitTarget;
-import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.sink.Subtask;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.Hooks;
 import dev.featuresink.common.testing.Python;
 import dev.featuresink.lance.audit.Audit;
-import dev.featuresink.lance.commit.LanceCommitTarget;
-import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
-import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
 import dev.featuresink.lance.schema.LayoutRequest;
@@ -47,7 +43,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.compaction.CompactionOptions;
-import org.roaringbitmap.RoaringBitmap;
 
 /** Upserts against a map, with the table read by Lance's own scanner. */
 class UpsertTest {
@@ -71,26 +66,16 @@ class UpsertTest {
                 .toList();
     }
 
-    /** With runs of a few keys each, so that they spill, merge and meet each other. */
-    private DirectJob withSmallRuns(int setBytes) throws IOException {
+    /** With a few keys sorted at a time, so that they spill, merge and meet each other. */
+    private DirectJob sorting(int heapKeys) throws IOException {
         RowType type = AllTypes.rowType(COLUMNS);
-        SinkFormat real =
-                new LanceFormat(
-                        TableLoader.of(table),
-                        new LayoutRequest(type, Map.of(), null),
-                        new WriteLimits(70, 1L << 30, 8 << 20),
-                        new PrimaryKey(type, List.of("name", "n")));
         return new DirectJob(
-                new ForwardingFormat(real) {
-                    @Override
-                    public CommitTarget openTarget(ObjectStore store) {
-                        LanceTable loaded = TableLoader.of(table).loadOn(store);
-                        return new LanceCommitTarget(
-                                loaded,
-                                new LanceCommitTarget.Settings(1, 1, false, null),
-                                new KeyResolver(loaded, setBytes));
-                    }
-                },
+                new LanceFormat(
+                                TableLoader.of(table),
+                                new LayoutRequest(type, Map.of(), null),
+                                new WriteLimits(70, 1L << 30, 8 << 20),
+                                new PrimaryKey(type, List.of("name", "n")))
+                        .in(Subtask.alone(), new KeySpace(directory, heapKeys)),
                 WriteMode.APPEND);
     }
 
@@ -100,7 +85,7 @@ class UpsertTest {
         Random random = new Random(seed);
         Map<List<Object>, Long> model = new HashMap<>();
         long value = 0;
-        try (DirectJob job = withSmallRuns(seed % 2 == 0 ? 600 : 1 << 20);
+        try (DirectJob job = sorting(seed % 2 == 0 ? 16 : 1 << 18);
                 ObjectStore store = table.openStore()) {
             for (int checkpoint = 0; checkpoint < 25; checkpoint++) {
                 for (int left = 1 + random.nextInt(150); left > 0; left--) {
@@ -185,26 +170,22 @@ class UpsertTest {
                 .containsExactly(700_000L, 1L, 233_333L, 233_333L);
     }
 
-    @Test
-    void rowsThatComeBackWithARestoreAreReplaced() throws Exception {
-        try (DirectJob first = DirectJob.of(table, COLUMNS, "n");
-                DirectJob second = DirectJob.of(table, COLUMNS, "n")) {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void rowsThatComeBackWithARestoreAreReplaced(boolean afterTheBarrier) throws Exception {
+        try (DirectJob first = DirectJob.of(table, COLUMNS, "n")) {
             first.put(1, "a", 1L).put(2, "a", 1L).commit();
-            outside.change(dataset -> dataset.delete("n = 1"));
-            Committable looks = second.put(9, "a", 1L).barrier();
-            try (LanceTable loaded = TableLoader.of(table).load();
-                    KeyResolver resolver = new KeyResolver(loaded)) {
-                try (PendingKeys changes = resolver.read(looks.files())) {
-                    resolver.deadIn(loaded.find(VersionChoice.LATEST), changes);
-                }
-                outside.restore(1);
-                try (PendingKeys changes =
-                        resolver.read(second.put(1, "b", 2L).barrier().files())) {
-                    assertThat(resolver.deadIn(loaded.find(VersionChoice.LATEST), changes).values())
-                            .containsExactly(RoaringBitmap.bitmapOf(0));
-                }
-            }
         }
+        outside.change(dataset -> dataset.delete("n = 1"));
+        try (DirectJob second = DirectJob.of(table, COLUMNS, "n")) {
+            second.put(1, "b", 2L);
+            if (afterTheBarrier) {
+                second.abortCheckpoint();
+            }
+            outside.restore(1);
+            second.commit();
+        }
+        assertThat(rows()).containsExactly("[2, a, 1]", "[1, b, 2]");
     }
 
     @ParameterizedTest

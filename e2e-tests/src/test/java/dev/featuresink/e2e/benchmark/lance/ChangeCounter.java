@@ -5,7 +5,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.runtime.jobmaster.JobResult;
-import org.apache.flink.types.Row;
 
 /** Counts the rows that reach the end of a job in this process. */
 final class ChangeCounter {
@@ -15,7 +14,7 @@ final class ChangeCounter {
     private ChangeCounter() {}
 
     /** A filter that lets nothing pass. */
-    static boolean count(Row row) {
+    static boolean count(Object row) {
         ROWS.increment();
         return false;
     }

@@ -1,7 +1,6 @@
 package dev.featuresink.e2e.benchmark.lance;
 
 import dev.featuresink.e2e.benchmark.Cluster;
-import dev.featuresink.e2e.benchmark.Generate;
 import dev.featuresink.e2e.benchmark.JobTrial;
 import dev.featuresink.e2e.benchmark.Runner;
 import dev.featuresink.e2e.benchmark.Settings;
@@ -25,8 +24,6 @@ import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.util.FileUtils;
 
 /** A changelog's rate and delay, and what it costs the writer, beside Paimon's. */
@@ -50,16 +47,7 @@ final class Changelogs {
             long keys = rows / CHANGES_PER_KEY;
             KeyedFormat.upsert(
                     format.open(env, directory),
-                    Generate.stream(env, Workload.SCALARS, rows)
-                            .map(
-                                    row -> {
-                                        // A large prime scatters the keys, and still reaches each
-                                        // of them.
-                                        ((GenericRowData) row)
-                                                .setField(0, row.getLong(0) * 1_000_003 % keys);
-                                        return row;
-                                    },
-                                    InternalTypeInfo.of(Workload.SCALARS.rowType())));
+                    KeyedFormat.changes(env, Workload.SCALARS, rows, keys));
         }
 
         @Override
@@ -120,7 +108,7 @@ final class Changelogs {
         try (Runner runner = new Runner(settings)) {
             settings.report("changelog-reading.md", reading(settings, runner, tables).toString());
             Map<String, Trial> writers = new LinkedHashMap<>();
-            Stream.of(KeyedFormat.values())
+            Stream.of(KeyedFormat.LANCE, KeyedFormat.PAIMON_LOOKUP, KeyedFormat.PAIMON)
                     .forEach(format -> writers.put(format.label(), new Writing(format)));
             settings.report(
                     "changelog-writing.md",

@@ -12,12 +12,14 @@ import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.Tokens;
+import dev.featuresink.common.sink.Subtask;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.e2e.benchmark.Workload;
 import dev.featuresink.lance.commit.LanceCommitTarget;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
-import dev.featuresink.lance.upsert.KeyResolver;
+import dev.featuresink.lance.upsert.KeySpace;
+import dev.featuresink.lance.upsert.Upserts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,7 +67,11 @@ final class CommitTable implements AutoCloseable {
                 new LanceCommitTarget(
                         table,
                         new LanceCommitTarget.Settings(1, 1, false, null),
-                        new KeyResolver(table));
+                        pending ->
+                                Upserts.read(
+                                        table,
+                                        pending.files(),
+                                        KeySpace.in(Subtask.alone().temporaryDirectory())));
         commit(0);
         commitBare(fragments);
     }

@@ -35,6 +35,7 @@ public final class LanceBenchmark implements Callable<Integer> {
         CLUSTER,
         SCANS,
         UPSERTS,
+        KEYED,
         CHANGELOG,
         S3
     }
@@ -67,6 +68,7 @@ public final class LanceBenchmark implements Callable<Integer> {
                 case CLUSTER -> StockTaskManager.run(settings);
                 case SCANS -> Scans.run(settings);
                 case UPSERTS -> UpsertCosts.run(settings);
+                case KEYED -> KeyedJobs.run(settings);
                 case CHANGELOG -> Changelogs.run(settings);
                 case S3 -> ObjectStoreCosts.run(settings);
             }

@@ -91,6 +91,18 @@ public final class ArrowRows implements AutoCloseable {
         columns = new VectorizedColumnBatch(bound);
     }
 
+    /** For a batch without blobs and dictionaries, such as one of keys. */
+    public static ArrowRows withoutBlobs(RowType declared, VectorSchemaRoot batch) {
+        return new ArrowRows(
+                declared,
+                batch,
+                new DictionaryProvider.MapDictionaryProvider(),
+                (column, row) -> {
+                    throw new IllegalStateException("Column '" + column + "' is a blob.");
+                },
+                "a pending file");
+    }
+
     public int size() {
         return size;
     }

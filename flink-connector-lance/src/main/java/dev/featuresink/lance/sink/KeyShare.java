@@ -1,0 +1,58 @@
+package dev.featuresink.lance.sink;
+
+import dev.featuresink.common.sink.Subtask;
+import dev.featuresink.lance.arrow.read.ArrowRows;
+import dev.featuresink.lance.upsert.KeyGroups;
+import java.util.BitSet;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.table.data.columnar.ColumnarRowData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Flink's key groups, by which the {@link KeyRouter} shares the keys out among the writers. */
+final class KeyShare implements KeyGroups {
+    private final RowType key;
+    private final KeyHash hash;
+    private final Subtask subtask;
+
+    KeyShare(PrimaryKey key, Subtask subtask) {
+        // Someone else's rows may have nulls in the key.
+        this.key =
+                RowType.of(
+                        key.type().getChildren().stream()
+                                .map(part -> part.copy(true))
+                                .toArray(LogicalType[]::new));
+        this.hash = new KeyHash(this.key, IntStream.range(0, key.columns().size()).toArray());
+        this.subtask = subtask;
+    }
+
+    /**
+     * The groups of a streaming job's subtask. A batch job's scheduler may cut them in another way.
+     */
+    BitSet assigned() {
+        KeyGroupRange range =
+                KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
+                        subtask.maxParallelism(), subtask.parallelism(), subtask.index());
+        BitSet groups = new BitSet();
+        groups.set(range.getStartKeyGroup(), range.getEndKeyGroup() + 1);
+        return groups;
+    }
+
+    @Override
+    public int[] of(VectorSchemaRoot batch) {
+        int[] groups = new int[batch.getRowCount()];
+        try (ArrowRows rows = ArrowRows.withoutBlobs(key, batch)) {
+            ColumnarRowData row = rows.view();
+            for (int i = 0; i < groups.length; i++) {
+                row.setRowId(i);
+                groups[i] =
+                        KeyGroupRangeAssignment.computeKeyGroupForKeyHash(
+                                hash.of(row), subtask.maxParallelism());
+            }
+        }
+        return groups;
+    }
+}

@@ -1,0 +1,77 @@
+package dev.featuresink.lance.upsert;
+
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells the fragments that all of a checkpoint's writers have looked into from those that one has
+ * not.
+ */
+final class Coverage {
+    private final LanceTable table;
+    private final List<Findings> findings;
+    private @Nullable List<Predicate<FragmentInfo>> views;
+
+    /** Most writers have seen the same version. */
+    private record View(long version, String time, List<String> key, OwnFiles own) {}
+
+    Coverage(LanceTable table, List<Findings> findings) {
+        this.table = table;
+        this.findings = findings;
+    }
+
+    /**
+     * The history is checked up to the first call's version. The caller checks it from there on.
+     */
+    List<FragmentInfo> gapsIn(Manifest base) throws IOException {
+        if (views == null) {
+            List<Predicate<FragmentInfo>> checked = new ArrayList<>();
+            for (View view :
+                    findings.stream()
+                            .map(
+                                    each ->
+                                            new View(
+                                                    each.version(),
+                                                    each.time(),
+                                                    each.key(),
+                                                    each.own()))
+                            .distinct()
+                            .toList()) {
+                checked.add(coveredBy(view, base));
+            }
+            views = checked;
+        }
+        Predicate<FragmentInfo> covered =
+                views.stream().reduce(Predicate::and).orElse(fragment -> false);
+        return base.fragments().stream().filter(covered.negate()).toList();
+    }
+
+    private Predicate<FragmentInfo> coveredBy(View view, Manifest base) throws IOException {
+        Optional<Manifest> seen =
+                view.version() == 0
+                        ? Optional.empty()
+                        : view.version() == base.version()
+                                ? Optional.of(base)
+                                : table.manifests().manifest(view.version());
+        if (!seen.map(version -> version.time().toString()).orElse("").equals(view.time())
+                || Lineage.filesAdded(table, seen.orElse(null), base, view.key()).isEmpty()) {
+            return fragment -> false;
+        }
+        Set<List<String>> known =
+                seen.stream()
+                        .flatMap(version -> version.fragments().stream())
+                        .map(IndexedFiles::filesOf)
+                        .collect(Collectors.toSet());
+        return fragment ->
+                known.contains(IndexedFiles.filesOf(fragment)) || view.own().include(fragment);
+    }
+}

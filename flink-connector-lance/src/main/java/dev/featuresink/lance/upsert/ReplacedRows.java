@@ -1,0 +1,125 @@
+package dev.featuresink.lance.upsert;
+
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.KeyFiles;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import org.apache.arrow.vector.BitVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.annotation.Internal;
+
+/** A writer's search for the rows that its upserts and deletes replace. */
+@Internal
+public final class ReplacedRows implements Closeable {
+    private final LanceTable table;
+    private final List<Field> key;
+    private final KeyGroups groups;
+    private final KeySpace space;
+    private final KeyPrinter printer = new KeyPrinter();
+    private final KeyIndex index;
+
+    /**
+     * The keys since the last barrier. A key's number counts the rows that were written before its
+     * own.
+     */
+    private final KeySorter changes;
+
+    private final BitSet changedGroups = new BitSet();
+    private long rows;
+
+    public ReplacedRows(LanceTable table, List<Field> key, KeyGroups groups, KeySpace space) {
+        this.table = table;
+        this.key = key;
+        this.groups = groups;
+        this.space = space;
+        index = new KeyIndex(table, key, groups, space, printer);
+        changes = new KeySorter(space);
+    }
+
+    /** See {@link KeyIndex#start}. */
+    public void start(BitSet expected, boolean overwrites) throws IOException {
+        index.start(expected, overwrites);
+    }
+
+    /** Takes the next batch of a key file. */
+    public void add(VectorSchemaRoot batch) throws IOException {
+        FieldVector[] parts = KeyPrinter.keyOf(batch, key.size());
+        BitVector deletes = (BitVector) batch.getVector(key.size());
+        int[] groupOfRow = groups.of(batch);
+        for (int row = 0; row < groupOfRow.length; row++) {
+            printer.read(parts, row);
+            changes.visit(
+                    printer.high(),
+                    printer.low(),
+                    deletes.get(row) == 1 ? RowAddress.NONE : rows++);
+            changedGroups.set(groupOfRow[row]);
+        }
+    }
+
+    /** Looks at the latest version. A writer without changes does that only now and then. */
+    public void followTable() throws IOException {
+        if (!changedGroups.isEmpty() || index.isDue()) {
+            index.follow(changedGroups);
+            changedGroups.clear();
+        }
+    }
+
+    /**
+     * Writes the {@link Findings} for all changes since the last call.
+     *
+     * @param finished the data files and key files that hold those changes, in their order
+     */
+    public PendingFile writeFindings(List<PendingFile> finished, String stem) throws IOException {
+        int[] files = index.addPending(finished);
+        long[] firstRows = new long[files.length];
+        List<PendingFile> data =
+                finished.stream().filter(file -> !KeyFiles.isHelper(file)).toList();
+        for (int i = 1; i < files.length; i++) {
+            firstRows[i] = firstRows[i - 1] + data.get(i - 1).rows();
+        }
+        RowCollector replaced = new RowCollector();
+        KeyLevels.Finder finder = index.levels().new Finder();
+        index.levels()
+                .add(
+                        SortedKeys.of(
+                                space,
+                                newest ->
+                                        changes.drain(
+                                                (high, low, row, repeated) -> {
+                                                    long address = addressOf(row, files, firstRows);
+                                                    if (repeated) {
+                                                        replaced.accept(address);
+                                                    } else {
+                                                        finder.forEachRow(high, low, replaced);
+                                                        newest.visit(
+                                                                high,
+                                                                low,
+                                                                KeyLevels.replacing(address));
+                                                    }
+                                                })));
+        rows = 0;
+        return Findings.of(index, key, replaced.byFile()).write(table, stem);
+    }
+
+    private static long addressOf(long row, int[] files, long[] firstRows) {
+        if (row == RowAddress.NONE) {
+            return row;
+        }
+        int found = Arrays.binarySearch(firstRows, row);
+        int file = found >= 0 ? found : -found - 2;
+        return RowAddress.of(files[file], row - firstRows[file]);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (index) {
+            changes.close();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.featuresink.lance.upsert;
+
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Upserts and deletes, each of which replaces whatever row its key has.
+ *
+ * <p>The writers' {@link Findings} usually say it all. The key files are read only to search the
+ * fragments that the writers have not looked into, such as a rival's new ones. Without findings, as
+ * in the checkpoints of the first release, that is all of the table.
+ */
+@Internal
+public final class Upserts implements KeyedChanges {
+    private final LanceTable table;
+    private final List<PendingFile> files;
+    private final KeySpace space;
+    private final Coverage coverage;
+
+    /** By the key of a fragment's first data file. */
+    private final Map<String, RoaringBitmap> found = new HashMap<>();
+
+    private final Map<List<String>, RoaringBitmap> searched = new HashMap<>();
+    private @Nullable PendingKeys keys;
+
+    private Upserts(
+            LanceTable table, List<PendingFile> files, KeySpace space, List<Findings> findings) {
+        this.table = table;
+        this.files = files;
+        this.space = space;
+        coverage = new Coverage(table, findings);
+    }
+
+    public static Upserts read(LanceTable table, List<PendingFile> files, KeySpace space)
+            throws IOException {
+        List<Findings> findings = Findings.readAll(table, files);
+        Upserts upserts = new Upserts(table, files, space, findings);
+        for (Findings each : findings) {
+            each.addReplacedTo(upserts.found);
+        }
+        if (findings.isEmpty()) {
+            upserts.found.putAll(upserts.keys().supersededRows());
+        }
+        return upserts;
+    }
+
+    private PendingKeys keys() throws IOException {
+        if (keys == null) {
+            keys = PendingKeys.read(table, files, space);
+        }
+        return keys;
+    }
+
+    @Override
+    public Effect on(Manifest base) throws IOException {
+        List<FragmentInfo> unknown = new ArrayList<>(coverage.gapsIn(base));
+        unknown.removeIf(fragment -> searched.containsKey(IndexedFiles.filesOf(fragment)));
+        if (!unknown.isEmpty()) {
+            Map<Integer, RoaringBitmap> rows = keys().findIn(base, unknown);
+            unknown.forEach(
+                    fragment ->
+                            searched.put(
+                                    IndexedFiles.filesOf(fragment),
+                                    rows.getOrDefault(fragment.id(), new RoaringBitmap())));
+        }
+        Map<FragmentInfo, RoaringBitmap> replaced = new HashMap<>();
+        for (FragmentInfo fragment : base.fragments()) {
+            List<String> data = IndexedFiles.filesOf(fragment);
+            RoaringBitmap rows = searched.getOrDefault(data, found.get(data.get(0)));
+            if (rows != null && !rows.isEmpty()) {
+                replaced.put(fragment, rows);
+            }
+        }
+        return new Effect(replaced, found, List.of());
+    }
+
+    @Override
+    public Effect onEmptyTable() {
+        return new Effect(Map.of(), found, List.of());
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (keys != null) {
+            keys.close();
+        }
+    }
+}
