@@ -32,6 +32,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <flink.version>2.3.0</flink.version>
     <lance.version>7.0.0</lance.version>
+    <paimon.version>2.1.0</paimon.version>
     <arrow.version>18.3.0</arrow.version>
     <opendal.version>0.48.2</opendal.version>
     <aws.version>2.59.7</aws.version>

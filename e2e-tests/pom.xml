@@ -125,7 +125,7 @@
         <dependency>
           <groupId>org.apache.paimon</groupId>
           <artifactId>paimon-flink-2.2</artifactId>
-          <version>2.1.0</version>
+          <version>${paimon.version}</version>
           <scope>test</scope>
           <exclusions>
             <exclusion>

@@ -177,6 +177,13 @@
       </properties>
     </profile>
     <profile>
+      <id>wide-table</id>
+      <properties>
+        <example.command>dev.featuresink.examples.sql.SqlRunner examples/sql/wide-table.sql examples/sql/wide-table-outbound.sql + examples/sql/wide-table-inbound.sql + examples/sql/wide-table-backfill.sql examples/sql/wide-table-backfill.sql</example.command>
+        <example.phase>compile</example.phase>
+      </properties>
+    </profile>
+    <profile>
       <id>log-server</id>
       <properties>
         <example.command>dev.featuresink.examples.server.LogServer</example.command>

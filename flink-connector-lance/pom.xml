@@ -119,6 +119,19 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <!-- The merge engines are compared with Paimon's. -->
+    <dependency>
+      <groupId>org.apache.paimon</groupId>
+      <artifactId>paimon-flink-2.2</artifactId>
+      <version>${paimon.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>

@@ -90,11 +90,13 @@ public final class LanceOptions {
                     CommonOptions.PARALLELISM,
                     CommonOptions.ON_REWIND,
                     CommonOptions.COMMIT_RETRIES,
+                    CommonOptions.ON_BAD_ROW,
+                    CommonOptions.BAD_ROWS_PATH,
                     ADDS_COLUMNS);
 
     /** Every option of the sink. */
     public static final List<Option<?>> ALL =
-            Stream.of(WRITING, MaintenanceOptions.ALL, TagOptions.ALL)
+            Stream.of(WRITING, MergeOptions.ALL, MaintenanceOptions.ALL, TagOptions.ALL)
                     .flatMap(List::stream)
                     .toList();
 

@@ -8,6 +8,7 @@ import dev.featuresink.lance.maintenance.MaintenancePlan;
 import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.sink.KeyRouter;
 import dev.featuresink.lance.sink.LanceFormat;
+import dev.featuresink.lance.sink.MergeRequest;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
 import java.util.List;
@@ -15,8 +16,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Builds a {@link LanceSink}. Get one from {@link LanceSink#builder}.
@@ -25,10 +24,10 @@ import org.slf4j.LoggerFactory;
  */
 @PublicEvolving
 public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T>> {
-    private static final Logger LOG = LoggerFactory.getLogger(LanceSinkBuilder.class);
 
     private List<String> primaryKey = List.of();
     private @Nullable List<String> writtenColumns;
+    private boolean lacksOldRows;
 
     LanceSinkBuilder(Class<T> elementClass) {
         super(elementClass, LanceOptions.ALL);
@@ -43,10 +42,48 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
         return this;
     }
 
+    /**
+     * Sets what a change does to its key's row: {@code deduplicate}, {@code partial-update}, {@code
+     * first-row} or {@code aggregation}. The table stores this and the other merge rules, and
+     * supplies them to later jobs.
+     */
+    public LanceSinkBuilder<T> setMergeEngine(String engine) {
+        return setOption(MergeOptions.ENGINE.key(), engine);
+    }
+
+    /**
+     * Orders a key's changes by these columns, so that a late change doesn't overwrite a newer one.
+     */
+    public LanceSinkBuilder<T> setSequenceField(String... columns) {
+        return setOption(MergeOptions.SEQUENCE.key(), String.join(",", columns));
+    }
+
+    /**
+     * In a partial update, orders the changes of some columns by a sequence column of their own.
+     */
+    public LanceSinkBuilder<T> setSequenceGroup(String sequence, String... columns) {
+        return setOption(MergeOptions.SEQUENCE_GROUP.keyFor(sequence), String.join(",", columns));
+    }
+
+    /**
+     * Sets how a column's new value joins the stored one: {@code sum}, {@code min}, {@code max},
+     * {@code last_value} or {@code last_non_null_value}.
+     */
+    public LanceSinkBuilder<T> setAggregateFunction(String column, String function) {
+        return setOption(MergeOptions.FUNCTION.keyFor(column), function);
+    }
+
     /** The column list of an {@code INSERT}. Flink fills the other columns with nulls. */
     @Internal
     public LanceSinkBuilder<T> setWrittenColumns(List<String> names) {
         writtenColumns = List.copyOf(names);
+        return this;
+    }
+
+    /** Says that the planner sends updates without their old rows. */
+    @Internal
+    public LanceSinkBuilder<T> withoutOldRows() {
+        lacksOldRows = true;
         return this;
     }
 
@@ -91,16 +128,16 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
         PrimaryKey key = primaryKey.isEmpty() ? null : new PrimaryKey(schema(), primaryKey);
         WriteLimits limits = LanceOptions.limits(options());
         MaintenancePlan maintenance = MaintenanceOptions.plan(options(), loader).orElse(null);
-        LanceFormat untagged = new LanceFormat(loader, request, limits, key);
+        LanceFormat untagged =
+                new LanceFormat(loader, request, limits, key)
+                        .withMerging(
+                                new MergeRequest(
+                                        MergeOptions.rules(options(), primaryKey),
+                                        writtenColumns,
+                                        lacksOldRows));
         LanceFormat format = TagOptions.policy(options()).map(untagged::withTags).orElse(untagged);
         FileLayout layout = format.checkTable();
-        if (writtenColumns != null && !writtenColumns.containsAll(schema().getFieldNames())) {
-            LOG.warn(
-                    "An insert into {} sets only {}, and will null the other columns of stored"
-                            + " rows.",
-                    loader,
-                    writtenColumns);
-        }
+
         if (maintenance != null) {
             maintenance.check(layout);
         }

@@ -79,7 +79,7 @@ class ManualITCase {
                         ROOT.resolve(
                                 "flink-connector-lance/src/test/java/dev/featuresink/lance/ManualITCase.java"));
         assertThat(source).containsIgnoringWhitespaces(snippets("reading.md", "java").get(0));
-        for (String page : List.of("event-time.md", "changelog.md")) {
+        for (String page : List.of("event-time.md", "changelog.md", "merging.md")) {
             assertThat(source).containsIgnoringWhitespaces(snippets(page, "java").get(0));
         }
         assertThat(snippets("log.md", "java").get(0).lines())
@@ -118,6 +118,29 @@ class ManualITCase {
             assertThat(history).hasSize(2);
             assertThat(files).hasSize(1);
         }
+    }
+
+    /** Has fewer columns than the table. */
+    public record Spend(long id, Double spend) {}
+
+    @Test
+    void merging() throws Exception {
+        assertThat(run("merging.md"))
+                .containsExactly(List.of("1, 5, cart, 20, 9.5", "2, null, null, null, 4.0"));
+
+        String path = data.resolve("lake/users.lance").toString();
+        LanceSink<Spend> sink =
+                LanceSink.builder(Spend.class)
+                        .setPath(path)
+                        .setPrimaryKey("id")
+                        .setMergeEngine("partial-update")
+                        .build();
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+        env.fromData(new Spend(1, 12.0)).sinkTo(sink);
+        env.execute();
+        assertThat(LanceTables.rows(path))
+                .map(row -> row.values().toString())
+                .containsExactlyInAnyOrder("[1, 5, cart, 20, 12.0]", "[2, null, null, null, 4.0]");
     }
 
     @Test

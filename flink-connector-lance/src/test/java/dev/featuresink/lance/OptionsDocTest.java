@@ -23,6 +23,7 @@ class OptionsDocTest {
     static Stream<List<Option<?>>> tables() {
         return Stream.of(
                 LanceOptions.WRITING,
+                MergeOptions.ALL,
                 MaintenanceOptions.ALL,
                 TagOptions.ALL,
                 LanceSourceOptions.OWN);
@@ -76,7 +77,8 @@ class OptionsDocTest {
                         .filter(
                                 name ->
                                         name.startsWith("set")
-                                                && !name.matches("setSchema|setOptions?"))
+                                                && !name.matches(
+                                                        "setSchema|setOptions?|setWrittenColumns"))
                         .map(name -> "`" + name + "`")
                         .toList();
         assertThat(page()).contains(setters);

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.configuration.Configuration;
@@ -21,6 +22,7 @@ import org.apache.flink.table.api.TableResult;
 /**
  * Runs the statements of SQL scripts one after another, and prints what each job found or
  * committed. Each script has a session of its own, and its SET statements hold for all of it.
+ * Scripts with a {@code +} between their names run at the same time.
  */
 public final class SqlRunner {
     // Everything up to a semicolon that is outside comments and quotes.
@@ -33,6 +35,8 @@ public final class SqlRunner {
 
     private static final Pattern SET = Pattern.compile("(?i)SET\\s+'([^']+)'\\s*=\\s*'([^']*)'");
 
+    private static final String TOGETHER = "+";
+
     private SqlRunner() {}
 
     public static void main(String[] args) {
@@ -41,15 +45,39 @@ public final class SqlRunner {
                 throw new IllegalArgumentException("Name one or more SQL scripts.");
             }
             // All are read first, so that a wrong name stops the run before anything is written.
-            List<String> scripts = new ArrayList<>();
-            for (String file : args) {
-                scripts.add(Files.readString(Path.of(file)));
+            List<List<String>> stages = new ArrayList<>();
+            for (int i = 0; i < args.length; i++) {
+                if (i == 0 || !args[i].equals(TOGETHER)) {
+                    if (i == 0 || !args[i - 1].equals(TOGETHER)) {
+                        stages.add(new ArrayList<>());
+                    }
+                    stages.get(stages.size() - 1).add(Files.readString(Path.of(args[i])));
+                }
             }
-            for (String script : scripts) {
-                run(script);
+            for (List<String> stage : stages) {
+                runTogether(stage);
             }
         } catch (Exception failure) {
             System.exit(Failures.report(failure));
+        }
+    }
+
+    private static void runTogether(List<String> scripts)
+            throws ExecutionException, InterruptedException {
+        List<FutureTask<String>> others = new ArrayList<>();
+        for (String script : scripts.subList(1, scripts.size())) {
+            FutureTask<String> task =
+                    new FutureTask<>(
+                            () -> {
+                                run(script);
+                                return script;
+                            });
+            others.add(task);
+            new Thread(task).start();
+        }
+        run(scripts.get(0));
+        for (FutureTask<String> task : others) {
+            task.get();
         }
     }
 

@@ -4,13 +4,17 @@ import dev.featuresink.common.options.Option;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.MaintenanceOptions;
+import dev.featuresink.lance.MergeOptions;
 import dev.featuresink.lance.commit.Change;
 import dev.featuresink.lance.commit.Publisher;
 import dev.featuresink.lance.dataset.ColumnChange;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.dataset.WidenedIndexes;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.MergeRules;
+import dev.featuresink.lance.merge.RuleCheck;
 import dev.featuresink.lance.schema.ColumnOptions;
 import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.schema.StoredTypes;
@@ -21,6 +25,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -44,6 +49,7 @@ final class Alteration {
     private final FileLayout stored;
     private final Map<String, String> options;
     private final List<String> key;
+    private final MergeRules storedRules;
     private final List<RowType.RowField> added = new ArrayList<>();
     private final List<String> dropped = new ArrayList<>();
     private final List<ColumnChange> altered = new ArrayList<>();
@@ -53,6 +59,7 @@ final class Alteration {
         this.stored = stored;
         this.options = new TreeMap<>(table.getOptions());
         this.key = keyOf(table);
+        this.storedRules = MergeRules.of(stored.schema()).orElse(MergeRules.none(List.of()));
         // The catalog shows these with the table, but keeps them nowhere: Lance does.
         options.keySet().removeAll(LanceOptions.columnKeys(options, storedNames()));
         changes.forEach(this::note);
@@ -141,6 +148,11 @@ final class Alteration {
             refuseIfOfStoredColumn(set.getKey());
         } else if (change instanceof TableChange.ResetOption reset) {
             refuseIfOfStoredColumn(reset.getKey());
+            if (MergeOptions.has(reset.getKey())) {
+                throw new IllegalArgumentException(
+                        "The option '%s' is stored with the table, and other jobs obey it. It can't be reset: other rules need another table."
+                                .formatted(reset.getKey()));
+            }
         }
     }
 
@@ -169,6 +181,11 @@ final class Alteration {
             newFields(List.of(new RowType.RowField(after.getName(), new IntType())), Map.of());
 
             moveIndexOptions(before.getName(), after.getName());
+            if (storedRules.names(before.getName())) {
+                throw new IllegalArgumentException(
+                        "Column '%s' can't be renamed, as the table's merge rules name it."
+                                .formatted(before.getName()));
+            }
         }
         if (from.isNullable() && !to.isNullable()) {
             throw new IllegalArgumentException(
@@ -224,6 +241,7 @@ final class Alteration {
     /** Returns the indexes that Lance has dropped on the way. */
     WidenedIndexes apply(LanceTable table) throws IOException {
         List<Field> fields = added.isEmpty() ? List.of() : newFields(added, options);
+        storeRules(table, fields);
         // Flink gives a statement either new columns, or changes to old ones.
         if (!fields.isEmpty()) {
             new Publisher(table)
@@ -232,6 +250,37 @@ final class Alteration {
         }
         try (OpenVersion open = table.openLatest()) {
             return ColumnChange.apply(open, altered, dropped);
+        }
+    }
+
+    /**
+     * Checks the merge rules against the columns as they will be, and stores the rules that are
+     * new.
+     */
+    private void storeRules(LanceTable table, List<Field> newFields) throws IOException {
+        List<Field> columns = new ArrayList<>(stored.schema().getFields());
+        columns.removeIf(column -> dropped.contains(column.getName()));
+        columns.addAll(newFields);
+        FileLayout after =
+                RuleCheck.withRules(
+                        MergeOptions.rules(
+                                OptionValues.ofTable(LanceTableFactory.OPTIONS, options), key),
+                        new FileLayout(
+                                new org.apache.arrow.vector.types.pojo.Schema(
+                                        columns, stored.schema().getCustomMetadata()),
+                                stored.format()),
+                        List.of(),
+                        columns.stream().map(Field::getName).toList(),
+                        table.toString());
+        Optional<MergeRules> rules =
+                MergeRules.of(after.schema()).filter(found -> !found.equals(storedRules));
+        if (rules.isPresent()) {
+            // On the version that was checked, so that no other job's new rules are lost.
+            TableState latest = table.latestState().orElseThrow();
+            MergeRules all = rules.get().addedTo(MergeRules.of(latest.schema()), List.of(), table);
+            new Publisher(table)
+                    .publish(new Change.SetMetadata(latest.manifest(), all.asMetadata()))
+                    .orThrow();
         }
     }
 }

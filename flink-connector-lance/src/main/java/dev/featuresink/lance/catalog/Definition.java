@@ -4,6 +4,7 @@ import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.serde.VersionedJson;
 import dev.featuresink.lance.LanceOptions;
+import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.table.LanceTableFactory;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -183,5 +184,13 @@ record Definition(
                     table);
         }
         return fits;
+    }
+
+    /** A table that a job has made has no definition, but its merge rules name its key. */
+    Definition withKeyOf(org.apache.arrow.vector.types.pojo.Schema stored) {
+        return MergeRules.of(stored)
+                .filter(rules -> primaryKey.isEmpty())
+                .map(rules -> new Definition(options, rules.key(), computed, watermarks, comments))
+                .orElse(this);
     }
 }

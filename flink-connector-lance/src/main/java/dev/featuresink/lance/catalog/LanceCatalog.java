@@ -5,9 +5,11 @@ import dev.featuresink.common.table.DirectoryCatalog;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.MergeOptions;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.merge.RuleCheck;
 import dev.featuresink.lance.schema.StoredOptions;
 import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.table.LanceTableFactory;
@@ -160,6 +162,7 @@ final class LanceCatalog extends DirectoryCatalog {
                         TableLocation location = directory.location();
                         return directory
                                 .definition()
+                                .withKeyOf(stored)
                                 .toTable(StoredTypes.infer(stored, location), more, location);
                     }
                 });
@@ -191,6 +194,13 @@ final class LanceCatalog extends DirectoryCatalog {
                             FileLayout layout =
                                     LanceOptions.layoutRequest(table.options(), table.columns())
                                             .resolve(null, table.name());
+                            layout =
+                                    RuleCheck.withRules(
+                                            MergeOptions.rules(table.options(), table.primaryKey()),
+                                            layout,
+                                            List.of(),
+                                            table.columns().getFieldNames(),
+                                            table.name());
                             return warehouse().table(name).create(layout, definition);
                         });
         if (created) {

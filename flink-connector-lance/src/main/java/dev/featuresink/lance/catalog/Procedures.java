@@ -32,6 +32,8 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The procedures of {@code CALL sys.<name>(...)}. They run in the process that calls them. */
 @Internal
@@ -60,6 +62,8 @@ public final class Procedures {
                     Rollback::new,
                     "reset_consumer",
                     ResetConsumer::new);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Procedures.class);
 
     private Procedures() {}
 
@@ -233,7 +237,7 @@ public final class Procedures {
             super(tables);
         }
 
-        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING, note STRING>"))
+        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
         public Row[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
@@ -243,11 +247,11 @@ public final class Procedures {
                     stored -> {
                         Indexer indexer = new Indexer(stored);
                         List<String> changed = indexer.update(List.of(), 1);
-                        return changed.isEmpty()
-                                ? one(null, indexer.whyIdle())
-                                : changed.stream()
-                                        .map(name -> Row.of(name, null))
-                                        .toArray(Row[]::new);
+                        if (changed.isEmpty()) {
+                            // Callers take each row for an index, so the reason can't be a row.
+                            LOG.warn("No index of {} was changed. {}", stored, indexer.whyIdle());
+                        }
+                        return changed.stream().map(Row::of).toArray(Row[]::new);
                     });
         }
     }
@@ -298,10 +302,7 @@ public final class Procedures {
             super(tables);
         }
 
-        @ProcedureHint(
-                output =
-                        @DataTypeHint(
-                                "ROW<path STRING, size BIGINT, deleted BOOLEAN, note STRING>"))
+        @ProcedureHint(output = @DataTypeHint("ROW<path STRING, size BIGINT, deleted BOOLEAN>"))
         public Row[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
@@ -316,27 +317,20 @@ public final class Procedures {
             boolean deletes = Boolean.FALSE.equals(dryRun);
             String ageText = olderThan == null ? "7 d" : olderThan;
             Duration age = ValueType.TIME.parse("older_than", ageText);
-            String note = deletes ? null : "A dry run. Pass dry_run => false to delete it.";
+
             return with(
                     find(table),
                     stored -> {
                         List<Audit.Orphan> orphans = Orphans.remove(stored, age, !deletes);
-                        return orphans.isEmpty()
-                                ? one(
-                                        null,
-                                        null,
-                                        false,
-                                        "No file that is older than %s is an orphan."
-                                                .formatted(ageText))
-                                : orphans.stream()
-                                        .map(
-                                                orphan ->
-                                                        Row.of(
-                                                                orphan.path(),
-                                                                orphan.bytes(),
-                                                                deletes,
-                                                                note))
-                                        .toArray(Row[]::new);
+                        if (orphans.isEmpty()) {
+                            LOG.warn(
+                                    "No file of {} that is older than {} is an orphan.",
+                                    stored,
+                                    ageText);
+                        }
+                        return orphans.stream()
+                                .map(orphan -> Row.of(orphan.path(), orphan.bytes(), deletes))
+                                .toArray(Row[]::new);
                     });
         }
     }

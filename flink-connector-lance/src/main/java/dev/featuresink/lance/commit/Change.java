@@ -86,6 +86,9 @@ public sealed interface Change {
     /** Adds columns that are null in every row. */
     record AddColumns(Manifest base, List<Field> columns) implements OnBase {}
 
+    /** Sets some entries of the schema's metadata. */
+    record SetMetadata(Manifest base, Map<String, String> entries) implements OnBase {}
+
     /** Brings back an older version, on which the caller must hold a {@code VersionPin}. */
     record Restore(Manifest base, Manifest target) implements OnBase {}
 }

@@ -128,6 +128,13 @@ final class ChangePlanner {
             return rows;
         }
 
+        /** Says that the change was not refused, so that a version may have its files. */
+        void keepFiles() {
+            if (keyed != null) {
+                keyed.keepRewritten();
+            }
+        }
+
         /**
          * Remembers the deletion files that it has written, as the next commit will most likely add
          * to them.
@@ -205,7 +212,7 @@ final class ChangePlanner {
         List<NewFragment> fragments = bind(binder, committable.groups());
         checkIntact(committable.files());
         boolean hasKeys = committable.files().stream().anyMatch(KeyFiles::isHelper);
-        Plan plan = new Plan(binder, fragments, hasKeys ? reader.read(committable) : null);
+        Plan plan = new Plan(binder, fragments, hasKeys ? reader.read(committable, layout) : null);
         try {
             plan.change = first.on(plan);
             return plan;

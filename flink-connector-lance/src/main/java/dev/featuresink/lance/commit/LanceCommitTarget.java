@@ -8,6 +8,7 @@ import dev.featuresink.common.protocol.CommitId;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.EventTime;
+import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.Head;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.protocol.TableStats;
@@ -22,9 +23,11 @@ import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.FileBinder;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableState;
+import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.KeyFiles;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.upsert.KeyedChanges;
 import java.io.IOException;
 import java.util.Collection;
@@ -183,7 +186,9 @@ public final class LanceCommitTarget implements CommitTarget {
                             : Optional.empty();
             Optional<TableState> base =
                     latest.isPresent()
-                            ? Optional.of(withNewColumns(latest.get(), committable))
+                            ? Optional.of(
+                                    withNewColumns(
+                                            withNewRules(latest.get(), committable), committable))
                             : latest;
             CommitRecord commit =
                     new CommitRecord(
@@ -203,6 +208,9 @@ public final class LanceCommitTarget implements CommitTarget {
                     Marker.intent(commit, committable.fileNames(), base.map(TableState::manifest));
             try (ChangePlanner.Plan plan = plan(base, committable, properties)) {
                 Outcome outcome = publish(plan, intent);
+                if (!(outcome instanceof Outcome.Refused)) {
+                    plan.keepFiles();
+                }
                 if (pin.isPresent() && !(outcome instanceof Outcome.Unknown)) {
                     pin.get().release();
                 }
@@ -237,6 +245,30 @@ public final class LanceCommitTarget implements CommitTarget {
                 intent.delete();
             }
             return outcome;
+        }
+
+        /** Stores the merge rules that only the pending files have, as a version of its own. */
+        private TableState withNewRules(TableState base, Committable committable)
+                throws IOException {
+            Optional<MergeRules> stored = MergeRules.of(base.schema());
+            Optional<MergeRules> all = stored;
+            for (FileGroup group : committable.groups()) {
+                Optional<MergeRules> written =
+                        MergeRules.of(FileLayout.decode(group.layout()).schema());
+                if (written.isPresent()) {
+                    all = Optional.of(written.get().addedTo(all, List.of(), table));
+                }
+            }
+            if (all.equals(stored)) {
+                return base;
+            }
+            Outcome.Landed landed =
+                    publisher
+                            .publish(
+                                    new Change.SetMetadata(
+                                            base.manifest(), all.orElseThrow().asMetadata()))
+                            .orThrow();
+            return table.stateOf(landed.version()).orElseThrow(Markers::movedOn);
         }
 
         /** Adds the columns that only the pending files have, as a version of its own. */

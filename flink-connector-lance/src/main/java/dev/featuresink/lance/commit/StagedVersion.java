@@ -123,6 +123,9 @@ final class StagedVersion {
         if (change instanceof Change.AddColumns add) {
             return ManifestComposer.addColumns(base, add.columns());
         }
+        if (change instanceof Change.SetMetadata set) {
+            return ManifestComposer.setSchemaMetadata(base, set.entries());
+        }
         return ManifestComposer.restore(base, ((Change.Restore) change).target());
     }
 

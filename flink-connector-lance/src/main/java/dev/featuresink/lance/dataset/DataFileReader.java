@@ -4,6 +4,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.Manifest;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.memory.BufferAllocator;
@@ -14,6 +15,8 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 import org.lance.file.LanceFileReader;
+import org.lance.util.Range;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Reads one data file by itself, whether or not a version has it. */
 @Internal
@@ -34,11 +37,35 @@ public final class DataFileReader {
             int batchRows,
             BatchConsumer consumer)
             throws IOException {
+        try (BufferAllocator allocator = new RootAllocator()) {
+            read(location, key, columns, null, batchRows, allocator, consumer);
+        }
+    }
+
+    /**
+     * The same into the caller's memory, so that it may keep a batch's buffers.
+     *
+     * @param positions of the wanted rows, or null for all
+     */
+    public static void read(
+            TableLocation location,
+            String key,
+            @Nullable List<String> columns,
+            @Nullable RoaringBitmap positions,
+            int batchRows,
+            BufferAllocator allocator,
+            BatchConsumer consumer)
+            throws IOException {
         with(
                 location,
                 location.uriForLance() + "/" + key,
+                allocator,
                 file -> {
-                    try (ArrowReader batches = file.readAll(columns, null, batchRows)) {
+                    try (ArrowReader batches =
+                            file.readAll(
+                                    columns,
+                                    positions == null ? null : rangesOf(positions),
+                                    batchRows)) {
                         while (batches.loadNextBatch()) {
                             consumer.accept(batches.getVectorSchemaRoot());
                         }
@@ -47,11 +74,24 @@ public final class DataFileReader {
                 });
     }
 
+    private static List<Range> rangesOf(RoaringBitmap positions) {
+        List<Range> ranges = new ArrayList<>();
+        for (long start = positions.nextValue(0); start >= 0; ) {
+            int end = (int) positions.nextAbsentValue((int) start);
+            ranges.add(Range.of((int) start, end));
+            start = positions.nextValue(end);
+        }
+        return ranges;
+    }
+
     static Schema schemaOf(TableLocation location, Manifest.FileInfo file) throws IOException {
-        return with(
-                location,
-                file.elsewhere() ? file.key() : location.uriForLance() + "/" + file.key(),
-                LanceFileReader::schema);
+        try (BufferAllocator allocator = new RootAllocator()) {
+            return with(
+                    location,
+                    file.elsewhere() ? file.key() : location.uriForLance() + "/" + file.key(),
+                    allocator,
+                    LanceFileReader::schema);
+        }
     }
 
     private interface Use<T> {
@@ -59,10 +99,11 @@ public final class DataFileReader {
     }
 
     @SuppressWarnings("try") // The SDK's reader declares that closing throws any exception.
-    private static <T> T with(TableLocation location, String uri, Use<T> use) throws IOException {
+    private static <T> T with(
+            TableLocation location, String uri, BufferAllocator allocator, Use<T> use)
+            throws IOException {
         Map<String, String> options = location.resolveOptions();
-        try (BufferAllocator allocator = new RootAllocator();
-                LanceFileReader file = LanceFileReader.open(uri, options, allocator)) {
+        try (LanceFileReader file = LanceFileReader.open(uri, options, allocator)) {
             return use.of(file);
         } catch (UnrecoverableException e) {
             throw e;

@@ -30,6 +30,8 @@ import org.lance.operation.Operation;
 import org.lance.operation.Overwrite;
 import org.lance.operation.Restore;
 import org.lance.operation.Update;
+import org.lance.operation.UpdateConfig;
+import org.lance.operation.UpdateMap;
 
 /**
  * Has Lance compose the manifest of a table's next version, without touching the table. Lance
@@ -204,6 +206,19 @@ public final class ManifestComposer {
     /** Adds columns of nulls, which rewrites no file. */
     public static Draft addColumns(Manifest base, List<Field> columns) throws IOException {
         return compose(List.of(base), dataset -> dataset.addColumns(columns));
+    }
+
+    /** Sets some entries of the schema's metadata, and keeps the others. */
+    public static Draft setSchemaMetadata(Manifest base, Map<String, String> entries)
+            throws IOException {
+        UpdateConfig update =
+                UpdateConfig.builder()
+                        .schemaMetadataUpdates(
+                                UpdateMap.builder().updates(entries).replace(false).build())
+                        .build();
+        return compose(
+                List.of(base),
+                dataset -> commit(new CommitBuilder(dataset), base.version(), update, Map.of()));
     }
 
     /** Brings back the rows and columns of an older version. */

@@ -76,7 +76,16 @@ public final class StoredTypes {
                 || "lance.blob.v2".equals(field.getMetadata().get("ARROW:extension:name"));
     }
 
-    static Optional<LogicalType> typeOf(Field field) {
+    /** Whether Flink, which counts these in milliseconds, would cut some of a column's values. */
+    public static boolean hasFineTime(Field field) {
+        return (field.getType() instanceof ArrowType.Time time && digits(time.getUnit()) > 3)
+                || (field.getType() instanceof ArrowType.Duration duration
+                        && digits(duration.getUnit()) > 3)
+                || field.getChildren().stream().anyMatch(StoredTypes::hasFineTime);
+    }
+
+    /** The type that a column is read as, if Flink has one. */
+    public static Optional<LogicalType> typeOf(Field field) {
         List<LogicalType> parts =
                 field.getChildren().stream().flatMap(child -> typeOf(child).stream()).toList();
         LogicalType type =

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.sink;
 
-import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.storage.TableLocation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
@@ -24,13 +24,13 @@ final class ChangeCheck {
 
     void check(RowData change) {
         if (change.getArity() != key.rowType().getFieldCount()) {
-            throw new UnrecoverableException(
+            throw new BadRowException(
                     "The sink of %s expects %d fields, but a row has %d."
                             .formatted(location, key.rowType().getFieldCount(), change.getArity()));
         }
         for (int i = 0; i < positions.length; i++) {
             if (change.isNullAt(positions[i])) {
-                throw new UnrecoverableException(
+                throw new BadRowException(
                         "Column '%s' is in the primary key of %s, but a row has null. Filter such rows out, or give them a value."
                                 .formatted(key.columns().get(i), location));
             }

@@ -4,7 +4,7 @@ import dev.featuresink.common.sink.Subtask;
 import dev.featuresink.lance.arrow.read.ArrowRows;
 import dev.featuresink.lance.upsert.KeyGroups;
 import java.util.BitSet;
-import java.util.stream.IntStream;
+import java.util.List;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
@@ -19,13 +19,23 @@ final class KeyShare implements KeyGroups {
     private final Subtask subtask;
 
     KeyShare(PrimaryKey key, Subtask subtask) {
+        this(key, key.columns(), subtask);
+    }
+
+    /** For batches that have the key's columns in another order. */
+    KeyShare(PrimaryKey key, List<String> order, Subtask subtask) {
+        RowType declared = key.type();
         // Someone else's rows may have nulls in the key.
         this.key =
                 RowType.of(
-                        key.type().getChildren().stream()
-                                .map(part -> part.copy(true))
+                        order.stream()
+                                .map(
+                                        name ->
+                                                declared.getTypeAt(declared.getFieldIndex(name))
+                                                        .copy(true))
                                 .toArray(LogicalType[]::new));
-        this.hash = new KeyHash(this.key, IntStream.range(0, key.columns().size()).toArray());
+        this.hash =
+                new KeyHash(this.key, key.columns().stream().mapToInt(order::indexOf).toArray());
         this.subtask = subtask;
     }
 

@@ -3,6 +3,7 @@ package dev.featuresink.lance.sink;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.featuresink.common.protocol.CommitTarget;
+import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.sink.FormatWriter;
@@ -15,11 +16,16 @@ import dev.featuresink.lance.commit.TagPolicy;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.MergeRules;
+import dev.featuresink.lance.merge.Merges;
 import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.upsert.KeySpace;
+import dev.featuresink.lance.upsert.KeyedChanges;
 import dev.featuresink.lance.upsert.Upserts;
 import java.io.IOException;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
@@ -36,6 +42,7 @@ public final class LanceFormat implements SinkFormat {
 
     private final @Nullable PrimaryKey key;
     private final @Nullable TagPolicy tags;
+    private final MergeRequest merging;
 
     /** Null until the format has reached its subtask. */
     private transient @Nullable Subtask subtask;
@@ -47,7 +54,13 @@ public final class LanceFormat implements SinkFormat {
             LayoutRequest request,
             WriteLimits limits,
             @Nullable PrimaryKey key) {
-        this(loader, request, limits, key, null);
+        this(
+                loader,
+                request,
+                limits,
+                key,
+                null,
+                new MergeRequest(MergeRules.none(key == null ? List.of() : key.columns())));
     }
 
     private LanceFormat(
@@ -55,7 +68,9 @@ public final class LanceFormat implements SinkFormat {
             LayoutRequest request,
             WriteLimits limits,
             @Nullable PrimaryKey key,
-            @Nullable TagPolicy tags) {
+            @Nullable TagPolicy tags,
+            MergeRequest merging) {
+        this.merging = merging;
         this.tags = tags;
         this.key = key;
         this.loader = loader;
@@ -65,7 +80,12 @@ public final class LanceFormat implements SinkFormat {
 
     /** The same format, whose commits make automatic tags. */
     public LanceFormat withTags(TagPolicy policy) {
-        return new LanceFormat(loader, request, limits, key, policy);
+        return new LanceFormat(loader, request, limits, key, policy, merging);
+    }
+
+    /** The same format, with the job's merge options. */
+    public LanceFormat withMerging(MergeRequest asked) {
+        return new LanceFormat(loader, request, limits, key, tags, asked);
     }
 
     @Override
@@ -75,7 +95,7 @@ public final class LanceFormat implements SinkFormat {
 
     /** The same, with other limits for the sorting of keys. */
     public LanceFormat in(Subtask where, KeySpace keySpace) {
-        LanceFormat placed = new LanceFormat(loader, request, limits, key, tags);
+        LanceFormat placed = new LanceFormat(loader, request, limits, key, tags, merging);
         placed.subtask = where;
         placed.space = keySpace;
         return placed;
@@ -91,7 +111,19 @@ public final class LanceFormat implements SinkFormat {
 
     /** The layout of the files, after a comparison with the table if the client can reach one. */
     public FileLayout checkTable() {
-        return request.resolve(layoutSeenByClient().orElse(null), path());
+        Optional<FileLayout> existing = layoutSeenByClient();
+        FileLayout layout = layoutFor(existing);
+        merging.checkColumns(request.rowType(), layout, existing, path());
+        return layout;
+    }
+
+    private FileLayout layoutFor(Optional<FileLayout> existing) {
+        return merging.resolve(request, existing, path());
+    }
+
+    @Override
+    public List<String> keyColumns() {
+        return key == null ? List.of() : key.columns();
     }
 
     @Override
@@ -124,13 +156,26 @@ public final class LanceFormat implements SinkFormat {
         LeakWarning.logIfLoadedByJob();
         FileLayout layout;
         try (LanceTable table = loader.load()) {
-            layout = request.resolve(table.layout().orElse(null), path());
+            layout = layoutFor(table.layout());
         }
         if (key == null) {
             return new RollingFileWriter(loader, request.rowType(), layout, limits, fileStems);
         }
+        MergeRules rules = MergeRules.of(layout.schema()).orElse(merging.rules());
         KeyedWriter writer =
-                new UpsertWriter(loader, key, layout, limits, subtask(), space(), fileStems);
+                rules.onlyReplaces()
+                        ? new UpsertWriter(
+                                loader, key, layout, limits, subtask(), space(), fileStems)
+                        : new MergingWriter(
+                                loader,
+                                key,
+                                merging,
+                                layout,
+                                this::layoutFor,
+                                limits,
+                                subtask(),
+                                space(),
+                                fileStems);
         try {
             // Flink starts no checkpoint until every subtask is open, so none can time out
             // meanwhile.
@@ -139,7 +184,7 @@ public final class LanceFormat implements SinkFormat {
                             ? new KeyShare(key, subtask()).assigned()
                             : new BitSet(),
                     subtask().overwrites());
-            return writer;
+            return rules.ignoresDeletes() ? new WithoutDeletes(writer) : writer;
         } catch (IOException | RuntimeException e) {
             writer.close();
             throw e;
@@ -162,7 +207,26 @@ public final class LanceFormat implements SinkFormat {
                         limits.maxBytesPerFile() / 2,
                         request.addsColumns(),
                         tags),
-                committable -> Upserts.read(table, committable.files(), space()));
+                (committable, layout) -> changesOf(table, committable, layout));
+    }
+
+    /**
+     * The files tell which kind they are, as a job may be resumed with other options than it wrote
+     * them with.
+     */
+    private KeyedChanges changesOf(LanceTable table, Committable committable, FileLayout stored)
+            throws IOException {
+        return committable.files().stream().noneMatch(KeyFiles::isChanges)
+                ? Upserts.read(table, committable.files(), space())
+                : Merges.read(
+                        loader,
+                        table,
+                        committable,
+                        stored,
+                        space(),
+                        (layout, stems) ->
+                                new RollingFileWriter(
+                                        loader, layout.rows(), layout.files(), limits, stems));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.sink;
 
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.sink.FormatWriter;
@@ -52,6 +53,7 @@ public final class RollingFileWriter implements FormatWriter {
     private final BatchBuilder trial;
     private FileSoFar file = new FileSoFar();
     private long heldByLance;
+    private long encodedBytes;
     private boolean usable = true;
     private boolean closed;
 
@@ -154,9 +156,14 @@ public final class RollingFileWriter implements FormatWriter {
     }
 
     private UnrecoverableException tooLarge() {
-        return new UnrecoverableException(
+        return new BadRowException(
                 "A row for %s is larger than %d bytes, the most that fits when 'write.buffer-size' is %d bytes. Raise it to 2.5 times the largest row; no row can exceed 1 GB."
                         .formatted(location, mostRowBytes(), limits.bufferBytes()));
+    }
+
+    /** The size in Arrow of the rows that have not been handed over. */
+    long unfinishedBytes() {
+        return encodedBytes + batch.bytes();
     }
 
     /** Begins the work of {@link #finishFiles} on another thread. */
@@ -170,6 +177,7 @@ public final class RollingFileWriter implements FormatWriter {
         checkUsable();
         encode(true);
         awaitEncoder();
+        encodedBytes = 0;
         return files.handOver();
     }
 
@@ -205,6 +213,7 @@ public final class RollingFileWriter implements FormatWriter {
                     });
         }
         heldByLance += full.bytes();
+        encodedBytes += full.bytes();
         if (lastOfFile) {
             file = new FileSoFar();
         }

@@ -1,19 +1,24 @@
 package dev.featuresink.lance.sink;
 
+import dev.featuresink.common.BadRowException;
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.sink.Subtask;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.upsert.KeySpace;
 import dev.featuresink.lance.upsert.ReplacedRows;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.data.GenericRowData;
@@ -33,6 +38,7 @@ final class UpsertWriter implements KeyedWriter {
     private static final int KEYS_SHARE_OF_MEMORY = 8;
 
     private final Supplier<String> stems;
+    private final Optional<MergeRules> rules;
     private final ChangeCheck check;
     private final ProjectedRowData keyOfRow;
     private final JoinedRowData keyAndKind = new JoinedRowData();
@@ -55,13 +61,11 @@ final class UpsertWriter implements KeyedWriter {
             Supplier<String> stems)
             throws IOException {
         this.stems = stems;
+        rules = MergeRules.of(layout.schema());
         check = new ChangeCheck(loader.location(), key);
         keyOfRow = ProjectedRowData.from(key.positions());
         List<Field> stored = key.storedIn(layout, loader.location());
-        List<RowType.RowField> columns = new ArrayList<>(key.type().getFields());
-        List<Field> fields = new ArrayList<>(stored);
-        columns.add(new RowType.RowField(KeyFiles.DELETES, new BooleanType(false)));
-        fields.add(Field.notNullable(KeyFiles.DELETES, ArrowType.Bool.INSTANCE));
+
         long keyBytes = limits.bufferBytes() / KEYS_SHARE_OF_MEMORY;
         rows =
                 new RollingFileWriter(
@@ -71,11 +75,12 @@ final class UpsertWriter implements KeyedWriter {
                         limits.withBuffer(limits.bufferBytes() - keyBytes),
                         stems);
         keys =
-                new RollingFileWriter(
+                HelperFiles.open(
                         loader,
-                        new RowType(columns),
-                        new FileLayout(new Schema(fields), layout.format()),
-                        limits.withBuffer(keyBytes),
+                        key.type(),
+                        new FileLayout(new Schema(stored), layout.format()),
+                        new RowType.RowField(KeyFiles.DELETES, new BooleanType(false)),
+                        keyBytes,
                         () -> stems.get() + KeyFiles.MARK);
         hotKeys = new HotKeys(key, keyBytes, new ToFiles());
         table = loader.load();
@@ -96,7 +101,13 @@ final class UpsertWriter implements KeyedWriter {
     @Override
     public void write(RowData change) throws IOException {
         check.check(change);
-        hotKeys.write(change);
+        try {
+            hotKeys.write(change);
+        } catch (ClassCastException e) {
+            // The hash of the key has met a value of another class, which this names as a bad row.
+            keys.check(keyAndKind.replace(keyOfRow.replaceRow(change), PUT));
+            throw e;
+        }
     }
 
     private final class ToFiles implements HotKeys.Output {
@@ -108,10 +119,18 @@ final class UpsertWriter implements KeyedWriter {
 
         @Override
         public void write(RowData change) throws IOException {
-            if (!ChangeCheck.deletes(change)) {
-                rows.write(change);
+            if (ChangeCheck.deletes(change)) {
+                keys.write(keyOf(change));
+                return;
             }
-            keys.write(keyOf(change));
+            rows.write(change);
+            try {
+                keys.write(keyOf(change));
+            } catch (BadRowException e) {
+                // The row is written already, so it can't be skipped.
+                throw new UnrecoverableException(
+                        "A key is too large for its share of the buffer. " + e.getMessage(), e);
+            }
         }
 
         private RowData keyOf(RowData change) {
@@ -120,22 +139,33 @@ final class UpsertWriter implements KeyedWriter {
         }
     }
 
-    /** A key file counts as having no rows, as it adds none to the table. */
     @Override
     public List<PendingFile> finishFiles() throws IOException {
         hotKeys.release();
         rows.startFinishing();
         keys.startFinishing();
-        replaced.followTable();
+        checkRules(replaced.followTable());
         finished.addAll(rows.finishFiles());
-        keys.finishFiles()
-                .forEach(file -> finished.add(new PendingFile(file.name(), 0, file.bytes())));
+        finished.addAll(KeyFiles.withoutRows(keys.finishFiles()));
         if (!finished.isEmpty()) {
             finished.add(replaced.writeFindings(finished, stems.get()));
         }
         List<PendingFile> files = List.copyOf(finished);
         finished.clear();
         return files;
+    }
+
+    /** Another job may have given the table merge rules, which only a new writer can obey. */
+    private void checkRules(Optional<Manifest> version) throws IOException {
+        Optional<TableState> state =
+                version.isEmpty() || rules.isPresent()
+                        ? Optional.empty()
+                        : table.stateOf(version.get());
+        if (state.flatMap(latest -> MergeRules.of(latest.schema())).isPresent()) {
+            throw new IOException(
+                    "Table %s has been given merge rules. The job obeys them once it has restarted."
+                            .formatted(table));
+        }
     }
 
     @Override

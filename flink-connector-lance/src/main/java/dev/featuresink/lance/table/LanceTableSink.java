@@ -12,6 +12,7 @@ import dev.featuresink.lance.LanceSourceOptions;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.filter.Filters;
 import dev.featuresink.lance.filter.Operand;
+import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.source.Scan;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.sink.abilities.SupportsDeletePushDown;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
@@ -43,6 +45,9 @@ public class LanceTableSink extends FormatTableSink
     /** Null unless the statement is an UPDATE or a DELETE that runs as a job. */
     private @Nullable RowLevelChange rowLevel;
 
+    /** Read once, so that the planner and the job go by the same rules. */
+    private @Nullable MergeRules rules;
+
     public LanceTableSink(SqlTable table) {
         super(table, LanceOptions.ALL);
     }
@@ -50,9 +55,24 @@ public class LanceTableSink extends FormatTableSink
     @Override
     protected SinkBuilder<RowData, ?> newBuilder() {
         LanceSinkBuilder<RowData> builder = LanceSink.builder();
+        if (rules != null && !rules.needsOldRows()) {
+            builder.withoutOldRows();
+        }
         return table.primaryKey().isEmpty()
                 ? builder
                 : builder.setPrimaryKey(table.primaryKey().toArray(String[]::new));
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode(ChangelogMode offered) {
+        ChangelogMode usual = super.getChangelogMode(offered);
+        if (rowLevel != null || table.primaryKey().isEmpty()) {
+            return usual;
+        }
+        if (rules == null) {
+            rules = table.planning("write to", () -> MergeChangelog.rulesOf(table));
+        }
+        return MergeChangelog.modeFor(rules, offered).orElse(usual);
     }
 
     @Override
@@ -66,6 +86,7 @@ public class LanceTableSink extends FormatTableSink
     protected final FormatTableSink duplicate() {
         LanceTableSink copy = blankCopy();
         copy.deletion = deletion;
+        copy.rules = rules;
         copy.rowLevel = rowLevel;
         return copy;
     }

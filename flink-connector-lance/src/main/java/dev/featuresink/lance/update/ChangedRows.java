@@ -90,7 +90,7 @@ final class ChangedRows {
                 new Schema(
                         columns.stream()
                                 .map(id -> schema.findField(names.get(id)))
-                                .filter(field -> !StoredColumns.hasFineTime(field))
+                                .filter(field -> !StoredTypes.hasFineTime(field))
                                 .toList()),
                 version.location());
     }

@@ -11,6 +11,7 @@ import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.format.NewFragment;
 import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.schema.StoredTypes;
@@ -19,7 +20,6 @@ import dev.featuresink.lance.sink.WriteLimits;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.data.GenericRowData;
@@ -43,6 +43,12 @@ record StoredColumns(RowType type, FileLayout layout) {
      */
     static StoredColumns of(TableState version, RowType declared) {
         StoredTypes.check(declared, version.schema(), version.location());
+        List<String> key = MergeRules.of(version.schema()).map(MergeRules::key).orElse(List.of());
+        if (declared.getFieldNames().stream().anyMatch(key::contains)) {
+            throw new UnrecoverableException(
+                    "The merge rules of %s have the key %s, which an UPDATE can't set. Insert the rows under their new keys, and delete the old ones."
+                            .formatted(version.location(), key));
+        }
         FileLayout layout =
                 new FileLayout(
                         new Schema(
@@ -67,7 +73,7 @@ record StoredColumns(RowType type, FileLayout layout) {
 
     private static StoredColumns checked(TableState version, RowType written, FileLayout layout) {
         for (Field column : layout.schema().getFields()) {
-            if (written.getFieldIndex(column.getName()) < 0 || hasFineTime(column)) {
+            if (written.getFieldIndex(column.getName()) < 0 || StoredTypes.hasFineTime(column)) {
                 throw new UnrecoverableException(
                         "An UPDATE of %s has to write the column <%s> again, but no type of Flink holds all its values. Update the table with Lance's own libraries."
                                 .formatted(version.location(), column));
@@ -76,15 +82,6 @@ record StoredColumns(RowType type, FileLayout layout) {
         new LayoutRequest(written, Map.of(), layout.format())
                 .resolve(layout, version.location().toString());
         return new StoredColumns(StoredTypes.infer(layout.schema(), version.location()), layout);
-    }
-
-    /** Flink keeps a time of day and a duration in milliseconds. */
-    static boolean hasFineTime(Field field) {
-        return (field.getType() instanceof ArrowType.Time time
-                        && StoredTypes.digits(time.getUnit()) > 3)
-                || (field.getType() instanceof ArrowType.Duration duration
-                        && StoredTypes.digits(duration.getUnit()) > 3)
-                || field.getChildren().stream().anyMatch(StoredColumns::hasFineTime);
     }
 
     RollingFileWriter openWriter(Statement statement) throws IOException {

@@ -10,21 +10,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Tells the fragments that all of a checkpoint's writers have looked into from those that one has
  * not.
  */
-final class Coverage {
+@Internal
+public final class Coverage {
     private final LanceTable table;
     private final List<Findings> findings;
     private @Nullable List<Predicate<FragmentInfo>> views;
 
-    /** Most writers have seen the same version. */
-    private record View(long version, String time, List<String> key, OwnFiles own) {}
-
-    Coverage(LanceTable table, List<Findings> findings) {
+    public Coverage(LanceTable table, List<Findings> findings) {
         this.table = table;
         this.findings = findings;
     }
@@ -32,20 +31,11 @@ final class Coverage {
     /**
      * The history is checked up to the first call's version. The caller checks it from there on.
      */
-    List<FragmentInfo> gapsIn(Manifest base) throws IOException {
+    public List<FragmentInfo> gapsIn(Manifest base) throws IOException {
         if (views == null) {
             List<Predicate<FragmentInfo>> checked = new ArrayList<>();
-            for (View view :
-                    findings.stream()
-                            .map(
-                                    each ->
-                                            new View(
-                                                    each.version(),
-                                                    each.time(),
-                                                    each.key(),
-                                                    each.own()))
-                            .distinct()
-                            .toList()) {
+            // Most writers have seen the same version.
+            for (Findings.View view : findings.stream().map(Findings::view).distinct().toList()) {
                 checked.add(coveredBy(view, base));
             }
             views = checked;
@@ -55,7 +45,8 @@ final class Coverage {
         return base.fragments().stream().filter(covered.negate()).toList();
     }
 
-    private Predicate<FragmentInfo> coveredBy(View view, Manifest base) throws IOException {
+    private Predicate<FragmentInfo> coveredBy(Findings.View view, Manifest base)
+            throws IOException {
         Optional<Manifest> seen =
                 view.version() == 0
                         ? Optional.empty()

@@ -13,15 +13,18 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 
 /**
  * The files whose keys a {@link KeyIndex} holds, by the numbers that its addresses use. A file is a
  * fragment of the table, or is <i>pending</i>: the writer has finished it, and not yet seen it
  * land.
  */
-final class IndexedFiles {
+@Internal
+public final class IndexedFiles {
     /** The keys of each fragment's data files. With another file, a fragment counts as new. */
     private final Map<List<String>, Integer> numbers = new HashMap<>();
 
@@ -33,7 +36,7 @@ final class IndexedFiles {
 
     private int next;
 
-    static List<String> filesOf(FragmentInfo fragment) {
+    public static List<String> filesOf(FragmentInfo fragment) {
         return fragment.data().stream().map(Manifest.FileInfo::key).toList();
     }
 
@@ -45,12 +48,22 @@ final class IndexedFiles {
         return numbers.containsKey(filesOf(fragment));
     }
 
+    public Optional<Integer> numberOf(FragmentInfo fragment) {
+        return Optional.ofNullable(numbers.get(filesOf(fragment)));
+    }
+
+    Set<String> pending() {
+        return pending.stream()
+                .flatMap(List::stream)
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
     /** The key of the first data file, by which {@link Findings} name a fragment. */
-    String keyOf(int number) {
+    public String keyOf(int number) {
         return requireNonNull(firstFiles.get(number));
     }
 
-    int add(List<String> files) {
+    public int add(List<String> files) {
         return numbers.computeIfAbsent(
                 files,
                 unknown -> {

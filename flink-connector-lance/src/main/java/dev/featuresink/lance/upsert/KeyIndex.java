@@ -5,13 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Directory;
-import dev.featuresink.lance.format.KeyFiles;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.PurgeNote;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,8 +20,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongUnaryOperator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +37,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The other writers of the job get other keys, so their files are passed over unread.
  */
-final class KeyIndex implements Closeable {
+@Internal
+public final class KeyIndex implements Closeable {
     private static final int MOST_TRIES = 5;
     private static final Duration PURGE_CHECK_INTERVAL = Duration.ofMinutes(1);
 
@@ -52,7 +56,7 @@ final class KeyIndex implements Closeable {
     private Optional<String> lastPurge = Optional.empty();
     private long purgeCheckedNanos = System.nanoTime() - PURGE_CHECK_INTERVAL.toNanos();
 
-    KeyIndex(
+    public KeyIndex(
             LanceTable table,
             List<Field> key,
             KeyGroups groups,
@@ -67,54 +71,113 @@ final class KeyIndex implements Closeable {
     }
 
     /** The version that it has last followed, unless there was no table. */
-    Optional<Manifest> version() {
+    public Optional<Manifest> version() {
         return Optional.ofNullable(version);
     }
 
-    IndexedFiles files() {
+    public IndexedFiles files() {
         return files;
     }
 
-    KeyLevels levels() {
+    public KeyLevels levels() {
         return levels;
     }
 
-    /** The files of the job's writers, from this writer's first file on. */
-    Optional<OwnFiles> ownFiles() {
-        return own;
+    /** What it has looked into, once the writer has a file. */
+    public Findings.View view() {
+        return new Findings.View(
+                version().map(Manifest::version).orElse(0L),
+                version().map(seen -> seen.time().toString()).orElse(""),
+                key.stream().map(Field::getName).toList(),
+                own.orElseThrow());
+    }
+
+    /** Notes the writer's first file of any kind. */
+    public void startOwnFilesAt(PendingFile first) {
+        own = own.or(() -> Optional.of(OwnFiles.from(first)));
     }
 
     /**
-     * Returns the numbers of the writer's new data files. Their keys go into the {@link #levels}.
+     * Adds the writer's new data files, whose keys the caller then adds to the {@link #levels}.
+     * Returns the address of each of their rows, by how many rows were written before it.
      */
-    int[] addPending(List<PendingFile> finished) {
-        own = own.or(() -> finished.stream().findFirst().map(OwnFiles::from));
-        return files.addPending(
-                finished.stream().filter(file -> !KeyFiles.isHelper(file)).toList());
+    public LongUnaryOperator addPending(List<PendingFile> data) {
+        int[] numbers = files.addPending(data);
+        long[] firstRows = new long[numbers.length];
+        for (int i = 1; i < numbers.length; i++) {
+            firstRows[i] = firstRows[i - 1] + data.get(i - 1).rows();
+        }
+        return row -> {
+            if (row == RowAddress.NONE) {
+                return row;
+            }
+            int found = Arrays.binarySearch(firstRows, row);
+            int file = found >= 0 ? found : -found - 2;
+            return RowAddress.of(numbers[file], row - firstRows[file]);
+        };
+    }
+
+    /**
+     * Notes the pending files that are gone as having landed. The committer deletes a file whose
+     * rows are all replaced at once, and no version tells of it. Call {@link #follow} next.
+     */
+    public boolean forgetDeletedFiles() throws IOException {
+        Set<String> gone = files.pending();
+        gone.removeAll(table.store().sizes(gone).keySet());
+        files.landed(gone);
+        return !gone.isEmpty();
+    }
+
+    /**
+     * An index to which the caller adds rows of a version by itself. It must not {@link #follow}
+     * the table.
+     */
+    public static KeyIndex ofKnownRows(
+            LanceTable table,
+            List<Field> key,
+            KeySpace space,
+            KeyPrinter printer,
+            @Nullable Manifest version) {
+        KeyIndex index =
+                new KeyIndex(table, key, batch -> new int[batch.getRowCount()], space, printer);
+        index.version = version;
+        return index;
+    }
+
+    public KeyPrinter printer() {
+        return printer;
     }
 
     /**
      * Builds the index of these groups now, so that no barrier has to wait for that. A writer that
-     * is to overwrite the table needs none, and passes over the table until it has written files.
+     * is to overwrite the table needs none, and passes over the table until it has reported files.
      */
-    void start(BitSet expected, boolean overwrites) throws IOException {
+    public void start(BitSet expected, boolean overwrites) throws IOException {
         ignoresTable = overwrites;
         if (!expected.isEmpty()) {
             follow(expected);
         }
     }
 
+    /**
+     * Notes that the writer has reported files. If it was to overwrite the table, they will do
+     * that.
+     */
+    public void reported() {
+        ignoresTable = false;
+    }
+
     /** Whether a writer without changes should {@link #follow} the table all the same. */
-    boolean isDue() {
+    public boolean isDue() {
         return !share.isEmpty()
                 && System.nanoTime() - purgeCheckedNanos >= PURGE_CHECK_INTERVAL.toNanos();
     }
 
     /** Moves on to the latest version, and takes these groups of keys into the share. */
-    void follow(BitSet wanted) throws IOException {
+    public void follow(BitSet wanted) throws IOException {
         int before = share.cardinality();
         share.or(wanted);
-        if (ignoresTable && own.isEmpty()) {
+        if (ignoresTable) {
             return;
         }
         boolean afresh = wasPurged() || share.cardinality() > before;
@@ -141,7 +204,7 @@ final class KeyIndex implements Closeable {
             return false;
         }
         Optional<String> before = lastPurge;
-        lastPurge = Optional.empty(); // PURGE
+        lastPurge = PurgeNote.read(table.store());
         purgeCheckedNanos = System.nanoTime();
         return !lastPurge.equals(before);
     }

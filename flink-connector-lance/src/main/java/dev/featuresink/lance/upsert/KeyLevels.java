@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;
 import java.util.function.LongPredicate;
+import org.apache.flink.annotation.Internal;
 
 /**
  * The rows of many keys, as a few lists of sorted keys. Each list is over twice as long as all
@@ -15,7 +16,8 @@ import java.util.function.LongPredicate;
  * <p>A key may have several rows, as other programs can append it again. A row that <i>replaces</i>
  * hides all that were added before it.
  */
-final class KeyLevels implements Closeable {
+@Internal
+public final class KeyLevels implements Closeable {
     private static final long REPLACES = 1L << 62;
 
     private final KeySpace space;
@@ -29,15 +31,16 @@ final class KeyLevels implements Closeable {
     }
 
     /** Marks an address, or {@link RowAddress#NONE}, as hiding the earlier rows of its key. */
-    static long replacing(long address) {
+    public static long replacing(long address) {
         return address | REPLACES;
     }
 
     /** Finds keys fastest in the order of their prints. It is good until the levels change. */
-    final class Finder {
+    @Internal
+    public final class Finder {
         private final long[] places = new long[levels.size()];
 
-        void forEachRow(long high, long low, LongConsumer action) {
+        public void forEachRow(long high, long low, LongConsumer action) {
             for (int level = places.length - 1; level >= 0; level--) {
                 SortedKeys keys = levels.get(level);
                 long place = keys.seek(high, low, places[level]);
@@ -56,7 +59,7 @@ final class KeyLevels implements Closeable {
     }
 
     /** Adds the newest rows. */
-    void add(SortedKeys rows) throws IOException {
+    public void add(SortedKeys rows) throws IOException {
         levels.add(rows);
         int first = levels.size() - 1;
         for (long later = rows.size(); first > 0 && levels.get(first - 1).size() <= 2 * later; ) {

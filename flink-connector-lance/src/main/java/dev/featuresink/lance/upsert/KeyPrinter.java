@@ -11,6 +11,7 @@ import org.apache.arrow.vector.BaseLargeVariableWidthVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.flink.annotation.Internal;
 
 /**
  * Turns a key into its print: two longs that are equal for equal keys, and differ otherwise.
@@ -22,7 +23,8 @@ import org.apache.arrow.vector.VectorSchemaRoot;
  * <p>The first long is spread evenly, so its value tells where a key lies among sorted ones. Only
  * the prints of one printer can be compared, and one thread at a time uses it.
  */
-final class KeyPrinter {
+@Internal
+public final class KeyPrinter {
     private static final int MOST_PLAIN_BYTES = 15;
 
     /** In the place where a short key has its length. */
@@ -34,7 +36,7 @@ final class KeyPrinter {
     private long high;
     private long low;
 
-    KeyPrinter() {
+    public KeyPrinter() {
         try {
             sha256 = MessageDigest.getInstance("SHA-256");
         } catch (NoSuchAlgorithmException e) {
@@ -43,20 +45,20 @@ final class KeyPrinter {
     }
 
     /** The first columns of a batch. */
-    static FieldVector[] keyOf(VectorSchemaRoot batch, int columns) {
+    public static FieldVector[] keyOf(VectorSchemaRoot batch, int columns) {
         return batch.getFieldVectors().subList(0, columns).toArray(FieldVector[]::new);
     }
 
-    long high() {
+    public long high() {
         return high;
     }
 
-    long low() {
+    public long low() {
         return low;
     }
 
     /** Prints a row's key, as Arrow has it. Returns false if a part of it is null. */
-    boolean read(FieldVector[] columns, int row) {
+    public boolean read(FieldVector[] columns, int row) {
         bytes.clear().putLong(0, 0).putLong(Long.BYTES, 0);
         for (int i = 0; i < columns.length; i++) {
             if (columns[i].isNull(row)) {

@@ -1,23 +1,29 @@
 package dev.featuresink.lance.upsert;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.lance.dataset.DataFileReader;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.List;
 import java.util.Optional;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.annotation.Internal;
 
-/** Reads the keys of a version's live rows. */
-final class KeyScan {
+/** Reads the keys of a version's live rows, or of a pending file. */
+@Internal
+public final class KeyScan {
     private static final long BATCH_ROWS = 8192;
 
     private KeyScan() {}
@@ -57,6 +63,60 @@ final class KeyScan {
                 }
             }
         }
+    }
+
+    /**
+     * Visits the live rows of these fragments that have one of the wanted keys, with their
+     * addresses in the table.
+     */
+    public static void forEachAmong(
+            SortedKeys wanted,
+            LanceTable table,
+            Manifest version,
+            List<Field> key,
+            List<FragmentInfo> fragments,
+            KeyPrinter printer,
+            KeyVisitor visitor)
+            throws IOException {
+        forEachBatch(
+                table,
+                version,
+                key,
+                fragments,
+                (batch, addresses) -> {
+                    FieldVector[] parts = KeyPrinter.keyOf(batch, key.size());
+                    for (int row = 0; row < batch.getRowCount(); row++) {
+                        if (printer.read(parts, row)
+                                && wanted.contains(printer.high(), printer.low())) {
+                            visitor.visit(printer.high(), printer.low(), addresses.get(row));
+                        }
+                    }
+                });
+    }
+
+    /** Visits the keys of a pending file, with their positions. */
+    public static void forEachInFile(
+            LanceTable table,
+            PendingFile file,
+            List<Field> key,
+            KeyPrinter printer,
+            KeyVisitor visitor)
+            throws IOException {
+        List<String> names = key.stream().map(Field::getName).toList();
+        long[] position = {0};
+        DataFileReader.read(
+                table.location(),
+                Directory.DATA.key(file.name()),
+                names.stream().map(OpenVersion::quote).toList(),
+                (int) BATCH_ROWS,
+                batch -> {
+                    FieldVector[] parts =
+                            names.stream().map(batch::getVector).toArray(FieldVector[]::new);
+                    for (int row = 0; row < batch.getRowCount(); row++) {
+                        printer.read(parts, row);
+                        visitor.visit(printer.high(), printer.low(), position[0]++);
+                    }
+                });
     }
 
     private static void checkColumns(LanceTable table, List<Field> key, Schema schema) {

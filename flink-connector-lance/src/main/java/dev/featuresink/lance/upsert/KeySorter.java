@@ -5,9 +5,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 
 /** Sorts any number of keys by their prints, in a bounded heap. */
-final class KeySorter implements KeyVisitor, Closeable {
+@Internal
+public final class KeySorter implements KeyVisitor, Closeable {
     private final KeySpace space;
     private final List<SortedKeys> sorted = new ArrayList<>();
 
@@ -16,7 +18,7 @@ final class KeySorter implements KeyVisitor, Closeable {
 
     private int size;
 
-    KeySorter(KeySpace space) {
+    public KeySorter(KeySpace space) {
         this.space = space;
     }
 
@@ -33,16 +35,29 @@ final class KeySorter implements KeyVisitor, Closeable {
     }
 
     /** Hands over all keys, and forgets them. */
-    void drain(KeyVisitor.InOrder visitor) throws IOException {
+    public void drain(KeyVisitor.InOrder visitor) throws IOException {
         sortWaiting();
         KeyMerge.forEach(sorted, visitor);
         close();
     }
 
     /** All keys as one list, which the caller closes. */
-    SortedKeys drain() throws IOException {
+    public SortedKeys drain() throws IOException {
         return SortedKeys.of(
                 space, list -> drain((high, low, value, repeated) -> list.visit(high, low, value)));
+    }
+
+    /** The same, with each key once. */
+    public SortedKeys drainDistinct() throws IOException {
+        return SortedKeys.of(
+                space,
+                list ->
+                        drain(
+                                (high, low, value, repeated) -> {
+                                    if (!repeated) {
+                                        list.visit(high, low, value);
+                                    }
+                                }));
     }
 
     private void sortWaiting() throws IOException {

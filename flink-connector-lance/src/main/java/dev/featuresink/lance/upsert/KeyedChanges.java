@@ -2,6 +2,7 @@ package dev.featuresink.lance.upsert;
 
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileGroup;
+import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.Closeable;
@@ -31,7 +32,7 @@ public interface KeyedChanges extends Closeable {
     /** Reads a checkpoint's helper files. */
     @Internal
     interface Reader {
-        KeyedChanges read(Committable committable) throws IOException;
+        KeyedChanges read(Committable committable, FileLayout table) throws IOException;
     }
 
     /**
@@ -42,4 +43,7 @@ public interface KeyedChanges extends Closeable {
 
     /** For a table that is new, or whose rows are all replaced. */
     Effect onEmptyTable() throws IOException;
+
+    /** Says that a version may have the rewritten files. Otherwise closing deletes them. */
+    default void keepRewritten() {}
 }

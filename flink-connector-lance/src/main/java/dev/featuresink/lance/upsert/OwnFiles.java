@@ -3,6 +3,7 @@ package dev.featuresink.lance.upsert;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import org.apache.flink.annotation.Internal;
 
 /**
  * The files that a job's present writers have opened since a checkpoint. Each of those writers
@@ -11,7 +12,8 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
  * <p>Earlier attempts of the job have the same {@code run}, and may have shared the keys out in
  * another way. But those of their files that can still be committed are from before the checkpoint.
  */
-record OwnFiles(String run, long checkpoint) {
+@Internal
+public record OwnFiles(String run, long checkpoint) {
     /** From a writer's first file on. */
     static OwnFiles from(PendingFile first) {
         FileOrigin origin = FileOrigin.of(first.name()).orElseThrow();

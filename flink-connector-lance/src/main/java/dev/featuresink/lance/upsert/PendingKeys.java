@@ -14,7 +14,6 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -126,34 +125,22 @@ final class PendingKeys implements Closeable {
 
     /** The pending rows that a later change replaces, by the key of their file. */
     Map<String, RoaringBitmap> supersededRows() {
-        Map<String, RoaringBitmap> byKey = new HashMap<>();
-        superseded
-                .byFile()
-                .forEach(
-                        (number, rows) ->
-                                byKey.put(Directory.DATA.key(dataFiles.get(number).name()), rows));
-        return byKey;
+        return superseded.byKey(number -> Directory.DATA.key(dataFiles.get(number).name()));
     }
 
     /** The live rows in these fragments that have one of the keys, by the fragment's id. */
     Map<Integer, RoaringBitmap> findIn(Manifest version, List<FragmentInfo> fragments)
             throws IOException {
-        SortedKeys changed = requireNonNull(keys);
+
         RowCollector found = new RowCollector();
-        KeyScan.forEachBatch(
+        KeyScan.forEachAmong(
+                requireNonNull(keys),
                 table,
                 version,
                 columns,
                 fragments,
-                (batch, addresses) -> {
-                    FieldVector[] parts = KeyPrinter.keyOf(batch, columns.size());
-                    for (int i = 0; i < batch.getRowCount(); i++) {
-                        if (printer.read(parts, i)
-                                && changed.contains(printer.high(), printer.low())) {
-                            found.accept(addresses.get(i));
-                        }
-                    }
-                });
+                printer,
+                (high, low, address) -> found.accept(address));
         return found.byFile();
     }
 

@@ -3,11 +3,14 @@ package dev.featuresink.lance.upsert;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.Manifest;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -62,12 +65,16 @@ public final class ReplacedRows implements Closeable {
         }
     }
 
-    /** Looks at the latest version. A writer without changes does that only now and then. */
-    public void followTable() throws IOException {
+    /**
+     * Looks at the latest version, and returns the last that it has seen. A writer without changes
+     * does that only now and then.
+     */
+    public Optional<Manifest> followTable() throws IOException {
         if (!changedGroups.isEmpty() || index.isDue()) {
             index.follow(changedGroups);
             changedGroups.clear();
         }
+        return index.version();
     }
 
     /**
@@ -76,13 +83,10 @@ public final class ReplacedRows implements Closeable {
      * @param finished the data files and key files that hold those changes, in their order
      */
     public PendingFile writeFindings(List<PendingFile> finished, String stem) throws IOException {
-        int[] files = index.addPending(finished);
-        long[] firstRows = new long[files.length];
-        List<PendingFile> data =
-                finished.stream().filter(file -> !KeyFiles.isHelper(file)).toList();
-        for (int i = 1; i < files.length; i++) {
-            firstRows[i] = firstRows[i - 1] + data.get(i - 1).rows();
-        }
+        index.startOwnFilesAt(finished.get(0));
+        LongUnaryOperator addressOfRow =
+                index.addPending(
+                        finished.stream().filter(file -> !KeyFiles.isHelper(file)).toList());
         RowCollector replaced = new RowCollector();
         KeyLevels.Finder finder = index.levels().new Finder();
         index.levels()
@@ -92,7 +96,7 @@ public final class ReplacedRows implements Closeable {
                                 newest ->
                                         changes.drain(
                                                 (high, low, row, repeated) -> {
-                                                    long address = addressOf(row, files, firstRows);
+                                                    long address = addressOfRow.applyAsLong(row);
                                                     if (repeated) {
                                                         replaced.accept(address);
                                                     } else {
@@ -104,16 +108,14 @@ public final class ReplacedRows implements Closeable {
                                                     }
                                                 })));
         rows = 0;
-        return Findings.of(index, key, replaced.byFile()).write(table, stem);
-    }
+        index.reported();
 
-    private static long addressOf(long row, int[] files, long[] firstRows) {
-        if (row == RowAddress.NONE) {
-            return row;
-        }
-        int found = Arrays.binarySearch(firstRows, row);
-        int file = found >= 0 ? found : -found - 2;
-        return RowAddress.of(files[file], row - firstRows[file]);
+        return new Findings(
+                        index.view(),
+                        Findings.encode(replaced.byKey(index.files()::keyOf)),
+                        Map.of(),
+                        Map.of())
+                .write(table, stem);
     }
 
     @Override

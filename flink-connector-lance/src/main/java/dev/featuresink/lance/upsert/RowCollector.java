@@ -1,13 +1,19 @@
 package dev.featuresink.lance.upsert;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.function.LongConsumer;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Gathers {@link RowAddress addresses} that come in no order into a bitmap for each file. */
-final class RowCollector implements LongConsumer {
+@Internal
+public final class RowCollector implements LongConsumer {
     /** A bitmap takes scattered positions several times faster in batches than one by one. */
     private static final int BATCH = 1 << 18;
 
@@ -37,6 +43,18 @@ final class RowCollector implements LongConsumer {
             }
             file.waiting[file.count++] = RowAddress.positionOf(address);
         }
+    }
+
+    /** By the keys of the files. A file that was indexed twice has two numbers. */
+    public Map<String, RoaringBitmap> byKey(IntFunction<@Nullable String> keyOfFile) {
+        Map<String, RoaringBitmap> bitmaps = new HashMap<>();
+        byFile().forEach(
+                        (file, positions) ->
+                                bitmaps.merge(
+                                        requireNonNull(keyOfFile.apply(file)),
+                                        positions,
+                                        (one, other) -> RoaringBitmap.or(one, other)));
+        return bitmaps;
     }
 
     Map<Integer, RoaringBitmap> byFile() {

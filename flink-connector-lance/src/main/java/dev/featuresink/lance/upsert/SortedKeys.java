@@ -9,13 +9,15 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A fixed list of keys in the order of their {@link KeyPrinter prints}, each with a number. A long
  * one lies in a mapped temporary file, so the operating system decides how much of it is in memory.
  */
-final class SortedKeys implements Closeable {
+@Internal
+public final class SortedKeys implements Closeable {
     private static final int KEY_BYTES = 3 * Long.BYTES;
 
     /** Java maps at most 2 GB at a time. */
@@ -34,11 +36,12 @@ final class SortedKeys implements Closeable {
     }
 
     /** Hands over keys in their order. */
-    interface Source {
+    @Internal
+    public interface Source {
         void giveTo(KeyVisitor visitor) throws IOException;
     }
 
-    static SortedKeys of(KeySpace space, Source keys) throws IOException {
+    public static SortedKeys of(KeySpace space, Source keys) throws IOException {
         Output output = new Output(space);
         try {
             keys.giveTo(output);
@@ -51,7 +54,7 @@ final class SortedKeys implements Closeable {
         }
     }
 
-    long size() {
+    public long size() {
         return size;
     }
 
@@ -77,7 +80,7 @@ final class SortedKeys implements Closeable {
         return place < size && high(place) == high && low(place) == low;
     }
 
-    boolean contains(long high, long low) {
+    public boolean contains(long high, long low) {
         return holds(seek(high, low, size / 2), high, low);
     }
 
@@ -125,7 +128,7 @@ final class SortedKeys implements Closeable {
         return own < high || (own == high && low(place) < low);
     }
 
-    void forEach(KeyVisitor visitor) throws IOException {
+    public void forEach(KeyVisitor visitor) throws IOException {
         for (long place = 0; place < size; place++) {
             visitor.visit(high(place), low(place), value(place));
         }
@@ -143,7 +146,7 @@ final class SortedKeys implements Closeable {
         }
     }
 
-    static void closeAll(List<SortedKeys> lists) throws IOException {
+    public static void closeAll(List<SortedKeys> lists) throws IOException {
         for (SortedKeys keys : lists) {
             keys.close();
         }

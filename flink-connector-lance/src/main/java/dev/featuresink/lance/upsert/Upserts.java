@@ -45,9 +45,7 @@ public final class Upserts implements KeyedChanges {
             throws IOException {
         List<Findings> findings = Findings.readAll(table, files);
         Upserts upserts = new Upserts(table, files, space, findings);
-        for (Findings each : findings) {
-            each.addReplacedTo(upserts.found);
-        }
+        upserts.found.putAll(Findings.union(findings, Findings::replaced));
         if (findings.isEmpty()) {
             upserts.found.putAll(upserts.keys().supersededRows());
         }

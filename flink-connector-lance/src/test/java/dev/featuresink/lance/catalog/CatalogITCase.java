@@ -263,11 +263,10 @@ class CatalogITCase {
                             "'body', 'full_text'")) {
                 assertThat(sql.rows("CALL sys.create_index('db.t', %s)", index)).hasSize(1);
             }
-            assertThat(sql.rows("CALL sys.optimize_indexes('db.t')"))
-                    .containsExactly("null, Every index has all rows already.");
+            assertThat(sql.rows("CALL sys.optimize_indexes('db.t')")).isEmpty();
             job.put(400L, "word400", new float[] {0, 1}).commit();
             assertThat(sql.rows("CALL sys.optimize_indexes('db.t')"))
-                    .containsExactly("body_idx, null", "id_idx, null", "v_idx, null");
+                    .containsExactly("body_idx", "id_idx", "v_idx");
         }
         assertThat(sql.rows("CALL sys.compact(`table` => 'db.t')")).containsExactly("4, 1, null");
         assertThat(
@@ -300,13 +299,11 @@ class CatalogITCase {
             }
         }
         assertThat(sql.rows("CALL sys.remove_orphan_files('db.t')"))
-                .containsExactly(
-                        "data/old.lance, 3, false, A dry run. Pass dry_run => false to delete it.");
+                .containsExactly("data/old.lance, 3, false");
         assertThat(old).exists();
         assertThat(sql.rows("CALL sys.remove_orphan_files(`table` => 'db.t', dry_run => false)"))
-                .containsExactly("data/old.lance, 3, true, null");
-        assertThat(sql.rows("CALL sys.remove_orphan_files('db.t')"))
-                .containsExactly("null, null, false, No file that is older than 7 d is an orphan.");
+                .containsExactly("data/old.lance, 3, true");
+        assertThat(sql.rows("CALL sys.remove_orphan_files('db.t')")).isEmpty();
         assertThat(old).doesNotExist();
         assertThat(young).exists();
         Map.of(

@@ -2,13 +2,6 @@ package dev.featuresink.lance.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.featuresink.common.OnRewind;
-import dev.featuresink.common.UnrecoverableException;
-import dev.featuresink.common.WriteMode;
-import dev.featuresink.common.protocol.CommitDriver;
-import dev.featuresink.common.protocol.CommitPolicy;
-import dev.featuresink.common.protocol.CommitTarget;
-import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.schema.LayoutRequest;
@@ -26,59 +19,32 @@ import java.util.TreeMap;
 /**
  * A sink that appends or upserts ids of its own, with the rows that each of its checkpoints leaves.
  */
-final class ModelledJob implements AutoCloseable {
+final class ModelledJob extends ScheduledJob {
     static final String COLUMNS = "id BIGINT, v BIGINT";
     private static final long IDS = 1000;
 
     private final long firstId;
     private final boolean upserts;
-    private final LanceFormat format;
-    private final DirectJob job;
+
     private final List<Map<Long, Long>> states = new ArrayList<>(List.of(Map.of()));
 
-    /** The last checkpoint, until a committer has seen it through. */
-    private Committable pending;
-
-    private String stop;
-
     ModelledJob(TableLocation table, int number, boolean upserts) throws IOException {
+        super(formatOf(table, upserts));
         this.firstId = number * IDS;
         this.upserts = upserts;
+    }
+
+    private static LanceFormat formatOf(TableLocation table, boolean upserts) {
         LayoutRequest request = new LayoutRequest(AllTypes.rowType(COLUMNS), Map.of(), null);
-        format =
-                new LanceFormat(
-                        TableLoader.of(table),
-                        request,
-                        DirectJob.LIMITS,
-                        upserts ? new PrimaryKey(request.rowType(), List.of("id")) : null);
-        job = new DirectJob(format, WriteMode.APPEND);
+        return new LanceFormat(
+                TableLoader.of(table),
+                request,
+                DirectJob.LIMITS,
+                upserts ? new PrimaryKey(request.rowType(), List.of("id")) : null);
     }
 
-    /**
-     * Commits the next checkpoint. If the last one is still pending, it is delivered again, as
-     * after a failover. Its first committer may then be dead, or only stalled.
-     */
-    Interleaving.Action nextCommit(Random random) throws IOException {
-        if (pending == null) {
-            pending = checkpoint(random);
-        }
-        Committable committable = pending;
-        return store -> {
-            try (CommitTarget target = format.openTarget(store)) {
-                new CommitDriver(target, new CommitPolicy(WriteMode.APPEND, OnRewind.FAIL, 0))
-                        .commit(committable);
-                pending = pending == committable ? null : pending;
-            } catch (UnrecoverableException e) {
-                // Only a rollback may stop a job. A stalled committer may have repeated a part of
-                // what it undid, and an undone upsert's key files are gone.
-                assertThat(e.getMessage())
-                        .containsAnyOf("was restored", "has moved past", "missing or damaged");
-                stop = e.getMessage();
-            }
-        };
-    }
-
-    private Committable checkpoint(Random random) throws IOException {
+    @Override
+    void write(Random random) throws IOException {
         Map<Long, Long> rows = new TreeMap<>(states.get(states.size() - 1));
         long value = states.size();
         for (int changes = 2; changes > 0; changes--) {
@@ -87,23 +53,14 @@ final class ModelledJob implements AutoCloseable {
             rows.put(id, value);
         }
         states.add(rows);
-        return job.barrier();
     }
 
-    boolean hasStopped() {
-        return stop != null;
-    }
-
-    boolean hasPending() {
-        return pending != null;
-    }
-
-    /** Each version holds whole checkpoints, with no row twice. */
+    @Override
     void checkVersion(List<Map<String, Object>> rows) {
         assertThat(states).as("the job's checkpoints").contains(ownOf(rows));
     }
 
-    /** After a commit that has succeeded, nothing is missing. */
+    @Override
     void checkLatest(List<Map<String, Object>> rows) {
         assertThat(ownOf(rows)).isEqualTo(states.get(states.size() - 1));
     }
@@ -117,10 +74,5 @@ final class ModelledJob implements AutoCloseable {
             }
         }
         return own;
-    }
-
-    @Override
-    public void close() throws IOException {
-        job.close();
     }
 }

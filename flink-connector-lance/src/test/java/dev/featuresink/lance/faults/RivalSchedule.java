@@ -2,11 +2,13 @@ package dev.featuresink.lance.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.NotFoundException;
 import dev.featuresink.lance.maintenance.CompactionRules;
@@ -16,6 +18,7 @@ import dev.featuresink.lance.maintenance.Maintenance;
 import dev.featuresink.lance.maintenance.MaintenancePlan;
 import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Retention;
+import dev.featuresink.lance.testing.DirectUpdate;
 import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.LanceTestTable;
 import java.io.IOException;
@@ -31,6 +34,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.util.IOUtils;
 import org.lance.Dataset;
 
@@ -46,7 +50,11 @@ final class RivalSchedule {
     private final Map<String, Integer> tally;
     private final List<String> trace = new ArrayList<>();
     private final Interleaving actors;
-    private final List<ModelledJob> jobs = new ArrayList<>();
+
+    /** Null for jobs that append or upsert keys of their own. */
+    private final MergeRules.Engine engine;
+
+    private final List<ScheduledJob> jobs = new ArrayList<>();
 
     /** Version numbers that were deleted. A stalled request can fill one, where no reader looks. */
     private final Set<Long> freed = new HashSet<>();
@@ -54,12 +62,14 @@ final class RivalSchedule {
     private final Map<Long, Set<String>> neededKeys = new HashMap<>();
     private boolean rollsBack;
 
-    RivalSchedule(long seed, Path directory, Map<String, Integer> tally) throws IOException {
+    RivalSchedule(long seed, MergeRules.Engine engine, Path directory, Map<String, Integer> tally)
+            throws IOException {
         random = new Random(new SplittableRandom(seed).nextLong());
         outside = new LanceTestTable(directory);
         loader = TableLoader.of(outside.location());
         table = loader.load();
         this.tally = tally;
+        this.engine = engine;
         actors = new Interleaving(random, this::checkEveryVersionIsWhole, trace::add);
     }
 
@@ -69,8 +79,12 @@ final class RivalSchedule {
 
     void run() throws Exception {
         try {
+            List<SharedKeysJob> merging = new ArrayList<>();
             for (int count = 2 + random.nextInt(2); count > 0; count--) {
-                jobs.add(new ModelledJob(outside.location(), count, random.nextBoolean()));
+                jobs.add(
+                        engine == null
+                                ? new ModelledJob(outside.location(), count, random.nextBoolean())
+                                : new SharedKeysJob(outside.location(), engine, merging));
             }
             boolean mayRollBack = random.nextInt(3) == 0;
             for (int actions = 10 + random.nextInt(6); actions > 0; ) {
@@ -91,7 +105,9 @@ final class RivalSchedule {
 
     private void startOne(boolean mayRollBack) throws IOException {
         int choice = table.exists() ? random.nextInt(mayRollBack ? 24 : 20) : 0;
-        if (choice < 9) {
+        if (engine != null && choice >= 8 && choice < 11) {
+            backfill();
+        } else if (choice < 9) {
             commit(jobs.get(random.nextInt(jobs.size())));
         } else if (choice < 14) {
             Retention retention = new Retention(Duration.ZERO, 1 + random.nextInt(2));
@@ -124,7 +140,29 @@ final class RivalSchedule {
         }
     }
 
-    private void commit(ModelledJob job) throws IOException {
+    /** It reads now, and commits among the others. */
+    private void backfill() throws IOException {
+        DirectUpdate update =
+                DirectUpdate.update(
+                        outside.location(),
+                        SharedKeysJob.COLUMNS,
+                        "filled BIGINT",
+                        row -> GenericRowData.of(row.getLong(0)));
+        actors.start(
+                "backfill",
+                table.store(),
+                store -> {
+                    try {
+                        update.commitOn(store);
+                        count("backfilled", true);
+                    } catch (UnrecoverableException expired) {
+                        // No pin holds its version here, as one does in a job.
+                        assertThat(expired.getMessage()).containsAnyOf("expired", "restored");
+                    }
+                });
+    }
+
+    private void commit(ScheduledJob job) throws IOException {
         if (!job.hasStopped()) {
             count("delivered again", job.hasPending());
             actors.start("job " + jobs.indexOf(job), table.store(), job.nextCommit(random));
@@ -205,7 +243,7 @@ final class RivalSchedule {
     }
 
     private void finishJobs() throws IOException {
-        for (ModelledJob job : jobs) {
+        for (ScheduledJob job : jobs) {
             // A pending checkpoint first, and then a new one, which would notice a rollback.
             for (int commits = job.hasPending() ? 2 : 1; commits > 0; commits--) {
                 commit(job);

@@ -95,7 +95,7 @@ class MaintenanceRacesTest {
                 new LanceCommitTarget(
                         through,
                         new LanceCommitTarget.Settings(1, 1, false, null),
-                        pending ->
+                        (pending, layout) ->
                                 Upserts.read(
                                         through,
                                         pending.files(),

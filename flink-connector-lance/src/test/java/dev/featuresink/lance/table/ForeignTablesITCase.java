@@ -94,7 +94,7 @@ class ForeignTablesITCase {
 
     @Test
     void optimizingABitmapBringsNoOldValueBack() throws Exception {
-        assertThat(sql.rows("CALL sys.optimize_indexes('merged')")).containsExactly("c_idx, null");
+        assertThat(sql.rows("CALL sys.optimize_indexes('merged')")).containsExactly("c_idx");
 
         assertThat(sql.rows("SELECT id FROM merged WHERE c = 'old'")).isEmpty();
         sql.run("DELETE FROM merged WHERE c = 'old'");

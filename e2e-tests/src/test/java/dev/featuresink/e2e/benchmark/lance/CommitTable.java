@@ -67,7 +67,7 @@ final class CommitTable implements AutoCloseable {
                 new LanceCommitTarget(
                         table,
                         new LanceCommitTarget.Settings(1, 1, false, null),
-                        pending ->
+                        (pending, layout) ->
                                 Upserts.read(
                                         table,
                                         pending.files(),

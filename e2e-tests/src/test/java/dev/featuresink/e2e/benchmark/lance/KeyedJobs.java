@@ -53,11 +53,7 @@ final class KeyedJobs {
                     KeyedFormat.changes(env, workload, rows, rows / CHANGES_PER_KEY));
             Callable<JobExecutionResult> job = Cluster.plan(env);
             return () -> {
-                try (CommitterClock clock = new CommitterClock()) {
-                    job.call();
-                    Files.writeString(
-                            Path.of(warehouse + ".committer"), String.valueOf(clock.seconds()));
-                }
+                CommitterClock.time(job, warehouse);
                 return () -> format.countKeys(Path.of(warehouse)) * CHANGES_PER_KEY;
             };
         }
@@ -147,10 +143,7 @@ final class KeyedJobs {
                                 format.label(), new Reading(format, warehouseOf(format, tables))));
         Map<String, Result> read = runner.compare("a full read", keys, keys, readers);
         String ours = KeyedFormat.LANCE.label();
-        double committer =
-                Double.parseDouble(
-                        Files.readString(
-                                Path.of(warehouseOf(KeyedFormat.LANCE, tables) + ".committer")));
+        double committer = CommitterClock.lastSeconds(warehouseOf(KeyedFormat.LANCE, tables));
         written.forEach(
                 (name, result) ->
                         report.row(

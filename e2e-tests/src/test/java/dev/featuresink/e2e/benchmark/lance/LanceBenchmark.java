@@ -36,6 +36,9 @@ public final class LanceBenchmark implements Callable<Integer> {
         SCANS,
         UPSERTS,
         KEYED,
+        INDEX,
+        PARTIAL,
+        LOOKUPS,
         CHANGELOG,
         S3
     }
@@ -69,6 +72,9 @@ public final class LanceBenchmark implements Callable<Integer> {
                 case SCANS -> Scans.run(settings);
                 case UPSERTS -> UpsertCosts.run(settings);
                 case KEYED -> KeyedJobs.run(settings);
+                case INDEX -> IndexCosts.run(settings);
+                case PARTIAL -> PartialUpdates.run(settings);
+                case LOOKUPS -> Lookups.run(settings);
                 case CHANGELOG -> Changelogs.run(settings);
                 case S3 -> ObjectStoreCosts.run(settings);
             }

@@ -1,0 +1,51 @@
+package dev.featuresink.lance.table;
+
+import dev.featuresink.common.options.CommonOptions;
+import dev.featuresink.common.sink.ClientView;
+import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.table.SqlTable;
+import dev.featuresink.lance.MergeOptions;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.MergeRules;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.types.RowKind;
+
+/** The kinds of changes that a table with merge rules asks of the planner. */
+final class MergeChangelog {
+    private MergeChangelog() {}
+
+    /** The stored rules if the client can see them, joined with those that the options set. */
+    static MergeRules rulesOf(SqlTable table) {
+        MergeRules own = MergeOptions.rules(table.options(), table.primaryKey());
+
+        TableLocation location = CommonOptions.location(table.options());
+        Optional<MergeRules> stored =
+                ClientView.of(
+                        location,
+                        store -> {
+                            LanceTable found = TableLoader.of(location).loadOn(store);
+                            found.manifests().checkReachable();
+                            return found.latestState()
+                                    .flatMap(state -> MergeRules.of(state.schema()));
+                        });
+        return own.addedTo(stored, List.of(), location);
+    }
+
+    /**
+     * Nothing for a table whose changes simply replace rows. Otherwise inserts are taken as
+     * inserts, so that the planner neither asks for {@code ON CONFLICT} nor keeps rows in state to
+     * order them.
+     */
+    static Optional<ChangelogMode> modeFor(MergeRules rules, ChangelogMode offered) {
+        if (rules.onlyReplaces()) {
+            return Optional.empty();
+        }
+        if (offered.containsOnly(RowKind.INSERT)) {
+            return Optional.of(offered);
+        }
+        return rules.needsOldRows() ? Optional.of(ChangelogMode.all()) : Optional.empty();
+    }
+}
