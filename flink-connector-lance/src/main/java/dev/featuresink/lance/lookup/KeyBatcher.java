@@ -122,7 +122,11 @@ final class KeyBatcher implements Closeable {
     @Override
     public void close() throws IOException {
         closed = true;
-        thread.interrupt();
-        table.close();
+        try {
+            table.close();
+        } finally {
+            // An earlier interrupt would leave a batch's searches running on a closed table.
+            thread.interrupt();
+        }
     }
 }

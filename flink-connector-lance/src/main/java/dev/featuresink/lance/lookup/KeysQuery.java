@@ -77,22 +77,26 @@ record KeysQuery(Scan scan, RowType columns, Set<LookupKey> keys)
                 whole.isPresent() && table.queries().usesIndexFor(whole.get())
                         ? KEYS_PER_INDEX_SEARCH
                         : sorted.size();
-        Roaring64NavigableMap ids = new Roaring64NavigableMap();
+        List<String> filters = new ArrayList<>();
         for (int from = 0; from < sorted.size(); from += step) {
-            Optional<String> some =
-                    filterFor(operands, sorted.subList(from, Math.min(sorted.size(), from + step)));
-            if (some.isPresent()) {
-                table.forEachAddress(idsWhere(some.get()), ids::addLong);
-            }
+            filterFor(operands, sorted.subList(from, Math.min(sorted.size(), from + step)))
+                    .ifPresent(filters::add);
         }
+        // One search fetches only a few of the index's pages at a time.
+        Roaring64NavigableMap ids = new Roaring64NavigableMap();
+        table.table()
+                .store()
+                .inParallel(filters, filter -> idsWhere(table, filter))
+                .forEach(ids::or);
         return ids;
     }
 
-    private ScanRequest idsWhere(String condition) {
-        return new ScanRequest()
-                .withRowIds()
-                .withStaleMatches()
-                .filter(requireNonNull(scan.where(condition).filter()));
+    private Roaring64NavigableMap idsWhere(OpenVersion table, String condition) throws IOException {
+        String filter = requireNonNull(scan.where(condition).filter());
+        Roaring64NavigableMap ids = new Roaring64NavigableMap();
+        table.forEachAddress(
+                new ScanRequest().withRowIds().withStaleMatches().filter(filter), ids::addLong);
+        return ids;
     }
 
     /** Nothing if no row can have any of the keys. */

@@ -5,6 +5,8 @@ import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getSc
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.testing.MinioServer;
+import dev.featuresink.common.testing.S3Proxy;
 import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
@@ -32,6 +34,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -254,5 +257,41 @@ class KeysQueryTest {
                 Long.MAX_VALUE,
                 false,
                 null);
+    }
+
+    @Test
+    void manyKeysShareTheRequestsToAnObjectStore(@TempDir Path data) throws Exception {
+        RowType columns = AllTypes.rowType("n INT");
+        try (MinioServer minio = MinioServer.startIn(data);
+                S3Proxy proxy = new S3Proxy(minio.endpoint())) {
+            TableLocation table =
+                    TableLocation.of(minio.path("t"), proxy.inPlaceOf(minio.storageOptions()));
+            try (DirectJob job = DirectJob.of(table, "n INT");
+                    LanceTable indexed = TableLoader.of(table).load()) {
+                for (int n = 0; n < 20_000; n++) {
+                    job.put(n);
+                }
+                job.commit();
+                new Indexer(indexed).build(new IndexSpec("n", IndexSpec.Kind.BTREE, null), 1);
+            }
+            List<GenericRowData> probes =
+                    IntStream.range(0, 2000)
+                            .mapToObj(i -> GenericRowData.of(i * 7919 % 20_000))
+                            .toList();
+            Scan scan =
+                    new Scan(
+                            TableLoader.of(table),
+                            columns,
+                            VersionChoice.LATEST,
+                            null,
+                            Long.MAX_VALUE,
+                            false,
+                            null);
+            proxy.takeRequests();
+
+            assertThat(inOneBatch(scan, columns, probes))
+                    .isEqualTo(probes.stream().map(List::of).toList());
+            assertThat(proxy.takeRequests()).hasSizeBetween(1, 60);
+        }
     }
 }

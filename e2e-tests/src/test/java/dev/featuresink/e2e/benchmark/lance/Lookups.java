@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class Lookups {
     private static final long ROWS = 1_000_000;
     private static final long WARM_UP_MILLIS = 4000;
-    private static final long RUN_MILLIS = 2000;
+    private static final long RUN_MILLIS = 1500;
 
     private Lookups() {}
 
