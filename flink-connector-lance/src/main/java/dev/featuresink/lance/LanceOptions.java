@@ -59,7 +59,8 @@ public final class LanceOptions {
                     "fields.<col>.compression",
                     ValueType.TEXT,
                     "Lance's general compression for the column: zstd, lz4 or none. By default lz4"
-                            + " for a BIGINT or a timestamp, except in format 2.0.");
+                        + " for a BIGINT, and zstd where it pays for an INT or a timestamp, except"
+                        + " in format 2.0.");
 
     static final Option<Boolean> ADDS_COLUMNS =
             Option.of(

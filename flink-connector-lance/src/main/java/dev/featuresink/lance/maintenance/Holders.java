@@ -8,7 +8,9 @@ import dev.featuresink.lance.dataset.StoredConsumer;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.format.OperationKind;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.Purge.Finding;
 import java.io.IOException;
 import java.net.URLDecoder;
@@ -91,6 +93,7 @@ final class Holders {
                             + " for this column.");
             }
         }
+        addLateMerges(purged);
         addUnreferencedFiles();
         addBadRows();
         return findings;
@@ -155,6 +158,33 @@ final class Holders {
                         .transactionOf(old)
                         .filter(made -> made.operation() == OperationKind.DELETE)
                         .isEmpty();
+    }
+
+    /**
+     * A merge copies stored values. One that was pending when the purge began may hold an erased
+     * row's, as a row that is deleted from the start.
+     */
+    private void addLateMerges(Manifest purged) throws IOException {
+        if (table.stateOf(purged)
+                .flatMap(state -> MergeRules.of(state.schema()))
+                .filter(rules -> !rules.onlyReplaces())
+                .isEmpty()) {
+            return;
+        }
+        Set<String> committed = first.ownKeys();
+        table.find(VersionChoice.LATEST).fragments().stream()
+                .filter(fragment -> fragment.deletions() != null)
+                .filter(
+                        fragment ->
+                                earlierFiles.contains(fragment.data().get(0).key())
+                                        && !committed.contains(fragment.data().get(0).key()))
+                .forEach(
+                        fragment ->
+                                add(
+                                        "fragment",
+                                        String.valueOf(fragment.id()),
+                                        "A job merged its rows before the purge, and committed them"
+                                                + " during it. Purge again."));
     }
 
     /** They are not deleted, because a running job or a savepoint may be about to commit them. */

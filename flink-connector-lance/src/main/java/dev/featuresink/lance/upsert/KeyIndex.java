@@ -10,7 +10,6 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.PurgeNote;
 import java.io.Closeable;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -40,7 +39,6 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class KeyIndex implements Closeable {
     private static final int MOST_TRIES = 5;
-    private static final Duration PURGE_CHECK_INTERVAL = Duration.ofMinutes(1);
 
     private final LanceTable table;
     private final List<Field> key;
@@ -54,7 +52,7 @@ public final class KeyIndex implements Closeable {
     private boolean ignoresTable;
     private Optional<OwnFiles> own = Optional.empty();
     private Optional<String> lastPurge = Optional.empty();
-    private long purgeCheckedNanos = System.nanoTime() - PURGE_CHECK_INTERVAL.toNanos();
+    private long purgeCheckedNanos;
 
     public KeyIndex(
             LanceTable table,
@@ -67,6 +65,7 @@ public final class KeyIndex implements Closeable {
         this.groups = groups;
         this.space = space;
         this.printer = printer;
+        purgeCheckedNanos = System.nanoTime() - space.purgeChecks().toNanos();
         levels = new KeyLevels(space, files::has);
     }
 
@@ -170,7 +169,7 @@ public final class KeyIndex implements Closeable {
     /** Whether a writer without changes should {@link #follow} the table all the same. */
     public boolean isDue() {
         return !share.isEmpty()
-                && System.nanoTime() - purgeCheckedNanos >= PURGE_CHECK_INTERVAL.toNanos();
+                && System.nanoTime() - purgeCheckedNanos >= space.purgeChecks().toNanos();
     }
 
     /** Moves on to the latest version, and takes these groups of keys into the share. */

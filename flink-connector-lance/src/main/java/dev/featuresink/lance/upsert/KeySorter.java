@@ -36,8 +36,20 @@ public final class KeySorter implements KeyVisitor, Closeable {
 
     /** Hands over all keys, and forgets them. */
     public void drain(KeyVisitor.InOrder visitor) throws IOException {
-        sortWaiting();
-        KeyMerge.forEach(sorted, visitor);
+        if (sorted.isEmpty()) {
+            int[] order = sortedOrder();
+            for (int place = 0; place < size; place++) {
+                int at = 3 * order[place];
+                visitor.visit(
+                        words[at],
+                        words[at + 1],
+                        words[at + 2],
+                        place > 0 && !isBefore(order[place - 1], order[place]));
+            }
+        } else {
+            sortWaiting();
+            KeyMerge.forEach(sorted, visitor);
+        }
         close();
     }
 
@@ -60,7 +72,7 @@ public final class KeySorter implements KeyVisitor, Closeable {
                                 }));
     }
 
-    private void sortWaiting() throws IOException {
+    private int[] sortedOrder() {
         int[] order = byBuckets();
         // Only keys of one bucket can still be out of order, and most buckets have one key.
         for (int place = 1; place < size; place++) {
@@ -71,6 +83,11 @@ public final class KeySorter implements KeyVisitor, Closeable {
             }
             order[at] = key;
         }
+        return order;
+    }
+
+    private void sortWaiting() throws IOException {
+        int[] order = sortedOrder();
         sorted.add(
                 SortedKeys.of(
                         space,

@@ -7,15 +7,21 @@ import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.PurgeNote;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;
+import dev.featuresink.lance.testing.LanceTestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -165,6 +171,35 @@ class FindingsTest {
             job.commit();
         }
         assertThat(rows("t")).containsExactly("[a, 3]");
+    }
+
+    /**
+     * The index follows every version, so only the purge's note can tell it to let go of the key.
+     */
+    @Test
+    void aPurgeTakesTheErasedKeysOutOfTheIndex() throws Exception {
+        try (DirectJob job = job("t", 1)) {
+            job.put("erased", 1L).put("kept", 1L).commit();
+        }
+        BitSet all = BitSet.valueOf(new long[] {1});
+        try (LanceTable table = TableLoader.of(DirectJob.at(directory.resolve("t"))).load();
+                KeyIndex index =
+                        new KeyIndex(
+                                table,
+                                List.of(table.layout().orElseThrow().schema().findField("name")),
+                                batch -> new int[batch.getRowCount()],
+                                new KeySpace(directory, 1024, Duration.ZERO),
+                                new KeyPrinter())) {
+            index.start(all, false);
+            new LanceTestTable(table.toString(), Map.of())
+                    .change(dataset -> dataset.delete("name = 'erased'"));
+            index.follow(all);
+            assertThat(index.levels().size()).isEqualTo(2);
+
+            PurgeNote.renew(table.store());
+            index.follow(all);
+            assertThat(index.levels().size()).isEqualTo(1);
+        }
     }
 
     @Test
