@@ -1,8 +1,10 @@
 package dev.featuresink.lance.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.featuresink.common.WriteMode;
 import dev.featuresink.common.faults.Faults;
 import dev.featuresink.common.protocol.BadRowDirectory;
 import dev.featuresink.common.protocol.Committable;
@@ -17,6 +19,7 @@ import dev.featuresink.lance.format.PurgeNote;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.schema.ColumnOptions;
 import dev.featuresink.lance.schema.LayoutRequest;
+import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;
@@ -162,6 +165,39 @@ class PurgeTest {
         job.commit(pending);
         assertThat(purge()).isEmpty();
         assertOnlyLiveRowsAreStored(11);
+    }
+
+    @Test
+    void aCopyOfAnErasedRowThatAMergeCommitsDuringThePurgeIsNamed() throws Exception {
+        PrimaryKey key = new PrimaryKey(AllTypes.rowType("id BIGINT, note STRING"), List.of("id"));
+        try (DirectJob merging =
+                new DirectJob(
+                        DirectJob.merging(
+                                outside.location(),
+                                key,
+                                DirectJob.LIMITS,
+                                "merge-engine=partial-update"),
+                        WriteMode.APPEND)) {
+            merging.put(20L, "first").commit();
+            Committable pending = merging.put(7L, "copies -7").put(21L, "new").barrier();
+            outside.change(dataset -> dataset.delete("id = 7"));
+            // The commit merges the key again, which leaves the writer's copy as a deleted row.
+            LanceTable late =
+                    before(
+                            "delete [_versions",
+                            () ->
+                                    assertThatCode(() -> merging.commit(pending))
+                                            .doesNotThrowAnyException());
+
+            assertThat(new Purge(late, RULES).run())
+                    .filteredOn(Purge.Finding::holdsValues)
+                    .extracting(Purge.Finding::note)
+                    .singleElement()
+                    .asString()
+                    .contains("merged its rows before the purge");
+            assertThat(struck).isTrue();
+            assertThat(purge()).isEmpty();
+        }
     }
 
     @Test

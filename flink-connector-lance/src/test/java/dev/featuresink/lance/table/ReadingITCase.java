@@ -222,7 +222,7 @@ class ReadingITCase {
                                 import sys, lance, numpy as np, pyarrow as pa
                                 values = np.random.default_rng(1).random(2000 * 4, "f4")
                                 table = lance.write_dataset(pa.table({"id": range(2000), "v": pa.FixedSizeListArray.from_arrays(values, 4)}), sys.argv[1])
-                                table.create_index("v", "IVF_PQ", metric="cosine", num_partitions=4, num_sub_vectors=1)
+                                table.create_index("v", "IVF_PQ", metric="cosine", num_partitions=4, num_sub_vectors=4)
                                 table.delete("id % 5 = 0")
                                 for more in [{}, {"use_index": False, "metric": "cosine"}, {"use_index": False, "metric": "l2"}]:
                                     found = table.to_table(nearest={"column": "v", "q": [0.5, 0.25, 1, 0], "k": 5, "nprobes": 4, "refine_factor": 1, **more})
