@@ -38,13 +38,19 @@ final class ChangePlanner {
 
     /** A change, with what it takes to make it again on a later base. */
     final class Plan implements Closeable {
+        private final List<String> files;
         private final FileBinder binder;
         private final List<NewFragment> fragments;
         private final @Nullable KeyedChanges keyed;
         private List<Change.NewRows> rows = List.of();
         private @Nullable Change change;
 
-        private Plan(FileBinder binder, List<NewFragment> fragments, @Nullable KeyedChanges keyed) {
+        private Plan(
+                List<String> files,
+                FileBinder binder,
+                List<NewFragment> fragments,
+                @Nullable KeyedChanges keyed) {
+            this.files = files;
             this.binder = binder;
             this.fragments = fragments;
             this.keyed = keyed;
@@ -82,7 +88,11 @@ final class ChangePlanner {
                                 ? new Change.Overwrite(base, overwrite.layout(), rows, commit)
                                 : keepingRowsOf(base, commit);
             } catch (IOException e) {
-                throw table.manifests().manifest(base.version()).isEmpty() ? Markers.movedOn() : e;
+                // Another committer of this checkpoint deletes its helper files once it has landed.
+                boolean overtaken =
+                        table.manifests().manifest(base.version()).isEmpty()
+                                || table.dataFiles().sizes(files).size() < files.size();
+                throw overtaken ? Markers.movedOn() : e;
             }
             return Optional.of(change);
         }
@@ -212,7 +222,12 @@ final class ChangePlanner {
         List<NewFragment> fragments = bind(binder, committable.groups());
         checkIntact(committable.files());
         boolean hasKeys = committable.files().stream().anyMatch(KeyFiles::isHelper);
-        Plan plan = new Plan(binder, fragments, hasKeys ? reader.read(committable, layout) : null);
+        Plan plan =
+                new Plan(
+                        committable.fileNames(),
+                        binder,
+                        fragments,
+                        hasKeys ? reader.read(committable, layout) : null);
         try {
             plan.change = first.on(plan);
             return plan;

@@ -64,8 +64,9 @@ final class HotKeys {
     }
 
     void write(RowData change) throws IOException {
-        int hash = keys.of(change);
-        int slot = (hash * 0x9E3779B9) >>> (Integer.SIZE - SLOT_BITS);
+        // It is never 0, which marks an empty slot.
+        int hash = keys.of(change) * 0x9E3779B9 | 1;
+        int slot = hash >>> (Integer.SIZE - SLOT_BITS);
         while (hashes[slot] != hash && !inOrder.isEmpty() && held[slot] != null) {
             slot = (slot + 1) % SLOTS;
         }
