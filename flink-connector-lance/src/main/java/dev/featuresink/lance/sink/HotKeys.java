@@ -1,25 +1,26 @@
 package dev.featuresink.lance.sink;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.SplittableRandom;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Holds back the changes of keys that change often, so that only the last one is written.
  *
  * <p>Most keys change once in a checkpoint, and should not pay for a copy. So a change passes
- * straight through, and only its key's hash is noted in a small table. A key that finds its hash
- * there is hot, and is held until the barrier or until the memory is used up.
+ * straight through, and the hashes of a random sample are noted in a small table. A key that is
+ * sampled twice is hot, and is held until the barrier or until the memory is used up.
  */
 final class HotKeys {
-    private static final int SLOT_BITS = 18;
-    private static final int SLOTS = 1 << SLOT_BITS;
+    private static final int SLOT_BITS = 16;
+
+    /** A look at the table for every change took a tenth of a job's time. */
+    private static final int CHANGES_PER_SAMPLE = 8;
 
     /** About what the heap spends on a row beyond its values. */
     private static final int BYTES_PER_FIELD = 48;
@@ -28,9 +29,11 @@ final class HotKeys {
     private final RowDataSerializer copier;
     private final long mostBytes;
     private final Output output;
-    private final int[] hashes = new int[SLOTS];
-    private final @Nullable Held[] held = new Held[SLOTS];
-    private final List<Held> inOrder = new ArrayList<>();
+    private final int[] sampled = new int[1 << SLOT_BITS];
+
+    /** By the hash of the key. */
+    private final Map<Integer, Held> held = new LinkedHashMap<>();
+
     private final SplittableRandom random = new SplittableRandom(0);
     private long bytes;
 
@@ -42,14 +45,7 @@ final class HotKeys {
         void write(RowData change) throws IOException;
     }
 
-    private static final class Held {
-        RowData change;
-        long bytes;
-
-        Held(RowData change) {
-            this.change = change;
-        }
-    }
+    private record Held(RowData change, long bytes) {}
 
     HotKeys(PrimaryKey key, long mostBytes, Output output) {
         keys = new KeyHash(key.rowType(), key.positions());
@@ -64,52 +60,43 @@ final class HotKeys {
     }
 
     void write(RowData change) throws IOException {
-        // It is never 0, which marks an empty slot.
-        int hash = keys.of(change) * 0x9E3779B9 | 1;
-        int slot = hash >>> (Integer.SIZE - SLOT_BITS);
-        while (hashes[slot] != hash && !inOrder.isEmpty() && held[slot] != null) {
-            slot = (slot + 1) % SLOTS;
-        }
-        if (hashes[slot] == hash) {
-            hold(slot, change);
-        } else {
+        int hash = keys.of(change);
+        Held before = held.isEmpty() ? null : held.get(hash);
+        if (before == null && !isSampledAgain(hash)) {
             output.write(change);
-            // By chance, or two hot keys of one slot could push each other out for ever.
-            if (hashes[slot] == 0 || random.nextBoolean()) {
-                hashes[slot] = hash;
-            }
+            return;
         }
-    }
-
-    private void hold(int slot, RowData change) throws IOException {
-        long size = output.check(change) + (long) BYTES_PER_FIELD * change.getArity();
-        Held before = held[slot];
-        if (before != null && !keys.isSameKey(before.change, change)) {
+        long size = output.check(change) + (long) BYTES_PER_FIELD * (change.getArity() + 2);
+        if (before != null && !keys.isSameKey(before.change(), change)) {
             // Lance may store both keys as one, so their order must stay.
-            output.write(before.change);
+            output.write(before.change());
         }
-        if (before == null) {
-            before = new Held(copier.copy(change));
-            held[slot] = before;
-            inOrder.add(before);
-        } else {
-            before.change = copier.copy(change);
-        }
-        bytes += size - before.bytes;
-        before.bytes = size;
-        if (bytes > mostBytes || inOrder.size() > SLOTS / 2) {
+        held.put(hash, new Held(copier.copy(change), size));
+        bytes += size - (before == null ? 0 : before.bytes());
+        if (bytes > mostBytes) {
             release();
         }
     }
 
+    private boolean isSampledAgain(int hash) {
+        if (random.nextInt(CHANGES_PER_SAMPLE) != 0) {
+            return false;
+        }
+        int spread = hash * 0x9E3779B9;
+        int slot = spread >>> (Integer.SIZE - SLOT_BITS);
+        int earlier = sampled[slot];
+        // It is never 0, which marks an empty slot.
+        sampled[slot] = spread | 1;
+        return earlier == sampled[slot];
+    }
+
     /** Writes all that is held, and forgets which keys are hot. */
     void release() throws IOException {
-        for (Held each : inOrder) {
-            output.write(each.change);
+        for (Held each : held.values()) {
+            output.write(each.change());
         }
-        inOrder.clear();
-        Arrays.fill(held, null);
-        Arrays.fill(hashes, 0);
+        held.clear();
+        Arrays.fill(sampled, 0);
         bytes = 0;
     }
 }

@@ -8,6 +8,7 @@ import java.security.SecureRandom;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.BaseFixedWidthVector;
 import org.apache.arrow.vector.BaseLargeVariableWidthVector;
+import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -59,6 +60,11 @@ public final class KeyPrinter {
 
     /** Prints a row's key, as Arrow has it. Returns false if a part of it is null. */
     public boolean read(FieldVector[] columns, int row) {
+        if (columns.length == 1 && columns[0] instanceof BigIntVector ids && !ids.isNull(row)) {
+            // The most usual key needs no copy.
+            scramble(ids.getDataBuffer().getLong((long) row * Long.BYTES), 0, Long.BYTES);
+            return true;
+        }
         bytes.clear().putLong(0, 0).putLong(Long.BYTES, 0);
         for (int i = 0; i < columns.length; i++) {
             if (columns[i].isNull(row)) {
@@ -68,8 +74,7 @@ public final class KeyPrinter {
         }
         int length = bytes.position();
         if (length <= MOST_PLAIN_BYTES) {
-            low = bytes.getLong(Long.BYTES) | (long) length << 56;
-            high = mix(bytes.getLong(0) ^ mix(low ^ salt));
+            scramble(bytes.getLong(0), bytes.getLong(Long.BYTES), length);
         } else {
             makeRoom(Long.BYTES);
             sha256.update(bytes.putLong(salt).flip());
@@ -78,6 +83,11 @@ public final class KeyPrinter {
             low = bytes.getLong(Long.BYTES) | HASHED;
         }
         return true;
+    }
+
+    private void scramble(long first, long second, int length) {
+        low = second | (long) length << 56;
+        high = mix(first ^ mix(low ^ salt));
     }
 
     private void append(FieldVector column, int row, boolean last) {

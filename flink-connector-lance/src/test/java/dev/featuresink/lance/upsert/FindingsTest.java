@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.Random;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -144,7 +145,7 @@ class FindingsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"deduplicate", "partial-update"})
-    void hotKeysAreWrittenAFewTimesAtMost(String engine) throws Exception {
+    void hotKeysAreWrittenOnlyUntilTheyAreNoticed(String engine) throws Exception {
         int keys = 2000;
         try (DirectJob job = job("t", 1, "merge-engine=" + engine)) {
             for (long value = 1; value <= 1000; value++) {
@@ -153,10 +154,23 @@ class FindingsTest {
                 }
             }
             Committable committable = job.barrier();
-            assertThat(rowsWritten(committable)).isLessThan(3L * keys);
+            assertThat(rowsWritten(committable)).isLessThan(25L * keys);
             job.commit(committable);
         }
         assertThat(rows("t")).hasSize(keys).allMatch(row -> row.endsWith(", 1000]"));
+    }
+
+    /** Flink tells these times apart, and the column doesn't. */
+    @Test
+    void hotKeysThatLanceStoresAsOneKeepTheirOrder() throws Exception {
+        try (DirectJob job =
+                DirectJob.of(DirectJob.at(directory.resolve("t")), "t TIMESTAMP(0), v INT", "t")) {
+            for (int value = 0; value <= 300; value++) {
+                job.put(TimestampData.fromEpochMillis(value % 100 == 0 ? value : 7), value);
+            }
+            job.commit();
+        }
+        assertThat(rows("t")).singleElement().asString().endsWith(", 300]");
     }
 
     @Test
@@ -166,7 +180,10 @@ class FindingsTest {
                         DirectJob.at(directory.resolve("t")),
                         "name STRING, v BIGINT NOT NULL",
                         "name")) {
-            job.put("a", 1L).put("a", 2L).put("a", 3L).put("b", 1L).put("b", 2L).delete("b", null);
+            for (long value = 0; value < 300; value++) {
+                job.put("a", value).put("b", value);
+            }
+            job.put("a", 3L).delete("b", null);
             assertThatThrownBy(() -> job.put("a", null)).isInstanceOf(BadRowException.class);
             job.commit();
         }

@@ -17,10 +17,13 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.VarCharVector;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -146,6 +149,26 @@ class SortedKeysTest {
                                                                             RowAddress.fileOf(row)))
                                                     .toList());
                         });
+            }
+        }
+    }
+
+    @Test
+    void aBigintHasThePrintOfItsEightBytes() {
+        KeyPrinter printer = new KeyPrinter();
+        try (BufferAllocator allocator = new RootAllocator();
+                BigIntVector quick = new BigIntVector("quick", allocator);
+                UInt8Vector plain = new UInt8Vector("plain", allocator)) {
+            for (long value :
+                    LongStream.concat(
+                                    LongStream.of(0, -1, Long.MIN_VALUE), new Random(1).longs(100))
+                            .toArray()) {
+                quick.setSafe(0, value);
+                plain.setSafe(0, value);
+                printer.read(new FieldVector[] {quick}, 0);
+                Print first = new Print(printer.high(), printer.low());
+                printer.read(new FieldVector[] {plain}, 0);
+                assertThat(new Print(printer.high(), printer.low())).isEqualTo(first);
             }
         }
     }
