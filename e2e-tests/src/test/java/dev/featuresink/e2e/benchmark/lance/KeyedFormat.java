@@ -29,6 +29,11 @@ import org.apache.flink.types.Row;
 /** A table named {@code t} with the key {@code id}, in each format and setting that is compared. */
 enum KeyedFormat {
     LANCE("Lance", "lance", "'maintenance.compaction.enabled' = 'true'"),
+    // At the default interval of a minute, a short job ends before its first compaction.
+    LANCE_COMPACTING(
+            "Lance, compacting every 2 s",
+            "lance",
+            "'maintenance.compaction.enabled' = 'true', 'maintenance.interval' = '2 s'"),
     PAIMON_LOOKUP(
             "Paimon, changelog-producer = lookup",
             "paimon",
@@ -47,6 +52,10 @@ enum KeyedFormat {
         this.label = label;
         this.catalog = catalog;
         this.options = options;
+    }
+
+    boolean isLance() {
+        return catalog.equals("lance");
     }
 
     String label() {
@@ -72,7 +81,7 @@ enum KeyedFormat {
         use(tables, warehouse);
         List<String> all = new ArrayList<>(moreOptions);
         all.add(options);
-        if (this == LANCE && dimension > 0) {
+        if (isLance() && dimension > 0) {
             all.add("'fields.%s.dimension' = '%d'".formatted(Workload.VECTOR_COLUMN, dimension));
         }
         tables.executeSql(

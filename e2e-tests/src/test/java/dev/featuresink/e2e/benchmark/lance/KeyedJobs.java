@@ -5,6 +5,7 @@ import dev.featuresink.e2e.benchmark.Generate;
 import dev.featuresink.e2e.benchmark.JobTrial;
 import dev.featuresink.e2e.benchmark.Result;
 import dev.featuresink.e2e.benchmark.Runner;
+import dev.featuresink.e2e.benchmark.Sample;
 import dev.featuresink.e2e.benchmark.Settings;
 import dev.featuresink.e2e.benchmark.Table;
 import dev.featuresink.e2e.benchmark.Trial;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +35,11 @@ final class KeyedJobs {
     private static final Map<Workload, Long> CHANGES =
             new EnumMap<>(Map.of(Workload.SCALARS, 15_000_000L, Workload.VECTORS_128, 2_000_000L));
     static final List<KeyedFormat> FORMATS =
-            List.of(KeyedFormat.LANCE, KeyedFormat.PAIMON, KeyedFormat.PAIMON_DELETION_VECTORS);
+            List.of(
+                    KeyedFormat.LANCE,
+                    KeyedFormat.LANCE_COMPACTING,
+                    KeyedFormat.PAIMON,
+                    KeyedFormat.PAIMON_DELETION_VECTORS);
 
     private KeyedJobs() {}
 
@@ -143,7 +149,17 @@ final class KeyedJobs {
                                 format.label(), new Reading(format, warehouseOf(format, tables))));
         Map<String, Result> read = runner.compare("a full read", keys, keys, readers);
         String ours = KeyedFormat.LANCE.label();
-        double committer = CommitterClock.lastSeconds(warehouseOf(KeyedFormat.LANCE, tables));
+        Map<String, String> shares = new HashMap<>();
+        for (KeyedFormat format : FORMATS.stream().filter(KeyedFormat::isLance).toList()) {
+            List<Sample> runs = written.get(format.label()).samples();
+            shares.put(
+                    format.label(),
+                    Table.format(
+                            "%.1f%%",
+                            100
+                                    * CommitterClock.lastSeconds(warehouseOf(format, tables))
+                                    / runs.get(runs.size() - 1).cpuSeconds()));
+        }
         written.forEach(
                 (name, result) ->
                         report.row(
@@ -152,15 +168,7 @@ final class KeyedJobs {
                                 result.wallSeconds().format("%.2f"),
                                 ratio(result, written.get(ours)),
                                 result.cpuSeconds().format("%.1f"),
-                                name.equals(ours)
-                                        ? Table.format(
-                                                "%.1f%%",
-                                                100
-                                                        * committer
-                                                        / result.samples()
-                                                                .get(result.samples().size() - 1)
-                                                                .cpuSeconds())
-                                        : "",
+                                shares.getOrDefault(name, ""),
                                 read.containsKey(name)
                                         ? read.get(name).wallSeconds().format("%.2f")
                                         : "",
