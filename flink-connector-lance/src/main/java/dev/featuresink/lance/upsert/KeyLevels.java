@@ -24,7 +24,7 @@ public final class KeyLevels implements Closeable {
     private final LongPredicate exists;
     private final List<SortedKeys> levels = new ArrayList<>();
 
-    /** Rows that no longer {@code exist} are never found, and are dropped in time. */
+    /** A row that fails the test {@code exists} is never found, and is dropped in time. */
     KeyLevels(KeySpace space, LongPredicate exists) {
         this.space = space;
         this.exists = exists;
