@@ -34,10 +34,6 @@ import org.apache.flink.types.RowKind;
  * take.
  */
 final class ChangeFiles implements Closeable {
-    private static final List<RowData> KINDS =
-            Stream.of(RowKind.values())
-                    .<RowData>map(kind -> GenericRowData.of(kind.toByteValue()))
-                    .toList();
 
     private final String table;
     private final ChangeCheck check;
@@ -48,6 +44,7 @@ final class ChangeFiles implements Closeable {
     private final Map<Integer, String> notNull = new TreeMap<>();
 
     private final ProjectedRowData written;
+    private final GenericRowData kind = new GenericRowData(1);
     private final JoinedRowData withKind = new JoinedRowData();
     private final RollingFileWriter files;
     private long count;
@@ -121,9 +118,8 @@ final class ChangeFiles implements Closeable {
                     "The sink of %s got a row of the kind %s, as deletes and updating queries send. %s"
                             .formatted(table, change.getRowKind(), objectionToRetractions.get()));
         }
-        files.write(
-                withKind.replace(
-                        written.replaceRow(change), KINDS.get(change.getRowKind().ordinal())));
+        kind.setField(0, change.getRowKind().toByteValue());
+        files.write(withKind.replace(written.replaceRow(change), kind));
         count++;
     }
 

@@ -39,11 +39,14 @@ class LanceStoredJobITCase extends ClusterFaultSuite<LanceTestTable> {
         resumesWhole("job-v1");
     }
 
+    void beforeResuming() throws Exception {}
+
     void resumesWhole(String fixture) throws Exception {
         copy(Path.of(getClass().getResource("/stored/" + fixture).toURI()), root);
         assertThat(LanceTables.rows(table.uri()))
                 .filteredOn(row -> (Long) row.get("id") >= 0)
                 .hasSize(200);
+        beforeResuming();
         ids(0, 300).forEach(id -> scene.note(id, id / 100));
         JobExecutionResult result =
                 job().from(root.resolve("savepoint").toString()).start(scene.sink()).finishAt(400);
