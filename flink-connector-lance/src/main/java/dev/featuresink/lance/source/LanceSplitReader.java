@@ -4,11 +4,13 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.source.RowBatch;
 import dev.featuresink.common.source.RowSplitReader;
 import dev.featuresink.lance.arrow.read.ArrowRows;
+import dev.featuresink.lance.arrow.read.BinaryRows;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.NotFoundException;
+import dev.featuresink.lance.schema.StoredTypes;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
@@ -31,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * filter. A restored reader scans the unfinished fragment again, and skips the rows before it.
  */
 final class LanceSplitReader extends RowSplitReader<LanceSplit> {
+    private static final int WIDE_ROW_COLUMNS = 16;
+
     private final Scan scan;
     private final Counter fragmentsRead;
     private @Nullable OpenVersion table;
@@ -39,6 +43,9 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
 
     /** The open version, if the rows are to tell their origins. */
     private @Nullable RowOrigin origin;
+
+    /** Null where the rows are emitted as views of the batch. Only the task's thread uses it. */
+    private @Nullable BinaryRows binary;
 
     private long resumeAt;
     private long lastAddress;
@@ -100,9 +107,16 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
             }
             if (!scan.counts()) {
                 schema = RowScanner.checkedSchema(table, scan);
+                binary = paysToCopy() ? new BinaryRows(scan.columns()) : null;
             }
         }
         return table;
+    }
+
+    /** A view reads a blob only if the job asks for it, and costs little in a narrow row. */
+    private boolean paysToCopy() {
+        return scan.columns().getFieldCount() >= WIDE_ROW_COLUMNS
+                && schema.getFields().stream().noneMatch(StoredTypes::isBlob);
     }
 
     private RowBatch count(OpenVersion version) throws IOException {
@@ -133,7 +147,7 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
             first += address < resumeAt ? 1 : 0;
         }
         rowsLoaded += addresses.length - first;
-        return Optional.of(new ArrowBatch(batch.get(), first, origin));
+        return Optional.of(new ArrowBatch(batch.get(), first, origin, binary));
     }
 
     private static final class ArrowBatch implements RowBatch {
@@ -141,9 +155,15 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
         private final ColumnarRowData view;
         private final long[] addresses;
         private final @Nullable RowOrigin origin;
+        private final @Nullable BinaryRows binary;
         private int next;
 
-        ArrowBatch(RowScanner.Batch batch, int first, @Nullable RowOrigin origin) {
+        ArrowBatch(
+                RowScanner.Batch batch,
+                int first,
+                @Nullable RowOrigin origin,
+                @Nullable BinaryRows binary) {
+            this.binary = binary;
             this.origin = origin;
             rows = batch.rows();
             view = rows.view();
@@ -163,14 +183,20 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
 
         @Override
         public RowData next() {
-            view.setRowId(next++);
+            RowData row = binary == null ? viewOf(next) : binary.copyOf(rows, next);
+            next++;
+            return origin == null
+                    ? row
+                    : new JoinedRowData(
+                            row,
+                            GenericRowData.of((Object) origin.at(addresses[next - 1]).encode()));
+        }
+
+        private RowData viewOf(int index) {
+            view.setRowId(index);
             // The row is reused, and a chained operator may have changed its kind.
             view.setRowKind(RowKind.INSERT);
-            return origin == null
-                    ? view
-                    : new JoinedRowData(
-                            view,
-                            GenericRowData.of((Object) origin.at(addresses[next - 1]).encode()));
+            return view;
         }
 
         @Override

@@ -117,6 +117,10 @@ public final class ArrowRows implements AutoCloseable {
         return ArrowColumn.rowOf(columns, row);
     }
 
+    ArrowColumn column(int position) {
+        return (ArrowColumn) columns.columns[position];
+    }
+
     private ArrowBuf keep(ArrowBuf buffer) {
         buffer.getReferenceManager().retain();
         retained.add(buffer);

@@ -232,13 +232,18 @@ final class RandomRows {
                                     (bits >> 22) * 1_000_000,
                                     ((ArrowType.Duration) arrow).getUnit()));
             default -> {
-                long nanos =
-                        LogicalTypeChecks.getPrecision(type) <= 3
-                                ? bits / 1_000_000 * 1_000_000
-                                : bits;
+                int precision = LogicalTypeChecks.getPrecision(type);
+                TimeUnit unit = ((ArrowType.Timestamp) arrow).getUnit();
+                // A column of nanoseconds would keep digits that the source floors to the declared
+                // type.
+                long step =
+                        unit == TimeUnit.NANOSECOND
+                                ? (long) Math.pow(10, 9 - precision)
+                                : precision <= 3 ? 1_000_000 : 1;
+                long nanos = bits / step * step;
                 yield new Sample(
                         TimestampData.fromInstant(Instant.ofEpochSecond(0, nanos)),
-                        ticks(nanos, ((ArrowType.Timestamp) arrow).getUnit()));
+                        ticks(nanos, unit));
             }
         };
     }

@@ -61,7 +61,16 @@ public record RandomTable(RowType rowType, FileLayout layout) {
                     "INTERVAL YEAR TO MONTH");
 
     static RandomTable of(Random random, FileFormat format) {
-        RowType type = AllTypes.rowType(fields(random, format, 3));
+        return of(random, format, fields(random, format, 3));
+    }
+
+    /** With enough columns for the source to copy its rows into Flink's binary form. */
+    static RandomTable wide(Random random, FileFormat format) {
+        return of(random, format, fields(random, format, 2, 16));
+    }
+
+    private static RandomTable of(Random random, FileFormat format, String columns) {
+        RowType type = AllTypes.rowType(columns);
         Map<String, ColumnOptions> options = new HashMap<>();
         type.getFields()
                 .forEach(
@@ -80,7 +89,11 @@ public record RandomTable(RowType rowType, FileLayout layout) {
     }
 
     private static String fields(Random random, FileFormat format, int depth) {
-        return IntStream.range(0, random.nextInt(1, 4))
+        return fields(random, format, depth, random.nextInt(1, 4));
+    }
+
+    private static String fields(Random random, FileFormat format, int depth, int count) {
+        return IntStream.range(0, count)
                 .mapToObj(i -> "c" + i + " " + type(random, format, depth))
                 .collect(Collectors.joining(", "));
     }

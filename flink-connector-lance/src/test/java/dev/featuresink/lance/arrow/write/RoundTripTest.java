@@ -102,9 +102,13 @@ class RoundTripTest {
     @EnumSource
     void theSourceReadsEveryTypeAsItWasWritten(FileFormat format, @TempDir Path directory)
             throws Exception {
+        int readAsBinary = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(new Random(seed).nextLong() + format.ordinal());
-            RandomTable table = RandomTable.of(random, format);
+            RandomTable table =
+                    seed % 6 == 5
+                            ? RandomTable.wide(random, format)
+                            : RandomTable.of(random, format);
             RandomRows source = new RandomRows(random, table);
             List<RandomRows.Sample> samples =
                     Stream.generate(source::next)
@@ -134,6 +138,7 @@ class RoundTripTest {
                             false,
                             null);
             List<RowData> read = new SourceRun(scan, 1).readAll();
+            readAsBinary += read.get(0) instanceof BinaryRowData ? 1 : 0;
             List<Map<String, Object>> again =
                     DataFiles.read(
                             directory,
@@ -148,6 +153,7 @@ class RoundTripTest {
                     .as("seed %d, %s", seed, table.layout())
                     .isEqualTo(samples.stream().map(RandomRows.Sample::stored).toList());
         }
+        assertThat(readAsBinary).isPositive();
     }
 
     /** The same row across small segments, as Flink's sorters hand it out. */
