@@ -34,7 +34,7 @@ final class KeyedJobs {
     private static final long CHANGES_PER_KEY = 5;
     private static final Map<Workload, Long> CHANGES =
             new EnumMap<>(Map.of(Workload.SCALARS, 15_000_000L, Workload.VECTORS_128, 2_000_000L));
-    static final List<KeyedFormat> FORMATS =
+    private static final List<KeyedFormat> FORMATS =
             List.of(
                     KeyedFormat.LANCE,
                     KeyedFormat.LANCE_COMPACTING,
@@ -123,6 +123,7 @@ final class KeyedJobs {
                 writers.put("a discarding sink", new Discarding(workload));
                 readAndReport(
                         runner,
+                        FORMATS,
                         runner.compare(workload.label(), keys * CHANGES_PER_KEY, writers),
                         keys,
                         tables,
@@ -140,17 +141,22 @@ final class KeyedJobs {
 
     /** Reads the table that each format's writer has left. */
     static void readAndReport(
-            Runner runner, Map<String, Result> written, long keys, Path tables, Table report)
+            Runner runner,
+            List<KeyedFormat> formats,
+            Map<String, Result> written,
+            long keys,
+            Path tables,
+            Table report)
             throws IOException {
         Map<String, Trial> readers = new LinkedHashMap<>();
-        FORMATS.forEach(
+        formats.forEach(
                 format ->
                         readers.put(
                                 format.label(), new Reading(format, warehouseOf(format, tables))));
         Map<String, Result> read = runner.compare("a full read", keys, keys, readers);
         String ours = KeyedFormat.LANCE.label();
         Map<String, String> shares = new HashMap<>();
-        for (KeyedFormat format : FORMATS.stream().filter(KeyedFormat::isLance).toList()) {
+        for (KeyedFormat format : formats.stream().filter(KeyedFormat::isLance).toList()) {
             List<Sample> runs = written.get(format.label()).samples();
             shares.put(
                     format.label(),

@@ -37,6 +37,9 @@ final class PartialUpdates {
     private static final int UPDATED = 4;
     private static final int DIMENSION = 128;
 
+    /** With deletion vectors, Paimon takes minutes for each run. */
+    private static final List<KeyedFormat> FORMATS = List.of(KeyedFormat.LANCE, KeyedFormat.PAIMON);
+
     private PartialUpdates() {}
 
     /** The key, and then counters and scores in turn. */
@@ -117,13 +120,14 @@ final class PartialUpdates {
         try (Runner runner = new Runner(settings)) {
             long keys = settings.scaled(KEYS / 10) * 10;
             Map<String, Trial> writers = new LinkedHashMap<>();
-            KeyedJobs.FORMATS.forEach(
+            FORMATS.forEach(
                     format ->
                             writers.put(
                                     format.label(),
                                     new Updating(format, KeyedJobs.warehouseOf(format, tables))));
             KeyedJobs.readAndReport(
                     runner,
+                    FORMATS,
                     runner.compare("partial updates", keys * CHANGES_PER_KEY, writers),
                     keys,
                     tables,
