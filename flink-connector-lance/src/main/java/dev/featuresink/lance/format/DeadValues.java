@@ -1,8 +1,6 @@
 package dev.featuresink.lance.format;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -11,8 +9,6 @@ import org.apache.flink.annotation.Internal;
 /** Finds the fragments whose data files hold values that no reader sees. */
 @Internal
 public final class DeadValues {
-    /** The footer begins with the position of the manifest's message. */
-    private static final int FOOTER_BYTES = 16;
 
     private DeadValues() {}
 
@@ -21,16 +17,11 @@ public final class DeadValues {
      * column.
      */
     public static Set<Integer> fragmentsIn(Manifest version) throws IOException {
-        ByteBuffer file = ByteBuffer.wrap(version.content()).order(ByteOrder.LITTLE_ENDIAN);
-        int position = (int) file.getLong(file.capacity() - FOOTER_BYTES);
-        LanceProtos.Manifest message =
-                LanceProtos.Manifest.parser()
-                        .parseFrom(
-                                version.content(), position + Integer.BYTES, file.getInt(position));
+
         Set<Integer> fields =
                 version.fields().stream().map(Manifest.FieldInfo::id).collect(Collectors.toSet());
         Set<Integer> ids = new TreeSet<>();
-        for (LanceProtos.Fragment fragment : message.getFragmentsList()) {
+        for (LanceProtos.Fragment fragment : version.message().getFragmentsList()) {
             // A file lists a replaced field under an id that no field has.
             if (fragment.hasDeletionFile()
                     || fragment.getFilesList().stream()

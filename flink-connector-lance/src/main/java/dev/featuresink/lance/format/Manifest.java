@@ -1,6 +1,8 @@
 package dev.featuresink.lance.format;
 
+import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -202,8 +204,57 @@ public final class Manifest {
         return new Manifest(copy.putInt(start, length + number.length).array());
     }
 
+    LanceProtos.Manifest message() {
+        return message;
+    }
+
+    List<LanceProtos.IndexSegment> indexMessages() {
+        return indexMessages;
+    }
+
+    /** A copy with another message and other indexes, for a version that is not published yet. */
+    Manifest with(LanceProtos.Manifest.Builder changed, List<LanceProtos.IndexSegment> indexes)
+            throws IOException {
+        int footer = content.length - FOOTER_BYTES;
+        ByteArrayOutputStream copy = new ByteArrayOutputStream(content.length);
+        // The sections before the message keep their places.
+        copy.write(content, 0, (int) file.getLong(footer));
+        if (!indexes.equals(indexMessages)) {
+            changed.setIndexSection(
+                    addSection(
+                            copy,
+                            LanceProtos.IndexSection.newBuilder().addAllSegments(indexes).build()));
+        }
+        long position = addSection(copy, changed.build());
+        copy.write(
+                ByteBuffer.allocate(FOOTER_BYTES)
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .put(content, footer, FOOTER_BYTES)
+                        .putLong(0, position)
+                        .array());
+        return new Manifest(copy.toByteArray());
+    }
+
+    /** Returns its position. */
+    private static long addSection(ByteArrayOutputStream output, MessageLite section)
+            throws IOException {
+        long position = output.size();
+        output.write(
+                ByteBuffer.allocate(Integer.BYTES)
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .putInt(section.getSerializedSize())
+                        .array());
+        section.writeTo(output);
+        return position;
+    }
+
     public long version() {
         return message.getVersion();
+    }
+
+    /** The branch that this version is on, unless it is on the main one. */
+    public Optional<String> branch() {
+        return message.hasBranch() ? Optional.of(message.getBranch()) : Optional.empty();
     }
 
     public Instant time() {

@@ -218,9 +218,7 @@ public final class Purge {
     }
 
     private Expiry.Result expireBefore(long version) throws IOException {
-        if (table.manifests().hasBranches()) {
-            return Expiry.Result.none("No version expires while the table has a branch.");
-        }
+
         Expiry expiry = new Expiry(table);
         Expiry.Result result = expiry.expireBefore(version);
         for (int tries = 1; tries < EXPIRY_TRIES && result.passing(); tries++) {

@@ -1,0 +1,67 @@
+package dev.featuresink.lance.format;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * The blob column of file format 2.2. The table's schema has it as a struct of {@code data} and
+ * {@code uri}, a data file as one column of descriptions, and Flink as bytes.
+ */
+@Internal
+public final class BlobV2 {
+    /** The kind of a blob whose bytes are in the data file. */
+    public static final int INLINE = 0;
+
+    /** The kind of a blob that is a part of one of the {@link SideFiles}. */
+    public static final int PACKED = 1;
+
+    /** The kind of a blob that is a whole side file. */
+    public static final int DEDICATED = 2;
+
+    /** The kind of a blob that is a URI. A size of 0 then stands for the whole object. */
+    public static final int EXTERNAL = 3;
+
+    private static final String EXTENSION = "ARROW:extension:name";
+    private static final String NAME = "lance.blob.v2";
+
+    private BlobV2() {}
+
+    public static boolean is(Field field) {
+        return NAME.equals(field.getMetadata().get(EXTENSION));
+    }
+
+    /** A new column as a table of this format has it. Only a blob in format 2.2 changes. */
+    public static Field inFormat(Field column, FileFormat format) {
+        if (format != FileFormat.V2_2 || !FileLayout.isBlob(column)) {
+            return column;
+        }
+        return new Field(
+                column.getName(),
+                new FieldType(
+                        column.isNullable(),
+                        ArrowType.Struct.INSTANCE,
+                        null,
+                        Map.of(EXTENSION, NAME)),
+                List.of(
+                        Field.nullable("data", ArrowType.LargeBinary.INSTANCE),
+                        Field.nullable("uri", ArrowType.Utf8.INSTANCE)));
+    }
+
+    /** A table's column as a writer fills it: with bytes if it is a blob, and else unchanged. */
+    public static Field asBytes(Field column) {
+        if (!is(column)) {
+            return column;
+        }
+        Map<String, String> metadata = new HashMap<>(column.getMetadata());
+        metadata.put(FileLayout.BLOB, "true");
+        return new Field(
+                column.getName(),
+                new FieldType(column.isNullable(), ArrowType.LargeBinary.INSTANCE, null, metadata),
+                List.of());
+    }
+}

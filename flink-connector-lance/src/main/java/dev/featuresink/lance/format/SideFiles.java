@@ -1,0 +1,72 @@
+package dev.featuresink.lance.format;
+
+import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * The files in which Lance's own clients keep the large blobs of {@code data/x.lance}: {@code
+ * data/x/*.blob}. No manifest names them, so they live as long as their data file.
+ */
+@Internal
+public final class SideFiles {
+    private static final String DATA_FILE = ".lance";
+    private static final String SIDE_FILE = ".blob";
+
+    private SideFiles() {}
+
+    /** The key of a data file's side file, by the id that a blob's description has. */
+    public static String keyOf(String dataKey, int id) {
+        String digits = Integer.toBinaryString(Integer.reverse(id));
+        return dataKey.substring(0, dataKey.length() - DATA_FILE.length())
+                + "/"
+                + "0".repeat(Integer.SIZE - digits.length())
+                + digits
+                + SIDE_FILE;
+    }
+
+    /** For each directory in {@code data/}, the key of the data file that it would belong to. */
+    public static Set<String> owners(ObjectStore store) throws IOException {
+        Set<String> owners = new TreeSet<>();
+        store.listDirectories(Directory.DATA.path())
+                .forEach(name -> owners.add(Directory.DATA.key(name + DATA_FILE)));
+        return owners;
+    }
+
+    /**
+     * The directories of some {@link #owners}, but for those with anything else than side files.
+     */
+    public static List<String> directoriesOf(ObjectStore store, Collection<String> owners)
+            throws IOException {
+        return store
+                .inParallel(
+                        List.copyOf(owners),
+                        owner -> {
+                            String directory =
+                                    owner.substring(0, owner.length() - DATA_FILE.length());
+                            boolean understood =
+                                    store.list(directory, "").stream()
+                                                    .allMatch(name -> name.endsWith(SIDE_FILE))
+                                            && store.listDirectories(directory).isEmpty();
+                            return understood ? List.of(directory) : List.<String>of();
+                        })
+                .stream()
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    /** Deletes the side files of the data files among these keys, which no version may need. */
+    public static void deleteFor(ObjectStore store, Collection<String> keys) throws IOException {
+        if (keys.stream().anyMatch(Directory.DATA::holds)) {
+            Set<String> owners = owners(store);
+            owners.retainAll(new HashSet<>(keys));
+            Parallel.forEach(store, directoriesOf(store, owners), store::deleteTree);
+        }
+    }
+}
