@@ -121,7 +121,7 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
 
     @Override
     public LanceSink<T> build() {
-        TableLoader loader = TableLoader.of(location());
+        TableLoader loader = TableOptions.loader(options());
         LayoutRequest request = LanceOptions.layoutRequest(options(), schema());
         request.validate();
         RowConverter<T> converter = converter();
@@ -144,7 +144,7 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
         return new LanceSink<>(
                 format,
                 converter,
-                commitPolicy(),
+                commitPolicy(loader.location()),
                 key == null ? null : new KeyRouter<>(key, converter),
                 maintenance);
     }

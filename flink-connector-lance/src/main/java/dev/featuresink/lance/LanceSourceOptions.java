@@ -10,7 +10,6 @@ import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.Metric;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.SearchOptions;
-import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.VersionChoice;
@@ -150,12 +149,7 @@ public final class LanceSourceOptions {
                     ON_OVERWRITE,
                     ON_GAP);
     static final List<Option<?>> FOR_BUILDER =
-            Stream.of(
-                            List.<Option<?>>of(CommonOptions.PATH, CommonOptions.STORAGE),
-                            SCANS,
-                            ChangeOptions.ALL)
-                    .flatMap(List::stream)
-                    .toList();
+            Stream.of(TableOptions.ALL, SCANS, ChangeOptions.ALL).flatMap(List::stream).toList();
 
     private static final List<Option<?>> SEARCHES =
             List.of(METRIC, PROBES, REFINE_FACTOR, EF, USE_INDEX);
@@ -196,7 +190,7 @@ public final class LanceSourceOptions {
                                                 options.get(ON_OVERWRITE),
                                                 options.get(ON_GAP)));
         return new Scan(
-                TableLoader.of(CommonOptions.location(options)),
+                TableOptions.loader(options),
                 columns,
                 version(options),
                 null,

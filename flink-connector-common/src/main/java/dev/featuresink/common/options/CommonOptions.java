@@ -142,8 +142,8 @@ public final class CommonOptions {
     }
 
     /** The checked directory for skipped rows, spelt so that it means the same in every process. */
-    static Optional<String> badRowsPath(OptionValues options) {
-        return options.find(BAD_ROWS_PATH).map(path -> checkedBadRowsPath(location(options), path));
+    static Optional<String> badRowsPath(OptionValues options, TableLocation table) {
+        return options.find(BAD_ROWS_PATH).map(path -> checkedBadRowsPath(table, path));
     }
 
     private static String checkedBadRowsPath(TableLocation table, String path) {

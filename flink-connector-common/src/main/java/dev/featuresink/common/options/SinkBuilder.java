@@ -171,11 +171,16 @@ public abstract class SinkBuilder<T, B extends SinkBuilder<T, B>> {
 
     @Internal
     protected final CommitPolicy commitPolicy() {
+        return commitPolicy(location());
+    }
+
+    @Internal
+    protected final CommitPolicy commitPolicy(TableLocation table) {
         return new CommitPolicy(
                 options.get(CommonOptions.WRITE_MODE),
                 options.get(CommonOptions.ON_REWIND),
                 options.get(CommonOptions.COMMIT_RETRIES),
                 options.get(CommonOptions.ON_BAD_ROW),
-                CommonOptions.badRowsPath(options).orElse(null));
+                CommonOptions.badRowsPath(options, table).orElse(null));
     }
 }

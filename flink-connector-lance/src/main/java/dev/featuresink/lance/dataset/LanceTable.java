@@ -30,6 +30,7 @@ public final class LanceTable implements Closeable {
     private static final int OPENING_TRIES = 5;
     private static final Pattern NOT_FOUND = Pattern.compile("[Nn]ot found");
 
+    private final TableLoader loader;
     private final TableLocation location;
     private final ObjectStore store;
     private final ManifestFiles manifests;
@@ -38,8 +39,9 @@ public final class LanceTable implements Closeable {
     /** The last state that was read. Its schema serves later versions with the same fields. */
     private @Nullable TableState lastState;
 
-    LanceTable(TableLocation location, ObjectStore store) {
-        this.location = location;
+    LanceTable(TableLoader loader, ObjectStore store) {
+        this.loader = loader;
+        this.location = loader.location();
         this.store = store;
         this.manifests = new ManifestFiles(location, store);
         onDisk = location.localPath().map(path -> new LatestOnDisk(path, manifests)).orElse(null);
@@ -48,6 +50,11 @@ public final class LanceTable implements Closeable {
     /** What has loaded Lance's native library, or will. */
     public static @Nullable ClassLoader sdkClassLoader() {
         return Dataset.class.getClassLoader();
+    }
+
+    /** The way to this table from another process. The location alone may not lead there. */
+    public TableLoader loader() {
+        return loader;
     }
 
     public TableLocation location() {

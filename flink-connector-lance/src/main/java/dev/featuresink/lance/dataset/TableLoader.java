@@ -25,7 +25,7 @@ public interface TableLoader extends Serializable {
 
     /** The same on a store that is open already. Closing the table closes the store. */
     default LanceTable loadOn(ObjectStore store) {
-        return new LanceTable(location(), store);
+        return new LanceTable(this, store);
     }
 
     /** Opens one version. Throws {@code NotFoundException} if there is no such table or version. */

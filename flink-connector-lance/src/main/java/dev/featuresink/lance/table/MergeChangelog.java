@@ -1,10 +1,10 @@
 package dev.featuresink.lance.table;
 
-import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.MergeOptions;
+import dev.featuresink.lance.TableOptions;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.MergeRules;
@@ -21,12 +21,13 @@ final class MergeChangelog {
     static MergeRules rulesOf(SqlTable table) {
         MergeRules own = MergeOptions.rules(table.options(), table.primaryKey());
 
-        TableLocation location = CommonOptions.location(table.options());
+        TableLoader loader = TableOptions.loader(table.options());
+        TableLocation location = loader.location();
         Optional<MergeRules> stored =
                 ClientView.of(
                         location,
                         store -> {
-                            LanceTable found = TableLoader.of(location).loadOn(store);
+                            LanceTable found = loader.loadOn(store);
                             found.manifests().checkReachable();
                             return found.latestState()
                                     .flatMap(state -> MergeRules.of(state.schema()));

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
-import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.source.RowScanner;
@@ -63,7 +62,7 @@ final class FragmentRows implements Closeable {
         if (scanner == null) {
             Scan scan =
                     new Scan(
-                            TableLoader.of(version.location()),
+                            version.table().loader(),
                             columns,
                             VersionChoice.of(version.version()),
                             null,
