@@ -16,7 +16,15 @@ class ArchitectureTest extends ArchitectureRules {
     @Test
     void theLogWorksWithoutFlink() {
         assertWorksWithoutFlink(
-                Stream.of("cli", "log", "audit", "commit", "upsert", "dataset", "format")
+                Stream.of(
+                                "cli",
+                                "maintenance",
+                                "log",
+                                "audit",
+                                "commit",
+                                "upsert",
+                                "dataset",
+                                "format")
                         .map(name -> "dev.featuresink.lance." + name + "..")
                         .toList());
     }
@@ -45,8 +53,8 @@ class ArchitectureTest extends ArchitectureRules {
                 "..lance.changes..",
                 "..lance.source..",
                 "..lance.filter..",
-                "..lance.maintenance..",
                 "..lance.cli..",
+                "..lance.maintenance..",
                 "..lance.log..",
                 "..lance.audit..",
                 "..lance.commit",

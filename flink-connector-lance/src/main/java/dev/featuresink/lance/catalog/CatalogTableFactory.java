@@ -59,7 +59,7 @@ final class CatalogTableFactory extends LanceTableFactory {
                     true);
         }
         return SystemTable.named(context.getObjectIdentifier().toObjectPath())
-                .flatMap(system -> system.source(warehouse))
+                .flatMap(system -> system.source(located(context)))
                 .orElseGet(() -> sourceOf(located(context)));
     }
 
@@ -77,8 +77,7 @@ final class CatalogTableFactory extends LanceTableFactory {
         }
         ObjectPath name = context.getObjectIdentifier().toObjectPath();
         if (SystemTable.named(name).isPresent()) {
-            throw new ValidationException(
-                    "The history, the changes and the consumers of a table can only be read.");
+            throw new ValidationException("A system table can only be read.");
         }
         SqlTable table = located(context);
         TableDirectory directory = warehouse.table(name);

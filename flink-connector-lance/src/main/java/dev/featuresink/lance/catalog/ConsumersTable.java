@@ -1,10 +1,9 @@
 package dev.featuresink.lance.catalog;
 
-import dev.featuresink.lance.dataset.LanceTable;
-import dev.featuresink.lance.dataset.StoredConsumer;
 import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.log.ConsumerPosition;
+import dev.featuresink.lance.log.LanceLog;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.List;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
@@ -27,16 +26,16 @@ final class ConsumersTable {
     }
 
     static List<RowData> rows(TableLoader loader) throws IOException {
-        try (LanceTable table = loader.load()) {
-            return StoredConsumer.all(table).stream().map(ConsumersTable::rowOf).toList();
+        try (LanceLog log = LanceLog.of(loader)) {
+            return log.consumers().stream().map(ConsumersTable::rowOf).toList();
         }
     }
 
-    private static RowData rowOf(StoredConsumer consumer) {
+    private static RowData rowOf(ConsumerPosition consumer) {
         return GenericRowData.of(
                 StringData.fromString(consumer.id()),
-                consumer.version() + (consumer.hasRead() ? 1 : 0),
-                TimestampData.fromInstant(Instant.parse(consumer.storedAt())),
-                TimestampData.fromInstant(Instant.parse(consumer.expiresAt())));
+                consumer.nextVersion(),
+                TimestampData.fromInstant(consumer.updateTime()),
+                TimestampData.fromInstant(consumer.expirationTime()));
     }
 }

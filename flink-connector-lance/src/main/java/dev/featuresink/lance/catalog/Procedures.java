@@ -11,6 +11,7 @@ import dev.featuresink.lance.maintenance.Cleaner;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Consumers;
 import dev.featuresink.lance.maintenance.Expiry;
+import dev.featuresink.lance.maintenance.IndexRemoval;
 import dev.featuresink.lance.maintenance.Indexer;
 import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Orphans;
@@ -41,27 +42,18 @@ public final class Procedures {
     static final String DATABASE = "sys";
 
     private static final Map<String, Function<TableNames, Procedure>> BY_NAME =
-            Map.of(
-                    "compact",
-                    Compact::new,
-                    "purge",
-                    PurgeTable::new,
-                    "create_index",
-                    CreateIndex::new,
-                    "optimize_indexes",
-                    OptimizeIndexes::new,
-                    "expire_versions",
-                    ExpireVersions::new,
-                    "remove_orphan_files",
-                    RemoveOrphanFiles::new,
-                    "create_tag",
-                    CreateTag::new,
-                    "delete_tag",
-                    DeleteTag::new,
-                    "rollback",
-                    Rollback::new,
-                    "reset_consumer",
-                    ResetConsumer::new);
+            Map.ofEntries(
+                    Map.entry("compact", Compact::new),
+                    Map.entry("purge", PurgeTable::new),
+                    Map.entry("create_index", CreateIndex::new),
+                    Map.entry("optimize_indexes", OptimizeIndexes::new),
+                    Map.entry("drop_index", DropIndex::new),
+                    Map.entry("expire_versions", ExpireVersions::new),
+                    Map.entry("remove_orphan_files", RemoveOrphanFiles::new),
+                    Map.entry("create_tag", CreateTag::new),
+                    Map.entry("delete_tag", DeleteTag::new),
+                    Map.entry("rollback", Rollback::new),
+                    Map.entry("reset_consumer", ResetConsumer::new));
 
     private static final Logger LOG = LoggerFactory.getLogger(Procedures.class);
 
@@ -253,6 +245,23 @@ public final class Procedures {
                         }
                         return changed.stream().map(Row::of).toArray(Row[]::new);
                     });
+        }
+    }
+
+    /** Removes an index, by the name that {@code $indexes} shows. */
+    @Internal
+    public static final class DropIndex extends OnTable {
+        DropIndex(TableNames tables) {
+            super(tables);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "index_name", type = @DataTypeHint("STRING")) String name)
+                throws IOException {
+            return with(find(table), stored -> one(IndexRemoval.drop(stored, name)));
         }
     }
 

@@ -1,7 +1,11 @@
 package dev.featuresink.lance.catalog;
 
+import dev.featuresink.common.table.SqlTable;
+import dev.featuresink.lance.LanceSourceOptions;
 import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.lookup.HeapInput;
+import dev.featuresink.lance.source.Scan;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
@@ -20,6 +24,9 @@ import org.apache.flink.table.factories.FactoryUtil;
 record SystemTable(ObjectPath owner, Kind kind) {
     enum Kind {
         HISTORY,
+        FILES,
+        TAGS,
+        INDEXES,
         CONSUMERS,
         CHANGES;
 
@@ -50,6 +57,9 @@ record SystemTable(ObjectPath owner, Kind kind) {
     CatalogTable definition(Function<ObjectPath, CatalogTable> tables) {
         return switch (kind) {
             case HISTORY -> listing(HistoryTable.schema());
+            case FILES -> listing(FilesTable.schema());
+            case TAGS -> listing(TagsTable.schema());
+            case INDEXES -> listing(IndexesTable.schema());
             case CONSUMERS -> listing(ConsumersTable.schema());
             case CHANGES -> ChangesTable.of(tables.apply(owner));
         };
@@ -62,14 +72,39 @@ record SystemTable(ObjectPath owner, Kind kind) {
                 .build();
     }
 
-    /** Nothing for a table that is read by the owner's own source. */
-    Optional<DynamicTableSource> source(Warehouse warehouse) {
-        TableLoader loader = warehouse.table(owner).loader();
+    /**
+     * Nothing for a table that is read by the owner's own source.
+     *
+     * @param table with the options that lead to the owner, and those of the query's hint
+     */
+    Optional<DynamicTableSource> source(SqlTable table) {
+        return kind == Kind.CHANGES
+                ? Optional.empty()
+                : Optional.of(
+                        new Listing(
+                                kind.name().toLowerCase(Locale.ROOT),
+                                table.planning("read", () -> rowsOf(table))));
+    }
+
+    private HeapInput.Loader rowsOf(SqlTable table) {
+        Scan scan = LanceSourceOptions.scan(table.options(), table.columns());
+        TableLoader loader = scan.loader();
+        VersionChoice version = scan.version();
+        if (scan.following() != null) {
+            throw new IllegalArgumentException(
+                    "It is read once, and can't be followed. Remove the hint's options for that.");
+        }
+        if (kind != Kind.FILES && kind != Kind.INDEXES && !version.equals(VersionChoice.LATEST)) {
+            throw new IllegalArgumentException(
+                    "It belongs to no one version. Remove the hint that chooses a version.");
+        }
         return switch (kind) {
-            case HISTORY -> Optional.of(new Listing("history", () -> HistoryTable.rows(loader)));
-            case CONSUMERS ->
-                    Optional.of(new Listing("consumers", () -> ConsumersTable.rows(loader)));
-            case CHANGES -> Optional.empty();
+            case HISTORY -> () -> HistoryTable.rows(loader);
+            case FILES -> () -> FilesTable.rows(loader, version);
+            case TAGS -> () -> TagsTable.rows(loader);
+            case INDEXES -> () -> IndexesTable.rows(loader, version);
+            case CONSUMERS -> () -> ConsumersTable.rows(loader);
+            case CHANGES -> throw new IllegalStateException("The changes are no listing.");
         };
     }
 

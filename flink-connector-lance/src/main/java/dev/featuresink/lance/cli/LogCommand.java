@@ -7,10 +7,15 @@ import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.Commit;
+import dev.featuresink.lance.log.ConsumerPosition;
 import dev.featuresink.lance.log.FragmentFiles;
 import dev.featuresink.lance.log.LanceLog;
 import dev.featuresink.lance.log.LogJson;
+import dev.featuresink.lance.log.TableIndex;
 import dev.featuresink.lance.log.TableSnapshot;
+import dev.featuresink.lance.log.Tag;
+import dev.featuresink.lance.maintenance.IndexRemoval;
+import dev.featuresink.lance.maintenance.OldVersions;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -27,18 +32,18 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The commands that look into a table. None changes it. */
+/** The commands that look into a table, and the few that remove a tag or an index. */
 @Internal
 @Command(
         name = "java -jar flink-connector-lance-bundle.jar",
-        description = "Reads a Lance table's log, and changes nothing.",
+        description = "Looks into a Lance table. Only the commands that say so change it.",
         scope = CommandLine.ScopeType.INHERIT,
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {
             "0:done",
             "1:verify found a problem",
-            "2:a wrong argument, or no such table, version, tag or column",
-            "3:the table could not be read"
+            "2:a wrong argument, or no such table, version, tag, index or column",
+            "3:the table could not be read or changed"
         })
 public final class LogCommand {
     private static final int PROBLEMS = 1;
@@ -58,6 +63,7 @@ public final class LogCommand {
     /** The arguments of every command. */
     static final class Target {
         @Parameters(
+                index = "0",
                 paramLabel = "URI",
                 description = "The table: a path, or a file, s3, az or gs URL.")
         String uri = "";
@@ -231,6 +237,105 @@ public final class LogCommand {
                                     String.join(", ", one.dataFiles()),
                                     one.deletionFile()));
             print(target, files, table);
+        }
+    }
+
+    @Command(description = "Lists the tags.")
+    void tags(@Mixin Target target) throws IOException {
+        try (LanceLog log = LanceLog.of(target.loader())) {
+            List<Tag> tags = log.tags();
+            TextTable table = new TextTable().row("tag", "version", "time", "watermark", "rows");
+            tags.forEach(
+                    one ->
+                            table.row(
+                                    one.name(),
+                                    one.version(),
+                                    one.time(),
+                                    one.watermark(),
+                                    one.rows()));
+            print(target, tags, table);
+        }
+    }
+
+    @Command(description = "Lists a version's indexes, with the rows that each doesn't cover.")
+    void indexes(@Mixin Target target, @Mixin Version version) throws IOException {
+        try (LanceLog log = LanceLog.of(target.loader())) {
+            List<TableIndex> indexes = log.indexes(version.of(log));
+            TextTable table =
+                    new TextTable()
+                            .row(
+                                    "index",
+                                    "columns",
+                                    "type",
+                                    "segments",
+                                    "indexed rows",
+                                    "unindexed rows",
+                                    "unindexed fragments",
+                                    "note");
+            indexes.forEach(
+                    one ->
+                            table.row(
+                                    one.name(),
+                                    String.join(", ", one.columns()),
+                                    one.type(),
+                                    one.segments(),
+                                    one.indexedRows(),
+                                    one.unindexedRows(),
+                                    one.unindexedFragments(),
+                                    one.note()));
+            print(target, indexes, table);
+        }
+    }
+
+    @Command(description = "Lists the positions that readers have stored.")
+    void consumers(@Mixin Target target) throws IOException {
+        try (LanceLog log = LanceLog.of(target.loader())) {
+            List<ConsumerPosition> consumers = log.consumers();
+            TextTable table = new TextTable().row("consumer", "next version", "updated", "expires");
+            consumers.forEach(
+                    one ->
+                            table.row(
+                                    one.id(),
+                                    one.nextVersion(),
+                                    one.updateTime(),
+                                    one.expirationTime()));
+            print(target, consumers, table);
+        }
+    }
+
+    @Command(
+            name = "delete-tag",
+            description = "Changes the table: deletes a tag, so that its version can expire.")
+    void deleteTag(
+            @Mixin Target target,
+            @Parameters(index = "1", paramLabel = "TAG", description = "The tag's name.")
+                    String tag)
+            throws IOException {
+        change(target, table -> OldVersions.deleteTag(table, tag), "Deleted the tag of version ");
+    }
+
+    @Command(
+            name = "drop-index",
+            description = "Changes the table: makes a version without an index.")
+    void dropIndex(
+            @Mixin Target target,
+            @Parameters(index = "1", paramLabel = "INDEX", description = "The index's name.")
+                    String index)
+            throws IOException {
+        change(target, table -> IndexRemoval.drop(table, index), "Dropped the index in version ");
+    }
+
+    /** Returns the version that it concerns. */
+    private interface Change {
+        long on(LanceTable table) throws IOException;
+    }
+
+    private void change(Target target, Change change, String report) throws IOException {
+        try (LanceTable table = target.loader().load()) {
+            // It refuses a path without a table.
+            table.versions();
+            long version = change.on(table);
+            print(target, Map.of("version", version), report + version + ".");
         }
     }
 

@@ -55,10 +55,17 @@ final class IndexTrust {
         }
     }
 
+    static Optional<String> doubtAbout(IndexSegment index, Manifest version) throws IOException {
+        return doubtAbout(
+                index,
+                version,
+                version.indexSegments().stream().anyMatch(IndexSegment::isDeferredRemap));
+    }
+
     private static Optional<String> doubtAbout(
             IndexSegment index, Manifest version, boolean deferred) throws IOException {
         if (index.kind() == Kind.OTHER || index.kind() == Kind.UNKNOWN) {
-            return Optional.of("it is no B-tree, bitmap or vector index");
+            return Optional.of("it is no B-tree, bitmap, full-text or vector index");
         }
         if (version.hasStableRowIds()) {
             return Optional.of("the table has stable row ids");

@@ -92,7 +92,7 @@ public final class StoredIndex {
                 : Optional.empty();
     }
 
-    private static List<String> pathOf(int field, Manifest version) {
+    static List<String> pathOf(int field, Manifest version) {
         List<String> path = new ArrayList<>();
         for (Manifest.FieldInfo info : version.fields()) {
             if (info.id() == field) {
@@ -137,7 +137,7 @@ public final class StoredIndex {
 
     /** Removes the index of this name from the table. */
     public void drop(OpenVersion table) throws IOException {
-        table.change("drop the index " + name + " of", dataset -> dataset.dropIndex(name));
+        Indexes.drop(table, name);
     }
 
     private JsonNode scalarSettings(IndexType scalar) {

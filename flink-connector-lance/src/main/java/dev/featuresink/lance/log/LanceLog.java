@@ -3,21 +3,29 @@ package dev.featuresink.lance.log;
 import static java.util.Objects.requireNonNull;
 
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.dataset.Indexes;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.StoredConsumer;
 import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.CommitWatermark;
+import dev.featuresink.lance.format.IndexCoverage;
+import dev.featuresink.lance.format.IndexSegment;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 
 /**
- * Reads a Lance table's history, snapshots and file lists, without Flink. It changes nothing.
+ * Reads a Lance table's history, snapshots, files, tags and indexes, without Flink. It changes
+ * nothing.
  *
  * <pre>{@code
  * try (LanceLog log = LanceLog.open("s3://features/users.lance", storageOptions)) {
@@ -147,6 +155,75 @@ public final class LanceLog implements Closeable {
         List<FragmentFiles> all = files(snapshot);
         Set<Integer> matching = Pruning.fragmentsMatching(table, snapshot, filter);
         return all.stream().filter(files -> matching.contains(files.fragment())).toList();
+    }
+
+    /** The tags, by name. */
+    public List<Tag> tags() throws IOException {
+        checkExists();
+        List<Tag> tags = new ArrayList<>();
+        for (Map.Entry<String, Long> tag : table.manifests().tags().entrySet()) {
+            tags.add(describe(tag.getKey(), tag.getValue()));
+        }
+        return tags;
+    }
+
+    private Tag describe(String tag, long version) throws IOException {
+        Optional<Manifest> manifest = table.manifests().manifest(version);
+        if (manifest.isEmpty()) {
+            return new Tag(tag, version, null, null, null);
+        }
+        return new Tag(
+                tag,
+                version,
+                manifest.get().time(),
+                table.manifests()
+                        .transactionOf(manifest.get())
+                        .flatMap(CommitWatermark::of)
+                        .map(recorded -> Instant.ofEpochMilli(recorded.watermark()))
+                        .orElse(null),
+                IndexCoverage.liveRowsOf(manifest.get().fragments()));
+    }
+
+    /** A snapshot's indexes, by name. */
+    public List<TableIndex> indexes(TableSnapshot snapshot) throws IOException {
+        Manifest version = table.find(VersionChoice.of(snapshot.version()));
+        List<TableIndex> indexes = new ArrayList<>();
+        for (String name : version.indexes().keySet()) {
+            IndexCoverage coverage = IndexCoverage.of(name, version);
+            IndexSegment first = coverage.segments().get(0);
+            indexes.add(
+                    new TableIndex(
+                            name,
+                            Indexes.columnsOf(first, version),
+                            Indexes.typeOf(first, table, version),
+                            coverage.segments().size(),
+                            coverage.coveredRows(),
+                            coverage.uncoveredRows(),
+                            coverage.uncovered().size(),
+                            Indexes.doubtAbout(coverage, version)
+                                    .map("The connector's queries don't use it, as %s."::formatted)
+                                    .orElse(null)));
+        }
+        return indexes;
+    }
+
+    /** The positions that readers have stored, by id, expired ones included. */
+    public List<ConsumerPosition> consumers() throws IOException {
+        checkExists();
+        return StoredConsumer.all(table).stream()
+                .map(
+                        consumer ->
+                                new ConsumerPosition(
+                                        consumer.id(),
+                                        consumer.version() + (consumer.hasRead() ? 1 : 0),
+                                        Instant.parse(consumer.storedAt()),
+                                        Instant.parse(consumer.expiresAt())))
+                .toList();
+    }
+
+    /** A wrong path must not look like a table without tags or consumers. */
+    private void checkExists() throws IOException {
+        table.versions();
     }
 
     private String uriOf(Manifest.FileInfo file) {

@@ -37,6 +37,18 @@ public final class Maintenance {
         expiry = new Expiry(table);
     }
 
+    public long fragmentsCompacted() {
+        return fragmentsCompacted.get();
+    }
+
+    public long indexUpdates() {
+        return indexUpdates.get();
+    }
+
+    public long versionsExpired() {
+        return versionsExpired.get();
+    }
+
     /** It may be cut short anywhere. Once it is cancelled, it begins nothing more. */
     public void round(BooleanSupplier cancelled) throws IOException {
         if (!table.exists()) {

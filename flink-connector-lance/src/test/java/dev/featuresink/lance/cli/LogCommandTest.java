@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.StoredConsumer;
+import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTestTable;
 import java.io.IOException;
@@ -11,6 +14,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +31,10 @@ import org.lance.CommitBuilder;
 import org.lance.Dataset;
 import org.lance.Transaction;
 import org.lance.compaction.CompactionOptions;
+import org.lance.index.IndexOptions;
+import org.lance.index.IndexParams;
+import org.lance.index.IndexType;
+import org.lance.index.scalar.ScalarIndexParams;
 import org.lance.operation.Update;
 
 /** The command line, and with it the log's API, on a table with a varied history. */
@@ -62,6 +70,47 @@ class LogCommandTest {
     void aDeepCheckReadsEveryFragment() {
         assertThat(run("verify", root.toString(), "--deep")).isZero();
         assertThat(err.lines()).hasSize(3).allMatch(line -> line.startsWith("Reading fragment"));
+    }
+
+    @Test
+    void tagsIndexesAndConsumersAreListedAndTheFirstTwoRemoved() throws Exception {
+        try (LanceTable stored = TableLoader.of(table.location()).load();
+                DirectJob job = DirectJob.of(table.location(), "id BIGINT, name STRING")) {
+            StoredConsumer.at("reader", 2, Instant.EPOCH.toString(), true, Duration.ofDays(1))
+                    .store(stored);
+            IndexParams zones =
+                    IndexParams.builder()
+                            .setScalarIndexParams(ScalarIndexParams.create("zonemap"))
+                            .build();
+            table.change(
+                    dataset ->
+                            dataset.createIndex(
+                                    IndexOptions.builder(List.of("id"), IndexType.ZONEMAP, zones)
+                                            .withIndexName("zones")
+                                            .build()));
+            job.put(9L, "z").commit();
+        }
+        assertThat(figures(json("tags"), "name", "version", "rows")).containsExactly("two 2 5");
+        assertThat(figures(json("consumers"), "id", "nextVersion")).containsExactly("reader 3");
+        assertThat(figures(json("indexes"), "name", "type", "indexedRows", "unindexedRows"))
+                .containsExactly("zones zonemap 4 1");
+        assertThat(run("indexes", root.toString())).isZero();
+        assertThat(out).contains("The connector's queries don't use it");
+        assertThat(json("indexes", "--tag", "two")).isEmpty();
+
+        assertThat(run("drop-index", root.toString(), "zone")).isEqualTo(2);
+        assertThat(err).contains("Did you mean 'zones'?");
+        assertThat(json("drop-index", "zones").get("version").asLong()).isEqualTo(6);
+        assertThat(json("delete-tag", "two").get("version").asLong()).isEqualTo(2);
+        table.change(
+                dataset -> {
+                    assertThat(dataset.listIndexes()).isEmpty();
+                    assertThat(dataset.tags().list()).isEmpty();
+                });
+        assertThat(run("delete-tag", root.toString(), "two")).isEqualTo(2);
+        for (String command : List.of("tags", "indexes", "consumers")) {
+            assertThat(run(command, directory.resolve("none").toString())).isEqualTo(2);
+        }
     }
 
     private int run(String... arguments) {

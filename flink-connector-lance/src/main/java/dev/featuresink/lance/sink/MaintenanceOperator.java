@@ -1,8 +1,10 @@
-package dev.featuresink.lance.maintenance;
+package dev.featuresink.lance.sink;
 
 import dev.featuresink.common.Threads;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.maintenance.Maintenance;
+import dev.featuresink.lance.maintenance.MaintenancePlan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.ExecutionException;
@@ -62,9 +64,9 @@ public final class MaintenanceOperator extends AbstractStreamOperator<Void>
                         task.getIndexOfThisSubtask(),
                         task.getNumberOfParallelSubtasks());
         MetricGroup metrics = getMetricGroup().addGroup("lance");
-        metrics.gauge("fragmentsCompacted", maintenance.fragmentsCompacted::get);
-        metrics.gauge("indexUpdates", maintenance.indexUpdates::get);
-        metrics.gauge("versionsExpired", maintenance.versionsExpired::get);
+        metrics.gauge("fragmentsCompacted", maintenance::fragmentsCompacted);
+        metrics.gauge("indexUpdates", maintenance::indexUpdates);
+        metrics.gauge("versionsExpired", maintenance::versionsExpired);
         thread = new ScheduledThreadPoolExecutor(1, Threads.daemons("lance-maintenance"));
         long millis = plan.interval().toMillis();
         thread.scheduleWithFixedDelay(this::round, millis, millis, TimeUnit.MILLISECONDS);
