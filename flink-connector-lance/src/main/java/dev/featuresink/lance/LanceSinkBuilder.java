@@ -87,6 +87,11 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
         return this;
     }
 
+    /** Writes this branch of the table, which must exist. */
+    public LanceSinkBuilder<T> setBranch(String name) {
+        return set(BranchOptions.BRANCH, name);
+    }
+
     /** Stores a float column, or the floats of an array, in half precision. */
     public LanceSinkBuilder<T> setFloat16(String column) {
         return set(LanceOptions.FLOAT16, column, true);

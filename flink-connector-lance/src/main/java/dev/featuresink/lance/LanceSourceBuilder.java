@@ -40,6 +40,11 @@ public final class LanceSourceBuilder {
         return this;
     }
 
+    /** Reads this branch of the table, which must exist. */
+    public LanceSourceBuilder setBranch(String name) {
+        return setOption(BranchOptions.BRANCH.key(), name);
+    }
+
     /** Reads this version instead of the latest. */
     public LanceSourceBuilder setVersion(long version) {
         return setOption(LanceSourceOptions.VERSION.key(), Long.toString(version));

@@ -15,6 +15,7 @@ public final class TableOptions {
     private TableOptions() {}
 
     public static TableLoader loader(OptionValues options) {
-        return TableLoader.of(CommonOptions.location(options));
+        TableLoader table = TableLoader.of(CommonOptions.location(options));
+        return BranchOptions.branch(options).map(table::onBranch).orElse(table);
     }
 }

@@ -39,6 +39,11 @@ final class TagOptions {
     /** Nothing if the sink makes no tags. */
     static Optional<TagPolicy> policy(OptionValues options) {
         if (options.get(AUTOMATIC)) {
+            if (BranchOptions.branch(options).isPresent()) {
+                throw new IllegalArgumentException(
+                        "Option '%s' can't be used with 'branch', as all branches of a table share one set of tag names. Remove it for this job."
+                                .formatted(AUTOMATIC.key()));
+            }
             return Optional.of(
                     new TagPolicy(options.get(PERIOD), options.find(RETAINED_MAX).orElse(null)));
         }

@@ -8,6 +8,7 @@ import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.SideFiles;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
@@ -83,11 +84,13 @@ public final class Audit {
             store.listDirectories(directory.path())
                     .forEach(name -> directories.add(directory.key(name)));
         }
+        Set<String> withSideFiles = SideFiles.owners(store);
         Consumer<Manifest> spare =
                 manifest -> {
                     TableRules.checkKnownFlags(table.location(), manifest);
                     Set<String> needed = manifest.neededKeys();
                     needed.forEach(files::remove);
+                    needed.forEach(withSideFiles::remove);
                     needed.forEach(directories::remove);
                 };
         versions.detached().forEach(spare);
@@ -104,6 +107,7 @@ public final class Audit {
                         return true;
                     });
         }
+        directories.addAll(SideFiles.directoriesOf(store, withSideFiles));
         return Stream.concat(
                         store
                                 .inParallel(

@@ -3,6 +3,7 @@ package dev.featuresink.lance.catalog;
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.serde.VersionedJson;
+import dev.featuresink.lance.BranchOptions;
 import dev.featuresink.lance.LanceOptions;
 import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.table.LanceTableFactory;
@@ -51,6 +52,11 @@ record Definition(
     /** Throws {@link IllegalArgumentException} for what a catalog's table can't have. */
     static Definition of(ResolvedCatalogTable table) {
         checkOptions(table.getOptions());
+        if (table.getOptions().containsKey(BranchOptions.BRANCH.key())) {
+            throw new IllegalArgumentException(
+                    "A catalog's table can't be tied to a branch. Remove 'branch', and give each"
+                            + " statement the hint /*+ OPTIONS('branch' = 'dev') */.");
+        }
         ResolvedSchema schema = table.getResolvedSchema();
         if (table.isPartitioned() || table.getDistribution().isPresent()) {
             throw new IllegalArgumentException(

@@ -188,7 +188,7 @@ public final class Publisher {
             // It may have been live for a moment. Either way it has expired, unless someone holds
             // it.
             if (!VersionPin.pinnedVersions(table).contains(version)
-                    && !manifests.tags().containsValue(version)) {
+                    && !manifests.refs().namedVersions().contains(version)) {
                 table.store().delete(List.of(key));
             }
             return new Outcome.Unknown(
@@ -213,7 +213,7 @@ public final class Publisher {
         boolean cleanUpPassed =
                 manifests.manifest(own.version() - 1).isEmpty()
                         || successor.isEmpty()
-                        || manifests.tags().containsValue(own.version() - 1);
+                        || manifests.refs().namedVersions().contains(own.version() - 1);
         return cleanUpPassed && manifests.wasStoredAfterALaterVersion(own.version());
     }
 

@@ -147,7 +147,11 @@ public final class LanceTable implements Closeable {
             Optional<T> found = look.once();
             // Lance also says "not found" for some errors, so only a listing of our own is
             // believed.
-            if (found.isPresent() || !exists()) {
+            if (found.isPresent()) {
+                return found;
+            }
+            if (!exists()) {
+                loader.checkMayBeMissing();
                 return found;
             }
         }

@@ -1,7 +1,9 @@
 package dev.featuresink.lance.dataset;
 
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.Branch;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
 import java.io.Serializable;
@@ -36,6 +38,37 @@ public interface TableLoader extends Serializable {
         } catch (IOException | RuntimeException e) {
             table.close();
             throw e;
+        }
+    }
+
+    /** The way to a branch of this table. */
+    default TableLoader onBranch(String name) {
+        return new OnBranch(this, name);
+    }
+
+    /** Called when no table was found. Throws if none may be created in its place either. */
+    default void checkMayBeMissing() throws IOException {}
+
+    /** A branch, which only Lance's own branching may create. */
+    @Internal
+    record OnBranch(TableLoader main, String branch) implements TableLoader {
+        @Override
+        public TableLocation location() {
+            return Branch.locate(main.location(), branch);
+        }
+
+        @Override
+        public void checkMayBeMissing() throws IOException {
+            try (LanceTable table = main.load()) {
+                throw new UnrecoverableException(
+                        table.manifests().refs().noBranch(branch)
+                                + " Create it with sys.create_branch.");
+            }
+        }
+
+        @Override
+        public String toString() {
+            return location().toString();
         }
     }
 

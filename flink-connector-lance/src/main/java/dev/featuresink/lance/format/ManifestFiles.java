@@ -1,7 +1,5 @@
 package dev.featuresink.lance.format;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
@@ -15,7 +13,6 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -240,32 +237,13 @@ public final class ManifestFiles {
                 : Optional.of(TransactionInfo.of(LanceProtos.Transaction.parseFrom(content.get())));
     }
 
-    /** The version of each tag, by name. Tags of branches are left out. */
+    /** The table's tags and branches. */
+    public Refs refs() {
+        return new Refs(location, store, this);
+    }
+
+    /** The version of each tag, by name. The tags of other branches are left out. */
     public NavigableMap<String, Long> tags() throws IOException {
-        NavigableMap<String, Long> tags = new TreeMap<>();
-        List<String> files =
-                store.list(Directory.TAGS.path(), "").stream()
-                        .filter(file -> file.endsWith(".json"))
-                        .toList();
-        List<Optional<byte[]>> contents =
-                store.inParallel(files, file -> store.read(Directory.TAGS.key(file)));
-        for (int i = 0; i < files.size(); i++) {
-            String file = files.get(i);
-            Optional<byte[]> content = contents.get(i);
-            if (content.isPresent()) {
-                JsonNode tag = new ObjectMapper().readTree(content.get());
-                if (!tag.path("version").isIntegralNumber()) {
-                    throw new IOException(
-                            "The tag file %s names no version."
-                                    .formatted(location.resolve(Directory.TAGS.key(file))));
-                }
-                if (!tag.hasNonNull("branch")) {
-                    tags.put(
-                            file.substring(0, file.length() - ".json".length()),
-                            tag.get("version").asLong());
-                }
-            }
-        }
-        return tags;
+        return refs().tags();
     }
 }

@@ -9,9 +9,11 @@ import dev.featuresink.lance.commit.recovery.SinkRecords;
 import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.StoredConsumer;
+import dev.featuresink.lance.format.Branch;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
+import dev.featuresink.lance.format.SideFiles;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
@@ -41,9 +43,10 @@ import org.slf4j.LoggerFactory;
  *
  * <ol>
  *   <li>It puts on the sinks' receipts what they would learn from the old versions.
- *   <li>It announces the versions as expired. From then on they can't be tagged, restored or built
- *       on.
- *   <li>It reads the tags, pins and consumers, which show who came before the announcement.
+ *   <li>It announces the versions as expired. From then on they can't be tagged, branched, restored
+ *       or built on.
+ *   <li>It reads the tags, branches, pins and consumers, which show who came before the
+ *       announcement.
  *   <li>It deletes the manifests, in batches from the oldest on.
  *   <li>It reads the versions that have been made since, and deletes the files that no surviving
  *       version needs.
@@ -94,17 +97,18 @@ public final class Expiry {
         return run(() -> oldestKept(retention));
     }
 
+    /** Expires by a retention, but keeps this version and all later ones too. */
+    long expireBefore(Retention retention, long kept) throws IOException {
+        return run(() -> Math.min(kept, oldestKept(retention))).versions();
+    }
+
     /** Deletes the versions before this one that nothing holds. */
     Result expireBefore(long version) throws IOException {
         return run(() -> Math.min(version, files.versions().lastKey()));
     }
 
     private Result run(LongSupplier oldestWanted) throws IOException {
-        if (manifests.hasBranches()) {
-            throw new UnrecoverableException(
-                    "Table %s has branches, which may need the files of its old versions. Expire them with Lance's own libraries."
-                            .formatted(table));
-        }
+        manifests.refs().checkBranchesRooted();
         if (!files.catchUp()) {
             return Result.later("Another expiry is deleting versions.");
         }
@@ -119,7 +123,7 @@ public final class Expiry {
         long oldestKept = Math.min(wanted, Consumers.oldestNeeded(table));
         NavigableMap<Long, FileUse.Summary> old =
                 new TreeMap<>(files.versions().headMap(oldestKept));
-        Set<Long> held = new HashSet<>(manifests.tags().values());
+        Set<Long> held = new HashSet<>(manifests.refs().namedVersions());
         if (held.containsAll(old.keySet())) {
             return heldBefore(wanted);
         }
@@ -134,7 +138,7 @@ public final class Expiry {
         }
         // Whoever tags a version releases its pin afterwards, so the tags are read after the pins.
         held.addAll(VersionPin.pinnedVersions(table));
-        held.addAll(manifests.tags().values());
+        held.addAll(manifests.refs().namedVersions());
         held.addAll(old.tailMap(Consumers.oldestNeeded(table)).keySet());
         List<Long> doomed =
                 old.keySet().stream().filter(version -> !held.contains(version)).toList();
@@ -162,6 +166,11 @@ public final class Expiry {
                                 holders.add("the tag '" + tag + "'");
                             }
                         });
+        for (Branch branch : manifests.refs().children()) {
+            if (branch.start() < version) {
+                holders.add("the branch '" + branch.name() + "'");
+            }
+        }
         for (StoredConsumer consumer : StoredConsumer.all(table)) {
             if (consumer.version() < version) {
                 holders.add("the consumer '" + consumer.id() + "'");
@@ -282,6 +291,7 @@ public final class Expiry {
             TableRules.checkKnownFlags(table.location(), detached);
             unused.removeAll(detached.neededKeys());
         }
+        SideFiles.deleteFor(table.store(), unused);
         table.store().delete(unused.stream().filter(key -> !Directory.INDEXES.holds(key)).toList());
         Parallel.forEach(
                 table.store(),

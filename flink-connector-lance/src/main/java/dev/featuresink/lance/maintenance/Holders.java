@@ -5,6 +5,7 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.StoredConsumer;
+import dev.featuresink.lance.format.Branch;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
@@ -13,8 +14,6 @@ import dev.featuresink.lance.format.OperationKind;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.Purge.Finding;
 import java.io.IOException;
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -58,12 +57,12 @@ final class Holders {
     /** {@code obstacle} is why no version has expired, if none has. */
     List<Finding> after(Manifest purged, @Nullable String obstacle) throws IOException {
         addOldVersions(purged, obstacle);
-        for (String file : table.store().list(Directory.BRANCHES.path(), "")) {
+        for (Branch branch : manifests.refs().children()) {
             add(
                     "branch",
-                    URLDecoder.decode(file.replaceFirst("\\.json$", ""), StandardCharsets.UTF_8),
-                    "It has rows of its own, and no version of the table expires while it exists."
-                            + " Delete it with Lance's own libraries, and purge again.");
+                    branch.name(),
+                    "It keeps version %d, and has rows of its own. Call sys.delete_branch, and purge again."
+                            .formatted(branch.start()));
         }
         for (Manifest detached : manifests.detached()) {
             add(
@@ -124,6 +123,7 @@ final class Holders {
                                                 .formatted(version));
                             }
                         });
+        manifests.refs().children().forEach(branch -> unexplained.remove(branch.start()));
         for (StoredConsumer consumer : StoredConsumer.all(table)) {
             if (holding.ceiling(consumer.version()) != null) {
                 unexplained.tailSet(consumer.version()).clear();
@@ -207,7 +207,11 @@ final class Holders {
             String key = Directory.DATA.key(name);
             if (table.store().sizes(List.of(key + ".lance")).isEmpty()
                     && !table.store().list(key, "").isEmpty()) {
-                add("blobs", key, "Their data file is gone. Delete the directory.");
+                add(
+                        "blobs",
+                        key,
+                        "Their data file is gone. Call sys.remove_orphan_files, or delete the"
+                                + " directory.");
             }
         }
     }

@@ -7,13 +7,11 @@ import dev.featuresink.lance.commit.Publisher;
 import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
-import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.NotFoundException;
 import java.io.IOException;
-import java.util.List;
 import java.util.NavigableMap;
 import org.apache.flink.annotation.Internal;
 
@@ -45,7 +43,7 @@ public final class OldVersions {
                             .formatted(table, name, Suggestions.forName(name, tags.keySet())));
         }
         TableRules.checkKnownFlags(table.location(), table.find(VersionChoice.LATEST));
-        table.store().delete(List.of(Directory.TAGS.key(name + ".json")));
+        table.manifests().refs().deleteTag(name);
         return version;
     }
 
@@ -64,7 +62,7 @@ public final class OldVersions {
         return outcome.orThrow().version().version();
     }
 
-    private static VersionPin pin(LanceTable table, Manifest version) throws IOException {
+    static VersionPin pin(LanceTable table, Manifest version) throws IOException {
         return VersionPin.take(table, version)
                 .orElseThrow(
                         () ->

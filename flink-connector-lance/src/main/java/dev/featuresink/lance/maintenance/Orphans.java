@@ -2,16 +2,17 @@ package dev.featuresink.lance.maintenance;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.SideFiles;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
@@ -30,11 +31,7 @@ public final class Orphans {
                     "The age must be 1 h or more, as a running job's pending files look like"
                             + " orphans.");
         }
-        if (table.manifests().hasBranches()) {
-            throw new UnrecoverableException(
-                    "Table %s has branches, whose files may look like orphans. Clean it up with Lance's own libraries."
-                            .formatted(table));
-        }
+        table.manifests().refs().checkBranchesRooted();
         Instant before = Instant.now().minus(age);
         List<Audit.Orphan> old =
                 new Audit(table)
@@ -42,13 +39,16 @@ public final class Orphans {
                                 .filter(orphan -> orphan.modified().isBefore(before))
                                 .toList();
         if (!dryRun) {
+            Set<String> withSideFiles = SideFiles.owners(table.store());
             Map<Boolean, List<String>> isFile =
                     old.stream()
                             .map(Audit.Orphan::path)
                             .collect(
                                     Collectors.partitioningBy(
                                             path ->
-                                                    Directory.DATA.holds(path)
+                                                    (Directory.DATA.holds(path)
+                                                                    && !withSideFiles.contains(
+                                                                            path + ".lance"))
                                                             || Directory.DELETIONS.holds(path)));
             table.store().delete(requireNonNull(isFile.get(true)));
             Parallel.forEach(

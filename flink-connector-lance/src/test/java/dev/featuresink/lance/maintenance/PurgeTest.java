@@ -144,9 +144,7 @@ class PurgeTest {
     void branchIsNamedAndKeepsItsFiles() throws Exception {
         outside.change(dataset -> dataset.createBranch("trial", Ref.ofMain(2)).close());
         job.delete(7L, null).commit();
-        assertThat(purge())
-                .contains("branch trial")
-                .anyMatch(holder -> holder.startsWith("versions 2 to"));
+        assertThat(purge()).containsExactly("branch trial");
         assertThat(
                         outside.<Integer>with(
                                 dataset -> {

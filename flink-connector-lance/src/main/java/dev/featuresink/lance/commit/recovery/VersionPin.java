@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Keeps an old version from expiring while it is being tagged or restored, or read by an UPDATE. It
- * is an empty file in {@code _flink/pins/}.
+ * Keeps an old version from expiring while it is being tagged, branched or restored, or read by an
+ * UPDATE. It is an empty file in {@code _flink/pins/}.
  *
  * <p>A pin is written first, and then checked against {@link ExpiredVersions}. Expiry does the
  * reverse: it announces first, and then reads the pins. So one of the two always sees the other.
@@ -53,7 +53,7 @@ public final class VersionPin {
         table.store().put(pin.key, new byte[0]);
         boolean expired =
                 ExpiredVersions.reach(table, version.version())
-                        && !table.manifests().tags().containsValue(version.version());
+                        && !table.manifests().refs().namedVersions().contains(version.version());
         if (expired || table.manifests().namingOf(version).isEmpty()) {
             pin.release();
             return Optional.empty();

@@ -1,0 +1,26 @@
+package dev.featuresink.lance;
+
+import dev.featuresink.common.options.Option;
+import dev.featuresink.common.options.OptionValues;
+import dev.featuresink.common.options.ValueType;
+import dev.featuresink.lance.format.Branch;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+
+/** The option that sends a source or a sink to a branch of its table. */
+@Internal
+public final class BranchOptions {
+    public static final Option<String> BRANCH =
+            Option.of(
+                    "branch",
+                    ValueType.TEXT.map(Branch::checkName),
+                    "Reads or writes this branch of the table, which must exist. By default the"
+                            + " table itself, which Lance calls main.");
+
+    private BranchOptions() {}
+
+    /** Nothing for the main branch. */
+    public static Optional<String> branch(OptionValues options) {
+        return options.find(BRANCH).filter(name -> !name.equals(Branch.MAIN));
+    }
+}
