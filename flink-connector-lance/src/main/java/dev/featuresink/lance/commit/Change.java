@@ -4,11 +4,13 @@ import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
+import dev.featuresink.lance.format.StableRowIds;
 import dev.featuresink.lance.format.UpdateRecord;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** What one new version does to a table. The {@link Publisher} carries it out. */
@@ -29,8 +31,11 @@ public sealed interface Change {
      * A new fragment, some of whose rows may be dead already.
      *
      * @param dead their positions
+     * @param predecessors with stable row ids, for each row the address in the base of the row
+     *     whose id it takes over, or {@link StableRowIds#NEW_ROW}. Null if all rows are new
      */
-    record NewRows(NewFragment fragment, RoaringBitmap dead) {
+    @SuppressWarnings("ArrayRecordComponent") // They are never compared.
+    record NewRows(NewFragment fragment, RoaringBitmap dead, long @Nullable [] predecessors) {
         /** Such a fragment is left out, and its file is never referred to. */
         public boolean areAllDead() {
             return dead.getLongCardinality() == fragment.rows();
@@ -69,11 +74,13 @@ public sealed interface Change {
      * An UPDATE or a DELETE.
      *
      * @param columns by fragment id, a file with new values of some columns for all its rows
+     * @param changed by fragment id, the rows that have other values in that file
      * @param dead for each fragment that loses rows, all that are dead afterwards
      */
     record UpdateRows(
             Manifest base,
             Map<Integer, NewFragment> columns,
+            Map<Integer, RoaringBitmap> changed,
             Map<FragmentInfo, RoaringBitmap> dead,
             List<NewRows> rows,
             UpdateRecord record)

@@ -19,6 +19,7 @@ import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
 import dev.featuresink.lance.upsert.KeyedChanges;
+import dev.featuresink.lance.upsert.Predecessors;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HashMap;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -44,6 +46,7 @@ final class ChangePlanner {
         private final @Nullable KeyedChanges keyed;
         private List<Change.NewRows> rows = List.of();
         private @Nullable Change change;
+        private @Nullable Predecessors predecessors;
 
         private Plan(
                 List<String> files,
@@ -104,13 +107,47 @@ final class ChangePlanner {
             KeyedChanges.Effect effect = keyed.on(base);
             deletions.load(base, effect.replaced().keySet());
             Map<FragmentInfo, RoaringBitmap> dead = new HashMap<>();
+            Map<FragmentInfo, RoaringBitmap> dying = new HashMap<>();
             for (Map.Entry<FragmentInfo, RoaringBitmap> replaced : effect.replaced().entrySet()) {
                 RoaringBitmap before = deletions.of(base, replaced.getKey());
                 if (!before.contains(replaced.getValue())) {
                     dead.put(replaced.getKey(), RoaringBitmap.or(before, replaced.getValue()));
+                    dying.put(replaced.getKey(), RoaringBitmap.andNot(replaced.getValue(), before));
                 }
             }
-            return new Change.ReplaceRows(base, dead, newRows(effect), commit);
+            newRows(effect);
+            if (base.hasStableRowIds()) {
+                findPredecessors(keyed, base, dying);
+            }
+            return new Change.ReplaceRows(base, dead, rows, commit);
+        }
+
+        private void findPredecessors(
+                KeyedChanges changes, Manifest base, Map<FragmentInfo, RoaringBitmap> dying)
+                throws IOException {
+            if (predecessors == null) {
+                predecessors = changes.openPredecessors();
+            }
+            Map<String, long[]> found =
+                    predecessors.find(
+                            base,
+                            dying,
+                            deletions,
+                            rows.stream()
+                                    .filter(each -> !each.areAllDead())
+                                    .collect(
+                                            Collectors.toMap(
+                                                    Change.NewRows::fragment,
+                                                    Change.NewRows::dead)));
+            rows =
+                    rows.stream()
+                            .map(
+                                    each ->
+                                            new Change.NewRows(
+                                                    each.fragment(),
+                                                    each.dead(),
+                                                    found.get(each.fragment().file())))
+                            .toList();
         }
 
         /** No stored row is kept, but the checkpoint's own changes may replace each other. */
@@ -133,7 +170,8 @@ final class ChangePlanner {
                                                                     Directory.DATA.key(
                                                                             fragment.file()),
                                                                     new RoaringBitmap())
-                                                            .clone()))
+                                                            .clone(),
+                                                    null))
                             .toList();
             return rows;
         }
@@ -171,8 +209,10 @@ final class ChangePlanner {
 
         @Override
         public void close() throws IOException {
-            if (keyed != null) {
-                keyed.close();
+            try (keyed) {
+                if (predecessors != null) {
+                    predecessors.close();
+                }
             }
         }
     }

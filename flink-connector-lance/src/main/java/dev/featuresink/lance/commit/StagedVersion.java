@@ -8,6 +8,7 @@ import dev.featuresink.lance.dataset.ManifestComposer.Draft;
 import dev.featuresink.lance.format.DeletionFileId;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
+import dev.featuresink.lance.format.StableRowIds;
 import dev.featuresink.lance.format.TransactionInfo;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -62,7 +63,39 @@ final class StagedVersion {
         writes.run(store);
         written.retainAll(needed);
         deletionsByFragment.values().removeIf(known -> !needed.contains(known.file().key()));
-        return draft.manifest();
+        return withRowIds(change, draft.manifest());
+    }
+
+    /** Lance itself numbers the rows of a new or overwritten table. */
+    private static Manifest withRowIds(Change change, Manifest next) throws IOException {
+        if (change instanceof Change.Append append) {
+            return StableRowIds.afterChange(append.base(), next, Map.of(), Map.of());
+        }
+        if (change instanceof Change.ReplaceRows replace) {
+            return StableRowIds.afterChange(
+                    replace.base(), next, predecessorsOf(replace.rows()), Map.of());
+        }
+        if (change instanceof Change.UpdateRows update) {
+            return StableRowIds.afterChange(
+                    update.base(), next, predecessorsOf(update.rows()), update.changed());
+        }
+        if (change instanceof Change.Compact compact) {
+            return StableRowIds.afterMove(compact.base(), next, predecessorsOf(compact.copies()));
+        }
+        return change instanceof Change.Restore restore
+                ? StableRowIds.afterRestore(restore.base(), next)
+                : next;
+    }
+
+    private static Map<String, long[]> predecessorsOf(List<Change.NewRows> rows) {
+        Map<String, long[]> byFile = new HashMap<>();
+        for (Change.NewRows each : rows) {
+            long[] predecessors = each.predecessors();
+            if (predecessors != null) {
+                byFile.put(each.fragment().file(), predecessors);
+            }
+        }
+        return byFile;
     }
 
     boolean isNeededBy(Manifest version) {

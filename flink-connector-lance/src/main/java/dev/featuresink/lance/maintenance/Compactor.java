@@ -8,6 +8,7 @@ import dev.featuresink.lance.commit.Publisher;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.IndexedCopies;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
@@ -23,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -35,7 +37,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>It commits an update, as Lance's own kind of commit would conflict with those upserts, and
  * with index builds. The rewritten rows thereby leave their indexes until those are next brought up
- * to date.
+ * to date. With stable row ids they keep their ids, their versions and their indexes.
  */
 @Internal
 public final class Compactor {
@@ -72,7 +74,9 @@ public final class Compactor {
     public Result compactAll() throws IOException {
         Start start = start(index -> true);
         return compact(
-                start, spared(start, rules.allGroups(start.version().fragments())), () -> false);
+                start,
+                spared(start, grouped(start, start.version().fragments(), rules::allGroups)),
+                () -> false);
     }
 
     /** Rewrites these fragments, but leaves one to each index that is {@code anchored}. */
@@ -87,7 +91,7 @@ public final class Compactor {
                 : compact(
                         start,
                         start.anchorsIn(start.version())
-                                .spareIn(rules.groupsOf(wanted), fragment -> true),
+                                .spareIn(grouped(start, wanted, rules::groupsOf), fragment -> true),
                         () -> false);
     }
 
@@ -95,10 +99,21 @@ public final class Compactor {
     Result compactDue(int subtask, int subtasks, BooleanSupplier cancelled) throws IOException {
         Start start = start(index -> true);
         List<List<FragmentInfo>> own =
-                spared(start, rules.dueGroups(start.version().fragments())).stream()
+                spared(start, grouped(start, start.version().fragments(), rules::dueGroups))
+                        .stream()
                         .filter(group -> ownerOf(group, subtasks) == subtask)
                         .toList();
         return compact(start, own, cancelled);
+    }
+
+    private static List<List<FragmentInfo>> grouped(
+            Start start,
+            List<FragmentInfo> fragments,
+            Function<List<FragmentInfo>, List<List<FragmentInfo>>> rule)
+            throws IOException {
+        return IndexedCopies.alike(start.version(), fragments).stream()
+                .flatMap(alike -> rule.apply(alike).stream())
+                .toList();
     }
 
     /** Groups often start at evenly spaced ids, so the id is hashed to choose the subtask. */
@@ -125,11 +140,7 @@ public final class Compactor {
     /** Throws {@link UnrecoverableException} for a version that it can't compact. */
     void checkPossible(Manifest version) {
         TableRules.checkReadable(table.location(), version);
-        if (version.hasStableRowIds()) {
-            throw new UnrecoverableException(
-                    "Table %s has stable row ids, which this connector's compaction doesn't keep. Compact it with Lance's own libraries."
-                            .formatted(table));
-        }
+
         TableRules.checkKnownFlags(table.location(), version);
     }
 

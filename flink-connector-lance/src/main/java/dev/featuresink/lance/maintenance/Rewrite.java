@@ -9,11 +9,15 @@ import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
+import dev.featuresink.lance.format.StableRowIds;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -75,10 +79,23 @@ record Rewrite(List<FragmentInfo> sources, List<RoaringBitmap> deleted, List<New
             }
             first = end;
         }
-        return Optional.of(split(dead));
+        return Optional.of(split(dead, base.hasStableRowIds() ? addressesIn(now) : null));
     }
 
-    private List<Change.NewRows> split(RoaringBitmap dead) {
+    /** For each copied row, its address in a later version that has these fragments. */
+    private long[] addressesIn(Map<Integer, FragmentInfo> now) {
+        LongStream.Builder addresses = LongStream.builder();
+        for (int i = 0; i < sources.size(); i++) {
+            FragmentInfo source = sources.get(i);
+            boolean gone = !now.containsKey(source.id());
+            for (int row : RoaringBitmap.flip(deleted.get(i), 0, source.rows())) {
+                addresses.add(gone ? StableRowIds.NEW_ROW : (long) source.id() << 32 | row);
+            }
+        }
+        return addresses.build().toArray();
+    }
+
+    private List<Change.NewRows> split(RoaringBitmap dead, long @Nullable [] addresses) {
         List<Change.NewRows> rows = new ArrayList<>();
         long first = 0;
         for (NewFragment copy : copies) {
@@ -86,7 +103,11 @@ record Rewrite(List<FragmentInfo> sources, List<RoaringBitmap> deleted, List<New
                     new Change.NewRows(
                             copy,
                             RoaringBitmap.addOffset(
-                                    dead.selectRange(first, first + copy.rows()), -first)));
+                                    dead.selectRange(first, first + copy.rows()), -first),
+                            addresses == null
+                                    ? null
+                                    : Arrays.copyOfRange(
+                                            addresses, (int) first, (int) (first + copy.rows()))));
             first += copy.rows();
         }
         return rows;

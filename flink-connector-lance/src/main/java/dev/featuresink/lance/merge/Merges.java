@@ -27,6 +27,7 @@ import dev.featuresink.lance.upsert.KeyScan;
 import dev.featuresink.lance.upsert.KeySorter;
 import dev.featuresink.lance.upsert.KeySpace;
 import dev.featuresink.lance.upsert.KeyedChanges;
+import dev.featuresink.lance.upsert.Predecessors;
 import dev.featuresink.lance.upsert.RowAddress;
 import dev.featuresink.lance.upsert.SortedKeys;
 import java.io.IOException;
@@ -384,6 +385,11 @@ public final class Merges implements KeyedChanges {
                         .add(RowAddress.positionOf(address));
             }
         }
+    }
+
+    @Override
+    public Predecessors openPredecessors() {
+        return new Predecessors(table, layout.key(), space);
     }
 
     @Override

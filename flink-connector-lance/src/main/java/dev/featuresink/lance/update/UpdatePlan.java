@@ -10,6 +10,7 @@ import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.UpdateRecord;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -131,6 +132,7 @@ final class UpdatePlan {
     /** The change to the base. */
     Change.UpdateRows change() throws IOException {
         Map<Integer, NewFragment> columns = new TreeMap<>();
+        Map<Integer, RoaringBitmap> inPlace = new HashMap<>();
         Map<FragmentInfo, RoaringBitmap> dead = new LinkedHashMap<>();
         List<Change.NewRows> added = new ArrayList<>();
         long changed = 0;
@@ -140,6 +142,7 @@ final class UpdatePlan {
             changed += live;
             if (live > 0 && patch.staysInPlace()) {
                 columns.put(patch.fragment(), patch.columnFiles().get(0));
+                inPlace.put(patch.fragment(), patch.rows());
             } else if (live > 0) {
                 dead.put(base.get(patch.fragment()), RoaringBitmap.or(deleted, patch.rows()));
                 added.addAll(wholeRowsOf(patch, deleted));
@@ -148,6 +151,7 @@ final class UpdatePlan {
         return new Change.UpdateRows(
                 base.manifest(),
                 columns,
+                inPlace,
                 dead,
                 added,
                 new UpdateRecord(
@@ -160,12 +164,15 @@ final class UpdatePlan {
         IntIterator positions = patch.rows().getIntIterator();
         for (NewFragment copy : patch.wholeRows()) {
             RoaringBitmap dead = new RoaringBitmap();
+            long[] predecessors = new long[(int) copy.rows()];
             for (int row = 0; row < copy.rows(); row++) {
-                if (deleted.contains(positions.next())) {
+                int position = positions.next();
+                predecessors[row] = (long) patch.fragment() << 32 | position;
+                if (deleted.contains(position)) {
                     dead.add(row);
                 }
             }
-            copies.add(new Change.NewRows(copy, dead));
+            copies.add(new Change.NewRows(copy, dead, predecessors));
         }
         return copies;
     }

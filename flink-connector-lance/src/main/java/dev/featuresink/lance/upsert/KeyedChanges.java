@@ -44,6 +44,9 @@ public interface KeyedChanges extends Closeable {
     /** For a table that is new, or whose rows are all replaced. */
     Effect onEmptyTable() throws IOException;
 
+    /** For a table with stable row ids. The caller closes them. */
+    Predecessors openPredecessors() throws IOException;
+
     /** Says that a version may have the rewritten files. Otherwise closing deletes them. */
     default void keepRewritten() {}
 }

@@ -123,6 +123,11 @@ final class PendingKeys implements Closeable {
                         .formatted(table));
     }
 
+    /** The key's columns. */
+    List<Field> columns() {
+        return columns;
+    }
+
     /** The pending rows that a later change replaces, by the key of their file. */
     Map<String, RoaringBitmap> supersededRows() {
         return superseded.byKey(number -> Directory.DATA.key(dataFiles.get(number).name()));

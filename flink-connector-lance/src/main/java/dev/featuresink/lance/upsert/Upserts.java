@@ -88,6 +88,11 @@ public final class Upserts implements KeyedChanges {
     }
 
     @Override
+    public Predecessors openPredecessors() throws IOException {
+        return new Predecessors(table, keys().columns(), space);
+    }
+
+    @Override
     public void close() throws IOException {
         if (keys != null) {
             keys.close();

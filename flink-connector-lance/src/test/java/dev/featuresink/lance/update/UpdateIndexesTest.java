@@ -208,6 +208,7 @@ class UpdateIndexesTest {
                             new Change.UpdateRows(
                                     base,
                                     Map.of(0, columns),
+                                    Map.of(0, RoaringBitmap.bitmapOfRange(0, 6)),
                                     Map.of(base.fragments().get(1), RoaringBitmap.bitmapOf(0)),
                                     List.of(),
                                     new UpdateRecord("", false, 6, 0)))
