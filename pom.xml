@@ -234,6 +234,11 @@
       <artifactId>junit-jupiter</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Flink's MiniClusterExtension is built on a JUnit 4 rule. -->
     <dependency>
       <groupId>junit</groupId>
