@@ -54,6 +54,18 @@ public final class LanceOptions {
                     .withFallback(
                             "<col>.lance.encoding",
                             ValueType.oneOf(List.of("blob")).map(blob -> true));
+    static final Option<Boolean> JSON =
+            Option.of(
+                    "fields.<col>.json",
+                    ValueType.FLAG,
+                    "Stores a STRING column as Lance's JSON type, which its JSON functions and"
+                            + " indexes need.");
+    static final Option<List<Integer>> SHAPE =
+            Option.of(
+                    "fields.<col>.shape",
+                    ValueType.LENGTHS,
+                    "Stores a flat ARRAY as a fixed-shape tensor with these axes, such as"
+                            + " 3,224,224. The last axis varies fastest.");
     static final Option<String> COMPRESSION =
             Option.of(
                     "fields.<col>.compression",
@@ -72,7 +84,7 @@ public final class LanceOptions {
                     .withDefault("none");
 
     private static final List<Option<?>> OF_COLUMNS =
-            List.of(CommonOptions.DIMENSION, FLOAT16, BLOB, COMPRESSION);
+            List.of(CommonOptions.DIMENSION, SHAPE, FLOAT16, BLOB, JSON, COMPRESSION);
 
     /** The options of writing, in the manual's order. */
     public static final List<Option<?>> WRITING =
@@ -85,8 +97,10 @@ public final class LanceOptions {
                     CommonOptions.BUFFER_SIZE,
                     DATA_STORAGE_VERSION,
                     CommonOptions.DIMENSION,
+                    SHAPE,
                     FLOAT16,
                     BLOB,
+                    JSON,
                     COMPRESSION,
                     CommonOptions.PARALLELISM,
                     CommonOptions.ON_REWIND,
@@ -123,7 +137,9 @@ public final class LanceOptions {
         Map<String, Boolean> halves = options.getAll(FLOAT16);
         Map<String, Boolean> blobs = options.getAll(BLOB);
         Map<String, String> compressions = options.getAll(COMPRESSION);
-        return Stream.of(dimensions, halves, blobs, compressions)
+        Map<String, Boolean> jsons = options.getAll(JSON);
+        Map<String, List<Integer>> shapes = options.getAll(SHAPE);
+        return Stream.of(dimensions, halves, blobs, compressions, jsons, shapes)
                 .flatMap(byColumn -> byColumn.keySet().stream())
                 .distinct()
                 .collect(
@@ -134,7 +150,9 @@ public final class LanceOptions {
                                                 dimensions.get(column),
                                                 halves.getOrDefault(column, false),
                                                 blobs.getOrDefault(column, false),
-                                                compressions.get(column))));
+                                                compressions.get(column),
+                                                jsons.getOrDefault(column, false),
+                                                shapes.get(column))));
     }
 
     /** The given keys that say how one of these columns is stored. */

@@ -11,7 +11,9 @@ import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.MergeRequest;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.MemorySize;
@@ -100,6 +102,18 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
     /** Stores a column of bytes as blobs, for large values that are read one at a time. */
     public LanceSinkBuilder<T> setBlob(String column) {
         return set(LanceOptions.BLOB, column, true);
+    }
+
+    /** Stores a column of strings as Lance's JSON type. */
+    public LanceSinkBuilder<T> setJson(String column) {
+        return set(LanceOptions.JSON, column, true);
+    }
+
+    /** Stores a flat array as a tensor with these axes, of which the last varies fastest. */
+    public LanceSinkBuilder<T> setTensorShape(String column, int... shape) {
+        return setOption(
+                LanceOptions.SHAPE.keyFor(column),
+                Arrays.stream(shape).mapToObj(Integer::toString).collect(Collectors.joining(",")));
     }
 
     /** Sets Lance's general compression for a column: {@code zstd}, {@code lz4} or {@code none}. */

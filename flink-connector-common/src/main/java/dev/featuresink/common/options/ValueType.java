@@ -1,6 +1,7 @@
 package dev.featuresink.common.options;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -36,6 +37,20 @@ public record ValueType<T>(String description, Function<String, Optional<T>> par
                             Optional.of(List.of(text.strip().split("\\s*,\\s*", -1)))
                                     .filter(names -> !names.contains(""))
                                     .filter(names -> Set.copyOf(names).size() == names.size()));
+
+    public static final ValueType<List<Integer>> LENGTHS =
+            new ValueType<>(
+                    "whole numbers from 1, with commas between them",
+                    text ->
+                            Optional.of(Arrays.asList(text.strip().split("\\s*,\\s*", -1)))
+                                    .filter(
+                                            all ->
+                                                    all.stream()
+                                                            .allMatch(
+                                                                    one ->
+                                                                            one.matches(
+                                                                                    "[1-9]\\d{0,8}")))
+                                    .map(all -> all.stream().map(Integer::valueOf).toList()));
 
     /** One of some values, each spelt as it prints, in any case. */
     public static <T> ValueType<T> oneOf(List<T> values) {

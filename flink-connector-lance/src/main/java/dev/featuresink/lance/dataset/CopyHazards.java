@@ -19,8 +19,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 /** Finds what a compaction of some fragments would get wrong with Lance 7. */
 final class CopyHazards {
     /** A scan gives these in another form than the files have. */
-    private static final Set<String> CONVERTED_TYPES =
-            Set.of("arrow.json", "lance.json", "lance.blob.v2");
+    private static final Set<String> CONVERTED_TYPES = Set.of("lance.blob.v2");
 
     private final OpenVersion table;
     private final FileLayout layout;
@@ -49,11 +48,20 @@ final class CopyHazards {
 
     /** Whether Lance's own compaction would fail on these rows, or change them. */
     boolean wouldHitLance() throws IOException {
-        return hasEmptyBlob()
+        return hasUnsafeDictionary()
+                || hasEmptyBlob()
                 || (layout.format() != FileFormat.V2_0
                         && (hasField(layout.schema(), CopyHazards::masksRequiredField)
                                 || hasUnsafeList()))
                 || (layout.format() == FileFormat.V2_2 && hasUnsafeFlatLeaf());
+    }
+
+    /**
+     * Lance's compaction changes the values of a page that outgrows narrow indexes
+     * (lance-format/lance#8217), and fails on a dictionary with only nulls (7906).
+     */
+    private boolean hasUnsafeDictionary() {
+        return DictionaryColumns.areIn(layout.schema());
     }
 
     /** Refuses columns that only Lance's own compaction can copy. */
@@ -63,7 +71,7 @@ final class CopyHazards {
                     || column.getChildren().stream()
                             .anyMatch(child -> hasField(child, FileLayout::isBlob))) {
                 throw new UnrecoverableException(
-                        "Table %s can't be compacted safely: Lance 7 would damage or refuse its lists, nulls or empty blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
+                        "Table %s can't be compacted safely: Lance 7 would damage or refuse its lists, nulls, dictionaries or empty blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
                                 .formatted(table.location(), column.getName()));
             }
         }

@@ -23,7 +23,10 @@ import org.roaringbitmap.RoaringBitmap;
 public final class DataFileReader {
     private DataFileReader() {}
 
-    /** Takes a file's batches, each of which is good until the next. */
+    /**
+     * Takes a file's batches, each of which is good until the next. A top-level dictionary column
+     * has its plain values.
+     */
     @Internal
     public interface BatchConsumer {
         void accept(VectorSchemaRoot batch) throws IOException;
@@ -67,7 +70,11 @@ public final class DataFileReader {
                                     positions == null ? null : rangesOf(positions),
                                     batchRows)) {
                         while (batches.loadNextBatch()) {
-                            consumer.accept(batches.getVectorSchemaRoot());
+                            try (ConvertedBatch batch =
+                                    new ConvertedBatch(batches.getVectorSchemaRoot(), allocator)) {
+                                DictionaryColumns.decode(batch, batches);
+                                consumer.accept(batch.rows());
+                            }
                         }
                     }
                     return file;

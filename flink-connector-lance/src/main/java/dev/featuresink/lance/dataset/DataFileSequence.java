@@ -68,6 +68,7 @@ public final class DataFileSequence implements Closeable {
             if (span.to() == from) {
                 finishFile();
             } else if (shapes.isEmpty() && span.equals(Span.plain(rows.getRowCount()))) {
+                finishIfFull(dictionaries);
                 openFile(batch, new BitSet()).write(rows, dictionaries);
             } else {
                 writeInSlices(batch, span);
@@ -83,9 +84,16 @@ public final class DataFileSequence implements Closeable {
             List<ListShape> shapes,
             List<ListVectors> lists) {}
 
+    private void finishIfFull(DictionaryProvider next) throws IOException {
+        if (file != null && !file.hasRoomFor(next)) {
+            finishOpenFile();
+        }
+    }
+
     /** Each slice makes one page of every list. */
     private void writeInSlices(Batch batch, Span span) throws IOException {
         for (int from = span.from(), to; from < span.to(); from = to) {
+            finishIfFull(batch.dictionaries());
             PagePlan pages = plan;
             to = pages == null ? from : pages.fill(batch.lists(), from, span.to());
             if (pages == null || to == from || !pages.isSafe()) {

@@ -4,6 +4,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.KeyFiles;
@@ -13,8 +14,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
@@ -137,6 +141,10 @@ public final class FileBinder {
         if (!column.getType().equals(written.getType())
                 || (written.isNullable() && !column.isNullable())
                 || FileLayout.isBlob(column) != FileLayout.isBlob(written)
+                || !Objects.equals(
+                        column.getMetadata().get(ExtensionType.NAME_KEY),
+                        written.getMetadata().get(ExtensionType.NAME_KEY))
+                || !indexTypeOf(column).equals(indexTypeOf(written))
                 || parts.size() != written.getChildren().size()) {
             return false;
         }
@@ -152,6 +160,10 @@ public final class FileBinder {
                                                                 written.getChildren()
                                                                         .get(i)
                                                                         .getName())));
+    }
+
+    private static Optional<ArrowType> indexTypeOf(Field field) {
+        return Optional.ofNullable(field.getDictionary()).map(DictionaryEncoding::getIndexType);
     }
 
     /** Format 2.0 has a column for every field, and later formats for the leaves alone. */

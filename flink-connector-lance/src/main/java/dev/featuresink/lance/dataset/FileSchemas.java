@@ -1,5 +1,6 @@
 package dev.featuresink.lance.dataset;
 
+import dev.featuresink.lance.format.LanceKey;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -54,6 +55,9 @@ final class FileSchemas {
                                 .toList();
         Map<String, String> metadata = new HashMap<>(field.getMetadata());
         metadata.putAll(settings);
+
+        // Lance refuses a key that takes nulls, as the columns of a change file do.
+        LanceKey.removeFrom(metadata);
         if (ListShape.isList(field)) {
             metadata.put(CHECKED_PAGES, "1");
         }

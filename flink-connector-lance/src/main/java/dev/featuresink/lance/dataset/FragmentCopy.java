@@ -100,15 +100,24 @@ public final class FragmentCopy {
                 OpenVersion.Batches batches = table.scan(scanOf(sources).withRowIds());
                 JoinedBatches joined = new JoinedBatches(allocator)) {
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
-                try (BlobContents rows = BlobContents.of(table, schema, batch, allocator)) {
+                try (BlobContents rows = BlobContents.of(table, schema, batch, allocator);
+                        ConvertedBatch plain = new ConvertedBatch(rows.batch(), allocator)) {
+                    DictionaryColumns.decode(plain, batches.dictionaries());
+                    JsonColumns.encode(plain, schema, table.location());
                     if (!joins) {
-                        files.write(stem, rows.batch(), batches.dictionaries());
-                    } else if (joined.add(rows.batch()) >= BATCH_BYTES) {
-                        joined.drainTo(files, stem);
+                        DictionaryColumns.write(
+                                files,
+                                stem,
+                                plain.rows(),
+                                batches.dictionaries(),
+                                schema,
+                                allocator);
+                    } else if (joined.add(plain.rows()) >= BATCH_BYTES) {
+                        joined.drainTo(files, stem, schema);
                     }
                 }
             }
-            joined.drainTo(files, stem);
+            joined.drainTo(files, stem, schema);
             files.finishFile();
             return new FileBinder(table.location(), layout, table.manifest().fields())
                     .bind(new FileGroup(layout.encode(), files.handOver()));

@@ -23,15 +23,16 @@ final class JoinedBatches implements AutoCloseable {
     }
 
     /**
-     * Each batch of a dictionary has indexes of its own. And Arrow's appender fails on a large
-     * list, and never stops growing a struct that has a field of the type Null.
+     * Each batch of a nested dictionary has indexes of its own. And Arrow's appender fails on a
+     * large list, and never stops growing a struct that has a field of the type Null.
      */
     static boolean canJoin(Schema schema) {
         return !CopyHazards.hasField(
                 schema,
                 field ->
-                        field.getDictionary() != null
-                                || field.getType() instanceof ArrowType.Null
+                        field.getChildren().stream().anyMatch(part -> part.getDictionary() != null)
+                                || (field.getType() instanceof ArrowType.Null
+                                        && field.getDictionary() == null)
                                 || field.getType() instanceof ArrowType.LargeList);
     }
 
@@ -46,9 +47,9 @@ final class JoinedBatches implements AutoCloseable {
         return bytes;
     }
 
-    void drainTo(DataFileSequence files, String stem) throws IOException {
+    void drainTo(DataFileSequence files, String stem, Schema table) throws IOException {
         if (joined != null) {
-            files.write(stem, joined);
+            DictionaryColumns.write(files, stem, joined, table, allocator);
             close();
         }
     }

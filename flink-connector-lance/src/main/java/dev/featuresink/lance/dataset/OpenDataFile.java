@@ -3,10 +3,12 @@ package dev.featuresink.lance.dataset;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.FileFormat;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.Dictionary;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.dictionary.DictionaryProvider.MapDictionaryProvider;
 import org.lance.file.LanceFileWriter;
@@ -19,6 +21,9 @@ final class OpenDataFile {
 
     /** The SDK takes the provider once, and looks into it for each batch. */
     private final MapDictionaryProvider dictionaries = new MapDictionaryProvider();
+
+    /** By id, the sizes of all dictionaries that have come with rows. */
+    private final Map<Long, Long> dictionaryEntries = new HashMap<>();
 
     private long rows;
     private boolean closable = true;
@@ -42,9 +47,32 @@ final class OpenDataFile {
         }
     }
 
+    /**
+     * Whether a further batch may come with these dictionaries. Lance strings a page's dictionaries
+     * together, and merges equal values only in part. If the result outgrows the indexes, it writes
+     * wider ones, which readers take for narrow ones (lance-format/lance#8217).
+     */
+    boolean hasRoomFor(DictionaryProvider provider) {
+        return provider.getDictionaryIds().stream()
+                .map(provider::lookup)
+                .allMatch(this::hasRoomFor);
+    }
+
+    private boolean hasRoomFor(Dictionary next) {
+        return dictionaryEntries.getOrDefault(next.getEncoding().getId(), 0L)
+                        + next.getVector().getValueCount()
+                <= DictionaryColumns.capacityOf(next.getEncoding());
+    }
+
     void write(VectorSchemaRoot batch, DictionaryProvider... providers) throws IOException {
         for (DictionaryProvider provider : providers) {
-            provider.getDictionaryIds().forEach(id -> dictionaries.put(provider.lookup(id)));
+            for (long id : provider.getDictionaryIds()) {
+                Dictionary dictionary = provider.lookup(id);
+                dictionaries.put(dictionary);
+                long entries =
+                        batch.getRowCount() == 0 ? 0 : dictionary.getVector().getValueCount();
+                dictionaryEntries.merge(id, entries, Long::sum);
+            }
         }
         try {
             writer.write(batch);

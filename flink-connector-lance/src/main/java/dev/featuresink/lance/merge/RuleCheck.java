@@ -2,6 +2,7 @@ package dev.featuresink.lance.merge;
 
 import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.format.MergeRules.Aggregate;
@@ -132,14 +133,16 @@ public final class RuleCheck {
                 name);
         boolean ordered =
                 type.get().is(LogicalTypeFamily.PREDEFINED)
-                        && !type.get().is(LogicalTypeFamily.BINARY_STRING);
+                        && !type.get().is(LogicalTypeFamily.BINARY_STRING)
+                        && !ExtensionType.JSON.isTypeOf(column);
+        Object described = ExtensionType.JSON.isTypeOf(column) ? "JSON" : type.get();
         boolean orders = rules.sequenceColumns().contains(name);
         refuseIf(
                 orders && !ordered,
                 "Column '%s' is %s, which has no order. Use a number, a time or a string as a"
                         + " sequence.",
                 name,
-                type.get());
+                described);
         rules.functionOf(name)
                 .ifPresent(
                         function -> {
@@ -156,7 +159,7 @@ public final class RuleCheck {
                                                     && !ordered,
                                     "Column '%s' is %s, which has no %s. Choose another function.",
                                     name,
-                                    type.get(),
+                                    described,
                                     function);
                             refuseIf(
                                     rules.engine() == Engine.PARTIAL_UPDATE

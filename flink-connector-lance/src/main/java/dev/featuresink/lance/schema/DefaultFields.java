@@ -1,8 +1,10 @@
 package dev.featuresink.lance.schema;
 
 import dev.featuresink.lance.dataset.FileCompression;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -65,11 +67,14 @@ public final class DefaultFields {
                     "Column '%s' has the type %s, which Lance can't hold. Cast it to another type, such as STRING or BYTES."
                             .formatted(path, type.asSummaryString()));
         }
-        Map<String, String> metadata =
-                options.compression() == null
-                        ? Map.of()
-                        : Map.of(LanceRules.COMPRESSION, options.compression());
-        Integer dimension = options.dimension();
+        Map<String, String> metadata = new HashMap<>();
+        if (options.compression() != null) {
+            metadata.put(LanceRules.COMPRESSION, options.compression());
+        }
+        if (options.shape() != null) {
+            metadata.putAll(ExtensionType.tensorMetadata(options.shape()));
+        }
+        Integer dimension = options.length();
         if (dimension != null) {
             // Lance keeps nothing of a vector's element but its type, and reads it as nullable.
             ArrowType element =
@@ -92,6 +97,9 @@ public final class DefaultFields {
         if (options.blob()) {
             arrowType = ArrowType.LargeBinary.INSTANCE;
             metadata = Map.of(FileLayout.BLOB, "true");
+        } else if (options.json()) {
+            arrowType = ArrowType.LargeBinary.INSTANCE;
+            metadata.putAll(ExtensionType.JSON.metadata());
         } else if (options.float16()) {
             arrowType = HALF;
         }

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.schema;
 
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import java.nio.charset.StandardCharsets;
@@ -7,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
@@ -107,8 +109,19 @@ public final class LanceRules {
                             + "', but Lance can write only named zones, such as UTC or"
                             + " Europe/Paris");
         }
-        if (field.getDictionary() != null) {
-            add(path, "is dictionary-encoded, which the sink can't write");
+        if (field.getDictionary() != null && (depth > 0 || type instanceof ArrowType.Null)) {
+            add(
+                    path,
+                    "is a dictionary, which the sink writes only as a top-level column of strings,"
+                            + " bytes, int32 or int64");
+        }
+        if (field.getDictionary() != null
+                && type instanceof ArrowType.Int
+                && format == FileFormat.V2_1) {
+            add(
+                    path,
+                    "is a dictionary of integers, which Lance 7 writes in format 2.1 in a way that"
+                        + " pylance 0.38 can't read. Leave it out, or cast it to plain integers");
         }
         if (FileLayout.isBlob(field) && format == FileFormat.V2_2) {
             add(
@@ -120,16 +133,18 @@ public final class LanceRules {
         if (FileLayout.isBlob(field) && (depth > 0 || !(type instanceof ArrowType.LargeBinary))) {
             add(path, "is marked as a blob, but the sink writes only top-level large_binary blobs");
         }
-        field.getMetadata().forEach((key, value) -> checkMetadata(path, key, value));
+        field.getMetadata().forEach((key, value) -> checkMetadata(path, field, key, value));
         boolean list = type.isComplex() && !(type instanceof ArrowType.Struct);
         for (Field child : field.getChildren()) {
             check(list ? path + "[]" : path + "." + child.getName(), child, depth + 1);
         }
     }
 
-    private void checkMetadata(String path, String key, String value) {
+    private void checkMetadata(String path, Field field, String key, String value) {
         String allowed = SETTINGS.get(key);
-        if (key.equals("ARROW:extension:name")) {
+        if (key.equals(ExtensionType.NAME_KEY)
+                && Stream.of(ExtensionType.JSON, ExtensionType.BFLOAT16, ExtensionType.TENSOR)
+                        .noneMatch(known -> known.isTypeOf(field))) {
             add(path, "has the extension type '" + value + "', which the sink can't write");
         } else if ((key.startsWith("lance-encoding:") || key.equals("packed"))
                 && (allowed == null || !value.matches(allowed))) {

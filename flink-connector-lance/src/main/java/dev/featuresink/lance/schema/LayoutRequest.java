@@ -53,7 +53,13 @@ public record LayoutRequest(
         if (existingTable == null) {
             return requested;
         }
-        List<String> problems = new ArrayList<>(LanceRules.problems(existingTable));
+        List<Field> fields = new ArrayList<>(existingTable.schema().getFields());
+        // The files leave the other columns out, so those may be of any type.
+        fields.removeIf(field -> rowType.getFieldIndex(field.getName()) < 0);
+        List<String> problems =
+                new ArrayList<>(
+                        LanceRules.problems(
+                                new FileLayout(new Schema(fields), existingTable.format())));
         problems.addAll(SchemaDifferences.between(this, existingTable));
         FileLayout added =
                 new FileLayout(new Schema(newFields(existingTable)), existingTable.format());
@@ -72,8 +78,6 @@ public record LayoutRequest(
                             + "\n"
                             + "Change the job to match, or write to another path.");
         }
-        List<Field> fields = new ArrayList<>(existingTable.schema().getFields());
-        fields.removeIf(field -> rowType.getFieldIndex(field.getName()) < 0);
         fields.addAll(added.schema().getFields());
         return new FileLayout(
                 new Schema(fields, existingTable.schema().getCustomMetadata()),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.arrow.vector.types.TimeUnit.SECOND;
 
 import dev.featuresink.common.Suggestions;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import java.time.Duration;
@@ -11,11 +12,14 @@ import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
@@ -100,7 +104,7 @@ final class SchemaDifferences {
 
     private void compare(String path, LogicalType type, Field field) {
         List<Field> children = field.getChildren();
-        if (!holds(field.getType(), type)) {
+        if (!holds(field, type)) {
             found.add(
                     "Column '%s' is %s in the job, but %s in the table."
                             .formatted(path, type.asSummaryString(), describe(field)));
@@ -115,7 +119,19 @@ final class SchemaDifferences {
         }
     }
 
-    private static boolean holds(ArrowType actual, LogicalType type) {
+    private static boolean holds(Field field, LogicalType type) {
+        if (ExtensionType.JSON.isTypeOf(field)) {
+            return type.is(LogicalTypeFamily.CHARACTER_STRING);
+        }
+        if (ExtensionType.BFLOAT16.isTypeOf(field)) {
+            return type.is(LogicalTypeRoot.FLOAT);
+        }
+        ArrowType actual = field.getType();
+        if (actual instanceof ArrowType.Int integer && !integer.getIsSigned()) {
+            // Each value's range is checked.
+            return type.is(LogicalTypeFamily.INTEGER_NUMERIC)
+                    || (integer.getBitWidth() == Long.SIZE && isWholeDecimal(type));
+        }
         ArrowType usual = requireNonNull(FlinkTypes.arrowType(type));
         if (usual instanceof ArrowType.Timestamp needed
                 && actual instanceof ArrowType.Timestamp given) {
@@ -135,7 +151,11 @@ final class SchemaDifferences {
             case LargeList -> usual instanceof ArrowType.List;
             case FixedSizeList ->
                     type instanceof ArrayType array
-                            && FlinkTypes.isVectorElement(array.getElementType());
+                            && (FlinkTypes.isVectorElement(array.getElementType())
+                                    || field.getChildren()
+                                            .get(0)
+                                            .getType()
+                                            .equals(new ArrowType.Int(Long.SIZE, false)));
             case Date, Map -> usual.getTypeID() == actual.getTypeID();
             case Time ->
                     usual instanceof ArrowType.Time
@@ -150,6 +170,10 @@ final class SchemaDifferences {
         };
     }
 
+    private static boolean isWholeDecimal(LogicalType type) {
+        return type instanceof DecimalType decimal && decimal.getScale() == 0;
+    }
+
     private void compareOptions(Field column, ColumnOptions options) {
         Integer dimension = options.dimension();
         if (dimension != null && !column.getType().equals(new ArrowType.FixedSizeList(dimension))) {
@@ -158,6 +182,18 @@ final class SchemaDifferences {
         Field element = column.getChildren().isEmpty() ? column : column.getChildren().get(0);
         if (options.float16() && !element.getType().equals(DefaultFields.HALF)) {
             addOption(column, "float16", true, "is " + describe(column));
+        }
+        List<Integer> shape = options.shape();
+        Optional<List<Integer>> storedShape = ExtensionType.shapeOf(column);
+        if (shape != null && !storedShape.equals(Optional.of(shape))) {
+            addOption(
+                    column,
+                    "shape",
+                    shape,
+                    storedShape.map(stored -> "has the shape " + stored).orElse("is no tensor"));
+        }
+        if (options.json() && !ExtensionType.JSON.isTypeOf(column)) {
+            addOption(column, "json", true, "is " + describe(column));
         }
         if (options.blob() && !FileLayout.isBlob(column)) {
             addOption(column, "blob", true, "is not a blob");
@@ -182,6 +218,12 @@ final class SchemaDifferences {
     }
 
     private static String describe(Field field) {
+        if (ExtensionType.JSON.isTypeOf(field)) {
+            return "JSON (a STRING)";
+        }
+        if (ExtensionType.BFLOAT16.isTypeOf(field)) {
+            return "bfloat16 (a FLOAT)";
+        }
         return field.getChildren().isEmpty()
                 ? field.getType().toString()
                 : field.getChildren().stream()

@@ -1,11 +1,13 @@
 package dev.featuresink.lance.schema;
 
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -31,6 +33,16 @@ public final class StoredOptions {
         if (column.getType() instanceof ArrowType.FixedSizeList vector
                 && FlinkTypes.isVectorElement(type.getChildren().get(0))) {
             options.put(prefix + "dimension", Integer.toString(vector.getListSize()));
+            ExtensionType.shapeOf(column)
+                    .map(
+                            shape ->
+                                    shape.stream()
+                                            .map(String::valueOf)
+                                            .collect(Collectors.joining(",")))
+                    .ifPresent(shape -> options.put(prefix + "shape", shape));
+        }
+        if (ExtensionType.JSON.isTypeOf(column)) {
+            options.put(prefix + "json", "true");
         }
         Field element = type instanceof ArrayType ? column.getChildren().get(0) : column;
         if (element.getType().equals(DefaultFields.HALF)) {

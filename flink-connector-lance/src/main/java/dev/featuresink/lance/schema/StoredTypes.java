@@ -2,6 +2,7 @@ package dev.featuresink.lance.schema;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.rows.Utf8;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileLayout;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -96,6 +97,12 @@ public final class StoredTypes {
     }
 
     private static @Nullable LogicalType typeOf(Field field, List<LogicalType> parts) {
+        if (ExtensionType.JSON.isTypeOf(field)) {
+            return VarCharType.STRING_TYPE;
+        }
+        if (ExtensionType.BFLOAT16.isTypeOf(field)) {
+            return new FloatType();
+        }
         ArrowType type = field.getType();
         return switch (type.getTypeID()) {
             case Bool -> new BooleanType();
@@ -215,7 +222,7 @@ public final class StoredTypes {
             compare(path + ".value", parts.get(1), children.get(0).getChildren().get(1), problems);
         } else if (kind.name().endsWith("List") && declared instanceof ArrayType array) {
             compare(path + "[]", array.getElementType(), children.get(0), problems);
-        } else {
+        } else if (!(hasBytesToo(field) && declared.is(LogicalTypeFamily.BINARY_STRING))) {
             Optional<LogicalType> usual = typeOf(field);
             if (usual.filter(type -> holds(declared, type)).isEmpty()) {
                 problems.add(
@@ -234,6 +241,10 @@ public final class StoredTypes {
                                                                 + " out.")));
             }
         }
+    }
+
+    private static boolean hasBytesToo(Field field) {
+        return ExtensionType.JSON.isTypeOf(field) || ExtensionType.BFLOAT16.isTypeOf(field);
     }
 
     /** A number may widen. A time may have any precision, and is cut to it as by a cast. */

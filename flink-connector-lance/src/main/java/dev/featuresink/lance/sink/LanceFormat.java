@@ -13,6 +13,7 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.commit.LanceCommitTarget;
 import dev.featuresink.lance.commit.TagPolicy;
+import dev.featuresink.lance.dataset.DictionaryColumns;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.FileLayout;
@@ -118,7 +119,11 @@ public final class LanceFormat implements SinkFormat {
     }
 
     private FileLayout layoutFor(Optional<FileLayout> existing) {
-        return merging.resolve(request, existing, path());
+        FileLayout layout = merging.resolve(request, existing, path());
+        if (key != null) {
+            var unused = key.storedIn(layout, location());
+        }
+        return layout;
     }
 
     @Override
@@ -156,7 +161,11 @@ public final class LanceFormat implements SinkFormat {
         LeakWarning.logIfLoadedByJob();
         FileLayout layout;
         try (LanceTable table = loader.load()) {
-            layout = layoutFor(table.layout());
+            Optional<FileLayout> existing = table.layout();
+            layout = layoutFor(existing);
+            if (subtask().overwrites() && existing.isPresent()) {
+                DictionaryColumns.checkOverwritable(existing.get().schema(), path());
+            }
         }
         if (key == null) {
             return new RollingFileWriter(loader, request.rowType(), layout, limits, fileStems);

@@ -3,11 +3,13 @@ package dev.featuresink.lance.sink;
 import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.schema.StoredTypes;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
@@ -59,13 +61,25 @@ public record PrimaryKey(RowType rowType, List<String> columns) implements Seria
     List<Field> storedIn(FileLayout layout, TableLocation table) {
         List<Field> stored = columns.stream().map(layout.schema()::findField).toList();
         for (Field column : stored) {
-            if (StoredTypes.isBlob(column)) {
+            Optional<String> kind = unsuitedKindOf(column);
+            if (kind.isPresent()) {
                 throw new UnrecoverableException(
-                        "Column '%s' of %s is a blob, and can't be in the primary key."
-                                .formatted(column.getName(), table));
+                        "Column '%s' of %s is %s, and can't be in the primary key."
+                                .formatted(column.getName(), table, kind.get()));
             }
         }
         return stored;
+    }
+
+    /** The columns whose values a scan gives in another form than the sink's files have. */
+    private static Optional<String> unsuitedKindOf(Field column) {
+        if (StoredTypes.isBlob(column)) {
+            return Optional.of("a blob");
+        }
+        if (column.getDictionary() != null) {
+            return Optional.of("a dictionary");
+        }
+        return ExtensionType.JSON.isTypeOf(column) ? Optional.of("JSON") : Optional.empty();
     }
 
     int[] positions() {

@@ -9,6 +9,7 @@ import dev.featuresink.lance.arrow.write.BatchBuilder;
 import dev.featuresink.lance.arrow.write.PageCacheEstimate;
 import dev.featuresink.lance.dataset.DataFileReader;
 import dev.featuresink.lance.dataset.DataFileSequence;
+import dev.featuresink.lance.dataset.DictionaryColumns;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.FileLayout;
@@ -51,6 +52,7 @@ public final class RollingFileWriter implements FormatWriter {
     private BatchBuilder batch;
     private BatchBuilder encoding;
     private final BatchBuilder trial;
+    private final DictionaryLimits dictionaries;
     private FileSoFar file = new FileSoFar();
     private long heldByLance;
     private long encodedBytes;
@@ -88,6 +90,7 @@ public final class RollingFileWriter implements FormatWriter {
         encoding = new BatchBuilder(rowType, layout, location.toString(), allocator);
         trial = new BatchBuilder(rowType, layout, location.toString(), allocator);
         table = loader.load();
+        dictionaries = new DictionaryLimits(rowType, layout.schema(), table);
         files = new DataFileSequence(table, layout.format(), allocator);
     }
 
@@ -100,7 +103,7 @@ public final class RollingFileWriter implements FormatWriter {
      * Refuses a row that {@link #write} would refuse, and returns about its size otherwise. It
      * writes nothing.
      */
-    long check(RowData row) {
+    long check(RowData row) throws IOException {
         if (trial.bytes() > batchBytes / 16) {
             trial.clear(batchBytes / 8);
         }
@@ -108,6 +111,7 @@ public final class RollingFileWriter implements FormatWriter {
         if (!trial.append(row, before + mostRowBytes())) {
             throw tooLarge();
         }
+        dictionaries.admit(row);
         return trial.bytes() - before;
     }
 
@@ -119,6 +123,9 @@ public final class RollingFileWriter implements FormatWriter {
     @Override
     public void write(RowData row) throws IOException {
         checkUsable();
+        if (!dictionaries.isEmpty()) {
+            check(row);
+        }
         if (!batch.append(row, waitingBytes - heldByLance)) {
             makeRoomFor(row);
         }
@@ -205,7 +212,7 @@ public final class RollingFileWriter implements FormatWriter {
             encoder.start(
                     () -> {
                         try (rows) {
-                            files.write(stem, rows);
+                            DictionaryColumns.write(files, stem, rows, layout.schema(), allocator);
                         }
                         if (lastOfFile) {
                             files.finishFile();

@@ -112,7 +112,7 @@ final class UpsertWriter implements KeyedWriter {
 
     private final class ToFiles implements HotKeys.Output {
         @Override
-        public long check(RowData change) {
+        public long check(RowData change) throws IOException {
             return keys.check(keyOf(change))
                     + (ChangeCheck.deletes(change) ? 0 : rows.check(change));
         }

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.update;
 
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.lance.schema.FlinkTypes;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,13 +13,15 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
  * Turns values of a declared type into values of the stored type. The two can differ in the order
- * of a ROW's fields and in a timestamp's precision, and Flink's binary rows depend on both.
+ * of a ROW's fields, in a timestamp's precision and in the type that stands for an unsigned
+ * integer. Flink's binary rows depend on all three.
  */
 final class Widening {
     private Widening() {}
@@ -67,11 +70,27 @@ final class Widening {
                             keys.apply(((MapData) value).keyArray()),
                             values.apply(((MapData) value).valueArray()));
         }
+        if (stored.is(LogicalTypeFamily.INTEGER_NUMERIC) && !declared.is(stored.getTypeRoot())) {
+            return value -> narrowed(((Number) value).longValue(), stored);
+        }
         return UnaryOperator.identity();
     }
 
+    /** The stored type is wider than the unsigned one, whose own range the writer checks. */
+    private static Object narrowed(long value, LogicalType stored) {
+        boolean small = stored.is(LogicalTypeRoot.SMALLINT);
+        if (value != (small ? (short) value : (int) value)) {
+            throw new BadRowException(
+                    "An UPDATE sets an unsigned integer to %d, which is out of its range."
+                            .formatted(value));
+        }
+        return small ? (Object) (short) value : (Object) (int) value;
+    }
+
     private static UnaryOperator<ArrayData> ofArrays(LogicalType declared, LogicalType stored) {
-        if (stored.getChildren().isEmpty() && !stored.is(LogicalTypeFamily.TIMESTAMP)) {
+        if (stored.getChildren().isEmpty()
+                && !stored.is(LogicalTypeFamily.TIMESTAMP)
+                && declared.is(stored.getTypeRoot())) {
             return UnaryOperator.identity();
         }
         ArrayData.ElementGetter getter = ArrayData.createElementGetter(declared.copy(true));

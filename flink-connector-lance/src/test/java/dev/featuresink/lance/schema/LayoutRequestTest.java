@@ -140,7 +140,9 @@ class LayoutRequestTest {
     static Stream<Arguments> foreignColumns() {
         return Stream.of(
                 arguments(
-                        "INT", Field.nullable("a", new ArrowType.Int(32, false)), "Int(32, false)"),
+                        "DOUBLE",
+                        Field.nullable("a", new ArrowType.Int(32, false)),
+                        "Int(32, false)"),
                 arguments("DOUBLE", Field.nullable("a", DefaultFields.HALF), "HALF"),
                 arguments(
                         "DECIMAL(5, 2)",
@@ -178,8 +180,8 @@ class LayoutRequestTest {
                         marked(
                                 ArrowType.LargeBinary.INSTANCE,
                                 "ARROW:extension:name",
-                                "lance.json"),
-                        "lance.json"),
+                                "other.type"),
+                        "other.type"),
                 arguments("INT", marked(INT, "packed", "true"), "'packed'"),
                 arguments(
                         "INT",

@@ -5,6 +5,8 @@ import dev.featuresink.common.rows.MapEntries;
 import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.lance.arrow.read.ArrowColumn.References;
 import dev.featuresink.lance.arrow.read.ArrowColumn.Wholes;
+import dev.featuresink.lance.format.ExtensionType;
+import dev.featuresink.lance.format.JsonbDecoder;
 import dev.featuresink.lance.schema.FlinkTypes;
 import java.util.ArrayList;
 import java.util.List;
@@ -181,6 +183,11 @@ public final class ArrowRows implements AutoCloseable {
     private ArrowColumn.Values valuesOf(
             String path, LogicalType type, FieldVector vector, IntPredicate present) {
         ArrowType stored = vector.getField().getType();
+        if (ExtensionType.JSON.isTypeOf(vector.getField())
+                && type.is(LogicalTypeFamily.CHARACTER_STRING)) {
+            References binary = bytes(offsetsOf(vector), keep(vector.getDataBuffer()));
+            return (References) i -> JsonbDecoder.decode((byte[]) binary.object(i), path, table);
+        }
         return switch (stored.getTypeID()) {
             case Null -> (References) i -> new byte[0];
             case Utf8, LargeUtf8, Binary, LargeBinary ->

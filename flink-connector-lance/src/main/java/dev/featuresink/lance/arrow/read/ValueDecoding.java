@@ -21,6 +21,7 @@ import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
@@ -53,7 +54,9 @@ final class ValueDecoding {
                             LogicalTypeChecks.getPrecision(type),
                             data);
             case FixedSizeBinary ->
-                    binary(((ArrowType.FixedSizeBinary) stored).getByteWidth(), data);
+                    type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
+                            ? bfloat16(data)
+                            : binary(((ArrowType.FixedSizeBinary) stored).getByteWidth(), data);
             default -> throw new IllegalStateException("The type " + stored + " was not refused.");
         };
     }
@@ -78,6 +81,10 @@ final class ValueDecoding {
             case SINGLE -> i -> data.getFloat(4L * i);
             case DOUBLE -> i -> data.getDouble(8L * i);
         };
+    }
+
+    private static Reals bfloat16(ArrowBuf data) {
+        return i -> Float.intBitsToFloat(data.getShort(2L * i) << Short.SIZE);
     }
 
     private static References decimal(ArrowType.Decimal stored, DecimalType type, ArrowBuf data) {

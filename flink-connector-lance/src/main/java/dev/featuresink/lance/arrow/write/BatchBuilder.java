@@ -1,5 +1,6 @@
 package dev.featuresink.lance.arrow.write;
 
+import dev.featuresink.lance.dataset.DictionaryColumns;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.schema.LanceRules;
 import dev.featuresink.lance.schema.LayoutRequest;
@@ -36,7 +37,11 @@ public final class BatchBuilder implements AutoCloseable {
     public BatchBuilder(
             RowType rowType, FileLayout layout, String table, BufferAllocator allocator) {
         this.allocator = allocator;
-        schema = new LayoutRequest(rowType, Map.of(), null).resolve(layout, table).schema();
+        Schema stored = new LayoutRequest(rowType, Map.of(), null).resolve(layout, table).schema();
+        schema =
+                new Schema(
+                        stored.getFields().stream().map(DictionaryColumns::plain).toList(),
+                        stored.getCustomMetadata());
         memory = new BatchMemory(allocator);
         Field root =
                 new Field("", FieldType.notNullable(ArrowType.Struct.INSTANCE), schema.getFields());
@@ -71,7 +76,10 @@ public final class BatchBuilder implements AutoCloseable {
         return memory.capacity();
     }
 
-    /** The rows so far, counted into {@code cache}. Close the result before the next call here. */
+    /**
+     * The rows so far, counted into {@code cache}. A dictionary column has its plain values. Close
+     * the result before the next call here.
+     */
     public VectorSchemaRoot export(PageCacheEstimate cache) {
         memory.setLimit(Long.MAX_VALUE);
         BatchParts parts = new BatchParts();

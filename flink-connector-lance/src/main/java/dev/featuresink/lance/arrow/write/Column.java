@@ -2,6 +2,7 @@ package dev.featuresink.lance.arrow.write;
 
 import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.rows.Utf8;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.schema.DefaultFields;
@@ -44,6 +45,9 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
     }
 
     ColumnBuilder newBuilder(BatchMemory memory) {
+        if (ExtensionType.JSON.isTypeOf(field)) {
+            return new JsonBuilder(this, memory);
+        }
         return switch (field.getType().getTypeID()) {
             case Bool -> new BooleanBuilder(this, memory);
             case Utf8, LargeUtf8, Binary, LargeBinary -> new BytesBuilder(this, memory);
@@ -63,7 +67,7 @@ record Column(String table, FileFormat format, String path, LogicalType type, Fi
     private int plainWidth() {
         ArrowType stored = field.getType();
         if (stored instanceof ArrowType.Int integer) {
-            return integer.getBitWidth() / Byte.SIZE;
+            return integer.getIsSigned() ? integer.getBitWidth() / Byte.SIZE : 0;
         }
         if (stored instanceof ArrowType.Date date) {
             return date.getUnit() == DateUnit.DAY ? Integer.BYTES : 0;

@@ -1,6 +1,6 @@
 package dev.featuresink.lance.arrow.write;
 
-/** Builds a column of decimals, half floats, times or fixed-size binaries. */
+/** Builds a column of decimals, 16-bit floats, unsigned integers, times or fixed-size binaries. */
 final class EncodedBuilder extends FixedWidthBuilder {
     private final ValueEncoding.Writer writer;
 

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.arrow.write;
 
+import dev.featuresink.common.BadRowException;
+import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.schema.FlinkTypes;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -11,6 +13,8 @@ import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** How Arrow holds a value that Flink has in another form: its size, and the way to write it. */
@@ -23,8 +27,18 @@ record ValueEncoding(int width, Writer writer) {
     }
 
     static ValueEncoding of(Column column) {
+        if (ExtensionType.BFLOAT16.isTypeOf(column.field())) {
+            return new ValueEncoding(
+                    2,
+                    (to, offset, cells, at) ->
+                            to.putShort(offset, bfloat16(column, cells.getFloat(at))));
+        }
         ArrowType type = column.field().getType();
         return switch (type.getTypeID()) {
+            case Int ->
+                    column.type() instanceof DecimalType decimal
+                            ? unsignedLong(column, decimal)
+                            : unsigned(column, ((ArrowType.Int) type).getBitWidth());
             case FloatingPoint ->
                     new ValueEncoding(
                             2,
@@ -55,6 +69,69 @@ record ValueEncoding(int width, Writer writer) {
                             + ". Scale or clamp such values, or store the column as float32.");
         }
         return half;
+    }
+
+    /** Rounds to the nearest, ties to even. */
+    private static short bfloat16(Column column, float value) {
+        int bits = Float.floatToRawIntBits(value);
+        if (Float.isNaN(value)) {
+            // Its upper half alone may be an infinity.
+            int upper = bits >>> 16;
+            return (short) ((upper & 0x7f) == 0 ? upper | 0x40 : upper);
+        }
+        int rounded = (bits + 0x7fff + (bits >>> 16 & 1)) >>> 16;
+        if ((rounded & 0x7fff) == 0x7f80 && Float.isFinite(value)) {
+            throw column.refuse(
+                    "holds bfloat16 values up to 3.39E38, but a row has "
+                            + value
+                            + ". Scale or clamp such values.");
+        }
+        return (short) rounded;
+    }
+
+    private static ValueEncoding unsigned(Column column, int bits) {
+        LogicalTypeRoot given = column.type().getTypeRoot();
+        return new ValueEncoding(
+                bits / Byte.SIZE,
+                (to, offset, cells, at) -> {
+                    long value =
+                            switch (given) {
+                                case TINYINT -> cells.getByte(at);
+                                case SMALLINT -> cells.getShort(at);
+                                case INTEGER -> cells.getInt(at);
+                                default -> cells.getLong(at);
+                            };
+                    if (value < 0 || (bits < Long.SIZE && value >> bits != 0)) {
+                        throw outOfRange(column, bits, value);
+                    }
+                    switch (bits) {
+                        case Byte.SIZE -> to.put(offset, (byte) value);
+                        case Short.SIZE -> to.putShort(offset, (short) value);
+                        case Integer.SIZE -> to.putInt(offset, (int) value);
+                        default -> to.putLong(offset, value);
+                    }
+                });
+    }
+
+    private static ValueEncoding unsignedLong(Column column, DecimalType type) {
+        return new ValueEncoding(
+                Long.BYTES,
+                (to, offset, cells, at) -> {
+                    BigDecimal given = cells.getDecimal(at, type.getPrecision(), 0).toBigDecimal();
+                    BigInteger whole = given.toBigInteger();
+                    if (whole.signum() < 0
+                            || whole.bitLength() > Long.SIZE
+                            || new BigDecimal(whole).compareTo(given) != 0) {
+                        throw outOfRange(column, Long.SIZE, given);
+                    }
+                    to.putLong(offset, whole.longValue());
+                });
+    }
+
+    private static BadRowException outOfRange(Column column, int bits, Number value) {
+        return column.refuse(
+                "holds integers from 0 to %s, but a row has %s. Filter such rows out, or clamp the value."
+                        .formatted(Long.toUnsignedString(-1L >>> (Long.SIZE - bits)), value));
     }
 
     private static ValueEncoding decimal(Column column) {
