@@ -3,6 +3,7 @@ package dev.featuresink.zarr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.featuresink.common.BadRowException;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.testing.Python;
 import dev.featuresink.zarr.testing.DirectJob;
@@ -30,7 +31,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class XarrayITCase {
     private static final String PRELUDE =
             """
-            import os, sys, warnings
+            import json, os, sys, warnings
+            from pathlib import Path
             import numpy as np, pandas as pd, xarray as xr, zarr
             from numpy.testing import assert_array_equal as same, assert_allclose as near
             os.chdir(sys.argv[1])
@@ -61,6 +63,12 @@ class XarrayITCase {
                         grid.transpose("lat", ...).to_zarr("transposed", zarr_format=3)
                         grid.to_zarr("sharded", zarr_format=3, encoding={"t": {"chunks": (1, 3, 2), "shards": (2, 3, 2)}})
                         grid.to_zarr("noleap", zarr_format=3, encoding={"time": {"calendar": "noleap"}})
+                        old = {"units": "days since 0001-01-01", "calendar": "proleptic_gregorian"}
+                        xr.Dataset({"span": ("row", np.array([3600], "m8[s]")), "old": ("row", [5], old)}).to_zarr("spans", zarr_format=3)
+                        for name, node in {"odd-array": "t/", "odd-group": ""}.items():
+                            grid.to_zarr(name, zarr_format=3)
+                            file = Path(name, node + "zarr.json")
+                            file.write_text(json.dumps({**json.loads(file.read_text()), "offsets": {"must_understand": True}}))
                         xr.Dataset({"n": ("obs", np.arange(5, dtype="u1")), "v": (("obs", "k"), np.zeros((5, 3), "f4")), "ok": ("obs", [True] * 5)}).to_zarr(
                             "table", zarr_format=3, consolidated=False, encoding={"n": {"chunks": (3,)}, "v": {"chunks": (4, 2)}})
                         """,
@@ -258,6 +266,8 @@ class XarrayITCase {
                     refusing   | , rain FLOAT    | ''                 | the schema lacks them
                     refusing   | rain FLOAT      | rein FLOAT         | Did you mean 'rain'
                     refusing   | rain FLOAT      | rain DOUBLE        | Cast the column
+                    odd-array  |                 |                    | unknown fields [offsets]
+                    odd-group  |                 |                    | unknown fields [offsets]
                     refusing/t |                 |                    | not a group
                     """)
     void storeThatCantBeAppendedToIsRefusedAtPlanning(
@@ -267,6 +277,49 @@ class XarrayITCase {
         assertThatThrownBy(Formats.of(columns, store(name, "layout=grid").options())::check)
                 .isInstanceOf(UnrecoverableException.class)
                 .hasMessageContaining(reason);
+    }
+
+    @Test
+    void farTimesAreWrittenOnlyWhereXarrayCanReadThem() throws Exception {
+        LocalDate last = LocalDate.of(9999, 12, 31);
+        LocalDate early = LocalDate.of(1600, 1, 1);
+        try (DirectJob job =
+                new DirectJob(store("far"), "maybe DATE, sure DATE NOT NULL", 1, null)) {
+            for (LocalDate far :
+                    List.of(last, early, LocalDate.of(2262, 4, 12), LocalDate.of(1677, 9, 21))) {
+                assertThatThrownBy(() -> job.write(far, far))
+                        .isInstanceOf(BadRowException.class)
+                        .hasMessageContainingAll("'maybe'", far.toString(), "NOT NULL");
+            }
+            job.write(LocalDate.of(2262, 4, 11), last)
+                    .write(null, early)
+                    .write(LocalDate.of(1677, 9, 22), last)
+                    .finish();
+        }
+        Place grid = store("far-grid", "layout=grid", "grid.dimensions=day,x", "grid.x.values=1,2");
+        try (DirectJob job = new DirectJob(grid, "`day` DATE, x INT, seen DATE NOT NULL")) {
+            assertThatThrownBy(() -> job.write(last, 1, last)).hasMessageContaining("'seen'");
+            job.write(last, 1, NOON.toLocalDate()).finish();
+        }
+        try (DirectJob job = new DirectJob(store("spans"), "span BIGINT, old DATE", 1, null)) {
+            assertThatThrownBy(() -> job.write(Long.MIN_VALUE, last))
+                    .hasMessageContaining("marks a missing value");
+            assertThatThrownBy(() -> job.write(1L, null))
+                    .hasMessageContainingAll("NULL", "days since 0001-01-01");
+            job.write(null, last).finish();
+        }
+        Python.runWithZarr(
+                PRELUDE
+                        + """
+                        days = lambda array: [str(day)[:10] for day in array.values.ravel()]
+                        far, grid, spans = (xr.open_zarr(name).load() for name in ("far", "far-grid", "spans"))
+                        assert days(far.maybe) == ["2262-04-11", "NaT", "1677-09-22"], far.maybe
+                        assert days(far.sure) == ["9999-12-31", "1600-01-01", "9999-12-31"], far.sure
+                        assert days(grid.day) == ["9999-12-31"] and days(grid.seen) == ["2020-01-02", "NaT"], grid
+                        same(spans.span, np.array([1, "NaT"], "m8[h]"))
+                        assert days(spans.old) == ["0001-01-06", "9999-12-31"], spans.old
+                        """,
+                directory.toString());
     }
 
     @Test

@@ -6,6 +6,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.Extensions;
 import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.format.ZarrJson;
 import dev.featuresink.zarr.staging.ArrayLayout;
@@ -54,6 +55,10 @@ public record StoreContents(
             throw refusal(
                     location,
                     "its root is not a group. Give the path of a group, or of a new store");
+        }
+        Optional<String> problem = Extensions.problemOf(root);
+        if (problem.isPresent()) {
+            throw refusal(location, problem.get());
         }
         JsonNode consolidated = root.at(CONSOLIDATED);
         consolidated

@@ -118,10 +118,19 @@ public record ArrayMetadata(String store, String path, ObjectNode json) implemen
 
     /** Decodes and encodes one file. Build it once: it is safe to share between threads. */
     public CodecChain codecs() {
+        checkUnderstood();
         if (!json.path("storage_transformers").isEmpty()) {
             throw error("storage transformers are not supported");
         }
         return parse(() -> CodecParser.parse(this));
+    }
+
+    /** Refuses an array with {@link Extensions} that can't be ignored. */
+    public void checkUnderstood() {
+        Optional<String> problem = Extensions.problemOf(json);
+        if (problem.isPresent()) {
+            throw error(problem.get());
+        }
     }
 
     /** The codecs' names in the order of encoding, known or not, with a shard's own in brackets. */

@@ -42,18 +42,24 @@ public enum CfCalendar {
         return this == PROLEPTIC_GREGORIAN || (this == STANDARD && number >= REFORM);
     }
 
+    /** As in cftime, these calendars go from the year -1 straight to the year 1. */
+    private boolean lacksYearZero() {
+        return this == STANDARD || this == JULIAN;
+    }
+
     long numberOf(Day day) {
         int yearAndMonth = day.year() * 10_000 + day.month() * 100;
         if (this == PROLEPTIC_GREGORIAN
                 || (this == STANDARD && yearAndMonth + day.dayOfMonth() >= 1582_10_15)) {
             return LocalDate.of(day.year(), day.month(), day.dayOfMonth()).toEpochDay();
         }
-        if (day.dayOfMonth() < 1 || day.dayOfMonth() > lengthOf(day.year(), day.month())) {
+        int year = day.year() < 0 && lacksYearZero() ? day.year() + 1 : day.year();
+        if (day.dayOfMonth() < 1 || day.dayOfMonth() > lengthOf(year, day.month())) {
             throw new DateTimeException("there is no such day");
         }
-        long number = startOf(day.year()) + day.dayOfMonth() - 1;
+        long number = startOf(year) + day.dayOfMonth() - 1;
         for (int month = 1; month < day.month(); month++) {
-            number += lengthOf(day.year(), month);
+            number += lengthOf(year, month);
         }
         return number;
     }
@@ -73,7 +79,7 @@ public enum CfCalendar {
         while (rest >= lengthOf(year, month)) {
             rest -= lengthOf(year, month++);
         }
-        return new Day(year, month, rest + 1);
+        return new Day(year <= 0 && lacksYearZero() ? year - 1 : year, month, rest + 1);
     }
 
     private long startOf(int year) {

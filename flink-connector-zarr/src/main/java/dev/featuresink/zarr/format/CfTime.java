@@ -1,13 +1,16 @@
 package dev.featuresink.zarr.format;
 
 import java.io.Serializable;
+import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.RoundingMode;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,9 +34,11 @@ public record CfTime(Duration unit, int months, Instant epoch, CfCalendar calend
     private static final Pattern UNITS = Pattern.compile("(?i)\\s*(\\w+)\\s+since\\s+(.*?)\\s*");
     private static final Pattern REFERENCE =
             Pattern.compile(
-                    "(-?\\d{1,4})(?:-(\\d\\d?)(?:-(\\d\\d?))?)?"
+                    "(-?\\d{1,4})(?:[-/](\\d\\d?)(?:[-/](\\d\\d?))?)?"
                             + "(?:[T ]+(\\d\\d?)(?::(\\d\\d?)(?::(\\d\\d?)(?:\\.(\\d*))?)?)?)?"
                             + " *(?:Z|UTC|GMT|([+-])(\\d\\d?):?(\\d\\d)?)?");
+    private static final BigDecimal MICROS = BigDecimal.valueOf(1_000_000);
+    private static final Duration NUMPY_RANGE = Duration.ofNanos(Long.MAX_VALUE);
 
     /** How the array counts time, if it holds times. */
     public static Optional<CfTime> of(ArrayMetadata array) {
@@ -64,10 +69,9 @@ public record CfTime(Duration unit, int months, Instant epoch, CfCalendar calend
     }
 
     private static CfTime fromCf(String unit, String reference, CfCalendar calendar) {
-        boolean equalMonths = calendar == CfCalendar.DAYS_360 && unit.matches("(?i)months?");
-        Duration step = equalMonths ? Duration.ofDays(30) : unitNamed(unit);
+        Duration step = stepNamed(unit, calendar);
         String problem = "its reference time '%s' is not valid".formatted(reference);
-        Matcher parts = REFERENCE.matcher(reference);
+        Matcher parts = REFERENCE.matcher(withSeparators(reference));
         if (!parts.matches()) {
             throw new FormatException(problem);
         }
@@ -91,6 +95,26 @@ public record CfTime(Duration unit, int months, Instant epoch, CfCalendar calend
         } catch (DateTimeException e) {
             throw new FormatException(problem, e);
         }
+    }
+
+    private static Duration stepNamed(String unit, CfCalendar calendar) {
+        if (calendar == CfCalendar.DAYS_360 && unit.matches("(?i)months?")) {
+            return Duration.ofDays(30);
+        }
+        return calendar == CfCalendar.NOLEAP && unit.matches("(?i)common_years?")
+                ? Duration.ofDays(365)
+                : unitNamed(unit);
+    }
+
+    /**
+     * Rewrites ISO 8601's basic form, such as 20000101T063000, and a zone of "0:00" at midnight.
+     */
+    private static String withSeparators(String reference) {
+        return reference
+                .replaceFirst("^(\\d{4})(\\d\\d)(\\d\\d)(?!\\d)", "$1-$2-$3")
+                .replaceFirst("([T ]\\d\\d)(\\d\\d)(\\d\\d)(?!\\d)", "$1:$2:$3")
+                .replaceFirst("([T ]\\d\\d)(\\d\\d)(?!\\d)", "$1:$2")
+                .replaceFirst("([T ]00?:00?:00?(?:\\.0*)?) 00?:00$", "$1");
     }
 
     private static int part(Matcher parts, int group, int otherwise) {
@@ -125,11 +149,52 @@ public record CfTime(Duration unit, int months, Instant epoch, CfCalendar calend
                 .plusNanos(count % NANOS * nanos);
     }
 
-    /** As xarray does, it goes to finer units until the count is whole. */
+    /**
+     * Whether xarray decodes this time into a NumPy datetime of nanoseconds. It gives all other
+     * times to cftime, which keeps only microseconds and can't represent a missing time.
+     */
+    public boolean isNumpyTime(Instant time) {
+        return calendar.isGregorianOn(0)
+                && areNear(Instant.EPOCH, epoch)
+                && areNear(Instant.EPOCH, time)
+                && areNear(epoch, time);
+    }
+
+    private static boolean areNear(Instant one, Instant other) {
+        long seconds = other.getEpochSecond() - one.getEpochSecond();
+        return Duration.ofSeconds(seconds, (long) other.getNano() - one.getNano())
+                        .abs()
+                        .compareTo(NUMPY_RANGE)
+                <= 0;
+    }
+
+    /** Throws as {@link #decode(long)} does. */
     public Instant decode(double count) {
-        if (count == Math.rint(count) && Math.abs(count) < 0x1p63) {
-            return decode((long) count);
+        if (!(Math.abs(count) < 0x1p63)) {
+            throw new ArithmeticException("long overflow");
         }
+        Instant whole = decode((long) count);
+        if (count == Math.rint(count)) {
+            return whole;
+        }
+        return isNumpyTime(whole) || unit.toNanos() < 1000
+                ? inFinerUnits(count)
+                : inMicroseconds(count);
+    }
+
+    /** As cftime does, it rounds, but toward a whole second if that is one microsecond away. */
+    private Instant inMicroseconds(double count) {
+        BigDecimal exact = new BigDecimal(count).multiply(BigDecimal.valueOf(unit.toNanos(), 3));
+        BigDecimal micros = exact.setScale(0, RoundingMode.HALF_EVEN);
+        int ofSecond = Math.floorMod(micros.remainder(MICROS).intValue(), 1_000_000);
+        if (unit.toSeconds() > 0 && (ofSecond == 1 || ofSecond == 999_999)) {
+            micros = exact.setScale(0, ofSecond == 1 ? RoundingMode.FLOOR : RoundingMode.CEILING);
+        }
+        return epoch.plus(micros.longValueExact(), ChronoUnit.MICROS);
+    }
+
+    /** As xarray does, it goes to finer units until the count is whole. */
+    private Instant inFinerUnits(double count) {
         long nanosPerStep = Math.min(unit.toNanos(), NANOS);
         double steps = count * ((double) unit.toNanos() / (double) nanosPerStep);
         while (steps != Math.rint(steps) && nanosPerStep > 1) {

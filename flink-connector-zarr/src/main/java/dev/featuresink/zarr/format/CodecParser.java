@@ -119,12 +119,19 @@ final class CodecParser {
             return new Sharding(this, configuration, shape, fill);
         }
         if (name.equals("bytes") && type.hasFixedSize()) {
-            return new RawBytes(type, configuration.path("endian").asText().equals("big"));
+            return new RawBytes(type, isBigEndian(configuration.path("endian").asText("little")));
         }
         if (name.matches("vlen-(utf8|bytes)") && !type.hasFixedSize()) {
             return new VariableLengthBytes(type);
         }
         throw unknown(name);
+    }
+
+    private static boolean isBigEndian(String endian) {
+        if (!endian.equals("big") && !endian.equals("little")) {
+            throw new FormatException("its byte order '%s' is not valid".formatted(endian));
+        }
+        return endian.equals("big");
     }
 
     private static int[] order(JsonNode json, int rank) {

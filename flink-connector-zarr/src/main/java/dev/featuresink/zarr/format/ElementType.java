@@ -102,6 +102,14 @@ public record ElementType(Kind kind, int size, String timeUnit) implements Seria
         return size > 0;
     }
 
+    boolean isInteger() {
+        return kind == Kind.INT || kind == Kind.UINT;
+    }
+
+    boolean isBytes() {
+        return kind == Kind.BYTES || kind == Kind.FIXED_BYTES;
+    }
+
     /** Whether {@link Elements#getBytes} gives its values. */
     public boolean isText() {
         return !hasFixedSize() || kind == Kind.FIXED_STRING || kind == Kind.FIXED_BYTES;

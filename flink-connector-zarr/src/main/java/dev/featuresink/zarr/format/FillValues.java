@@ -18,9 +18,9 @@ final class FillValues {
         String text = json.asText();
         try {
             if (type.isText()) {
-                fill.setBytes(0, json.isTextual() ? textOf(type, text) : new byte[0]);
+                fill.setBytes(0, textOf(type, json));
             } else if (json.isBoolean()) {
-                fill.setLong(0, json.asBoolean() ? 1 : 0);
+                fill.setDouble(0, json.asDouble());
             } else if (text.startsWith("0x")) {
                 fill.setLong(0, Long.parseUnsignedLong(text.substring(2), 16));
             } else if (type.kind() == ElementType.Kind.FLOAT) {
@@ -28,7 +28,11 @@ final class FillValues {
             } else if (text.equals("NaT")) {
                 fill.setLong(0, Long.MIN_VALUE);
             } else {
-                fill.setLong(0, new BigDecimal(text).longValue());
+                BigDecimal number = new BigDecimal(text);
+                fill.setLong(0, number.longValue());
+                if (fill.getDouble(0) != number.doubleValue()) {
+                    throw new IllegalArgumentException("it doesn't fit");
+                }
             }
         } catch (IllegalArgumentException e) {
             throw new FormatException("its fill value %s is no %s".formatted(json, type), e);
@@ -36,9 +40,19 @@ final class FillValues {
         return fill;
     }
 
-    static byte[] textOf(ElementType type, String text) {
-        return type.kind() == ElementType.Kind.BYTES || type.kind() == ElementType.Kind.FIXED_BYTES
-                ? Base64.getDecoder().decode(text)
-                : text.getBytes(StandardCharsets.UTF_8);
+    private static byte[] textOf(ElementType type, JsonNode json) {
+        if (!type.isBytes()) {
+            // zarr-python 2 gave arrays of strings the fill value 0, which now reads as "0".
+            return json.asText().getBytes(StandardCharsets.UTF_8);
+        }
+        if (json.isTextual()) {
+            return Base64.getDecoder().decode(json.asText());
+        }
+        // Format 3 also allows a list of the bytes' values.
+        byte[] bytes = new byte[json.size()];
+        for (int i = 0; i < bytes.length; i++) {
+            bytes[i] = (byte) json.path(i).asInt();
+        }
+        return bytes;
     }
 }

@@ -26,7 +26,7 @@ final class MetadataReader {
         this.location = location;
     }
 
-    static boolean isArray(ObjectNode node) {
+    static boolean isArray(JsonNode node) {
         return node.has("shape") || node.path("node_type").asText().equals("array");
     }
 
@@ -46,6 +46,11 @@ final class MetadataReader {
         SortedSet<String> groups = new TreeSet<>();
         if (isArray(own)) {
             arrays.put(GroupMetadata.LONE_ARRAY, array(path, own));
+        } else {
+            checkUnderstood(path, own);
+        }
+        if (consolidated && root.isPresent()) {
+            checkUnderstood("", root.get());
         }
         nodes.forEach(
                 (key, node) -> {
@@ -59,6 +64,17 @@ final class MetadataReader {
                     }
                 });
         return Optional.of(new GroupMetadata(own, arrays, groups, consolidated));
+    }
+
+    private void checkUnderstood(String path, ObjectNode group) {
+        Optional<String> problem = Extensions.problemOf(group);
+        if (problem.isPresent()) {
+            throw new UnrecoverableException(
+                    "Can't use group %s: %s."
+                            .formatted(
+                                    path.isEmpty() ? location : location + "/" + path,
+                                    problem.get()));
+        }
     }
 
     private ArrayMetadata array(String path, ObjectNode node) {

@@ -41,6 +41,20 @@ public sealed interface Column extends Serializable {
         }
     }
 
+    /** A string whose single bytes lie along an array's last dimension, as netCDF stores text. */
+    @Internal
+    record Characters(Cells bytes) implements Column {
+        @Override
+        public LogicalType type() {
+            return bytes.type();
+        }
+
+        @Override
+        public Stream<Variable> variables() {
+            return bytes.variables();
+        }
+    }
+
     /** A ROW. */
     @Internal
     record Struct(List<Column> fields, LogicalType type) implements Column {

@@ -39,7 +39,7 @@ public final class ColumnTypes {
         CfValues values = CfValues.of(array);
         Optional<CfTime> time = CfTime.of(array);
         if (time.isEmpty()) {
-            return ofValues(values);
+            return ofValues(values, array.type());
         }
         CfCalendar calendar = time.get().calendar();
         if (Set.of(CfCalendar.JULIAN, CfCalendar.ALL_LEAP, CfCalendar.DAYS_360)
@@ -58,18 +58,21 @@ public final class ColumnTypes {
         return new TimestampType(nanos % 1_000_000 == 0 ? 3 : 6);
     }
 
-    private static LogicalType ofValues(CfValues values) {
+    private static LogicalType ofValues(CfValues values, ElementType stored) {
         ElementType type = values.type();
         if (values.isPacked()) {
             return new DoubleType();
+        }
+        if (values.isBoolean()) {
+            return new BooleanType();
         }
         return switch (type.kind()) {
             case BOOL -> new BooleanType();
             case FLOAT -> type.size() == 8 ? new DoubleType() : new FloatType();
             case STRING, FIXED_STRING, FIXED_BYTES -> STRING;
-            case BYTES -> BYTES;
+            case BYTES -> values.charset().isPresent() ? STRING : BYTES;
             case INT, UINT, DATETIME, TIMEDELTA ->
-                    switch (signedSize(type)) {
+                    switch (Math.max(signedSize(type), signedSize(stored))) {
                         case 1 -> new TinyIntType();
                         case 2 -> new SmallIntType();
                         case 4 -> new IntType();
@@ -94,14 +97,15 @@ public final class ColumnTypes {
     }
 
     static boolean fits(ArrayMetadata array, LogicalType declared) {
-
         if (readsTimes(array, declared)) {
             return CfTime.of(array).isPresent();
         }
         CfValues values = CfValues.of(array);
         ElementType type = values.type();
-        LogicalType plain = ofValues(values);
-        boolean whole = plain.is(LogicalTypeFamily.EXACT_NUMERIC);
+        LogicalType plain = ofValues(values, array.type());
+        boolean whole =
+                plain.is(LogicalTypeFamily.EXACT_NUMERIC)
+                        || (values.isBoolean() && type.kind() != ElementType.Kind.BOOL);
         return switch (declared.getTypeRoot()) {
             case BOOLEAN -> plain.is(LogicalTypeRoot.BOOLEAN);
             case TINYINT -> whole && signedSize(type) <= 1;

@@ -15,9 +15,11 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public record Store(TableLocation location, String group) implements Serializable {
+    /** The metadata, with the attributes that arrays inherit from each other. */
     public GroupMetadata read() throws IOException {
         try (ObjectStore files = location.openStore()) {
             return GroupMetadata.read(files, location.toString(), group)
+                    .map(CellBounds::withInheritedUnits)
                     .orElseThrow(
                             () ->
                                     new UnrecoverableException(

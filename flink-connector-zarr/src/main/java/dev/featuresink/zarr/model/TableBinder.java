@@ -76,15 +76,11 @@ public final class TableBinder {
             return rowOf(fields);
         }
         LogicalType type = ColumnTypes.natural(array);
-        return SinkLayout.isVector(name, dimensions.of(name, array)) || holdsBounds(name)
+        // As rows, the two edges of CF's cells would double the table.
+        return SinkLayout.isVector(name, dimensions.of(name, array))
+                        || CellBounds.areIn(group, name)
                 ? new ArrayType(type)
                 : type;
-    }
-
-    /** As rows, the two edges of CF's cells would double the table. */
-    private boolean holdsBounds(String name) {
-        return group.arrays().values().stream()
-                .anyMatch(array -> array.attributes().path("bounds").asText().equals(name));
     }
 
     /** The rows run along the dimensions of the declared columns, and no others. */
@@ -95,7 +91,7 @@ public final class TableBinder {
             boolean stored = group.arrays().containsKey(name) || field.getType() instanceof RowType;
             columns.add(
                     stored
-                            ? column(name, field.getType())
+                            ? topColumn(name, field.getType(), declared)
                             : new Column.Index(name, field.getType()));
         }
         List<Variable> measures = new ArrayList<>();
@@ -129,6 +125,7 @@ public final class TableBinder {
             List<String> names =
                     dimensions.find(entry.getKey(), entry.getValue()).orElse(List.of());
             if (names.contains(dimension)) {
+                entry.getValue().checkUnderstood();
                 return new Variable(entry.getKey(), entry.getValue(), names, Variable.SCALAR);
             }
             known.addAll(names);
@@ -140,6 +137,20 @@ public final class TableBinder {
         return new UnrecoverableException(
                 "Column '%s' is neither an array nor a dimension of %s.%s"
                         .formatted(name, store, Suggestions.forName(name, known)));
+    }
+
+    /** A table that declares the characters' dimension has a row for each character. */
+    private Column topColumn(String name, LogicalType type, RowType declared) {
+        ArrayMetadata array = group.arrays().get(name);
+        boolean joinsCharacters =
+                array != null
+                        && !(type instanceof ArrayType)
+                        && CharacterArrays.dimensionOf(array, group)
+                                .filter(dimension -> declared.getFieldIndex(dimension) < 0)
+                                .isPresent();
+        return joinsCharacters
+                ? new Column.Characters(cells(name, type, true))
+                : column(name, type);
     }
 
     private Column column(String name, LogicalType type) {

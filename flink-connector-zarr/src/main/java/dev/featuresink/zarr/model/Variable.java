@@ -39,7 +39,8 @@ public record Variable(String name, ArrayMetadata array, List<String> dimensions
                     "/attributes/add_offset",
                     "/attributes/_FillValue",
                     "/attributes/missing_value",
-                    "/attributes/_Unsigned");
+                    "/attributes/_Unsigned",
+                    "/attributes/_Encoding");
 
     public boolean isVector() {
         return width != SCALAR;
@@ -56,6 +57,7 @@ public record Variable(String name, ArrayMetadata array, List<String> dimensions
         if (now == null) {
             throw array.error("it was deleted after the job was planned");
         }
+        now.checkUnderstood();
         int rank = dimensions.size() + (isVector() ? 1 : 0);
         boolean sameUnits =
                 !array.attributes().path("units").asText().contains(" since ")

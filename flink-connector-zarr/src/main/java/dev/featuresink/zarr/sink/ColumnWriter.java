@@ -27,14 +27,20 @@ final class ColumnWriter {
 
     /**
      * {@code target} and {@code mask} are indexes into {@code arrays}. {@code mask} is -1 if the
-     * column has no null mask.
+     * column has no null mask. {@code mayBeMissing} tells whether the array can get a NULL or an
+     * empty cell.
      */
-    ColumnWriter(SinkColumn column, List<StoredArray> arrays, int target, int mask) {
+    ColumnWriter(
+            SinkColumn column,
+            List<StoredArray> arrays,
+            int target,
+            int mask,
+            boolean mayBeMissing) {
         this.column = column;
         this.target = target;
         this.mask = mask;
         array = arrays.get(target);
-        encoding = new Encoding(column, array);
+        encoding = new Encoding(column, array, mayBeMissing && mask < 0);
         field = column.getter();
         element = ArrayData.createElementGetter(column.type().copy(true));
         blank = array.metadata().fillValue();

@@ -36,7 +36,14 @@ final class Encoding {
     private final @Nullable Elements missing;
     private final boolean hasMarkers;
 
-    Encoding(SinkColumn column, StoredArray stored) {
+    /** Whether xarray can't decode the array's times beside a missing one, whatever they are. */
+    private final boolean forbidsMissing;
+
+    /** Whether the array may get missing times, beside which xarray decodes only NumPy's range. */
+    private final boolean forbidsFarTimes;
+
+    /** {@code mayBeMissing} tells whether the array can get elements that are marked as missing. */
+    Encoding(SinkColumn column, StoredArray stored, boolean mayBeMissing) {
         this.column = column;
         sort = column.sort();
         array = stored.metadata();
@@ -44,6 +51,9 @@ final class Encoding {
         type = values.type();
         time = CfTime.of(array).orElse(null);
         missing = stored.missingValue().orElse(null);
+        boolean countsTime = time != null && type.kind() != Kind.DATETIME;
+        forbidsMissing = countsTime && !requireNonNull(time).isNumpyTime(time.epoch());
+        forbidsFarTimes = countsTime && mayBeMissing && !forbidsMissing;
         Elements markers = values.markers();
         hasMarkers =
                 IntStream.range(0, markers.count())
@@ -100,6 +110,12 @@ final class Encoding {
     void putMissing(Elements out, int at) {
         if (missing == null) {
             throw refusal("NULL", "it has no _FillValue to mark a missing value");
+        }
+        if (forbidsMissing) {
+            throw refusal(
+                    "NULL",
+                    "xarray can't read a missing time in its units '%s'"
+                            .formatted(array.attributes().path("units").asText()));
         }
         missing.copyTo(0, out, at, 1);
     }
@@ -177,6 +193,12 @@ final class Encoding {
                             .formatted(
                                     type,
                                     array.attributes().path("units").asText(type.timeUnit())));
+        }
+        if (forbidsFarTimes && !units.isNumpyTime(value)) {
+            throw refusal(
+                    value,
+                    "beside a missing time, xarray reads only the years 1678 to 2261, within 292"
+                        + " years of the units' origin. A table's NOT NULL column takes any year");
         }
     }
 

@@ -129,7 +129,7 @@ final class NewStore {
                 describe(axis, List.of(new Dimension(axis.name(), values.size(), values.size())));
         StoredArray array =
                 new StoredArray(new ArrayMetadata(location.toString(), claim(axis.name()), json));
-        Encoding encoding = new Encoding(axis, array);
+        Encoding encoding = new Encoding(axis, array, false);
         Elements elements = array.newRows(values.size());
         for (int i = 0; i < values.size(); i++) {
             encoding.put(elements, i, values.get(i));

@@ -177,7 +177,12 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
                         "its mask '%s' must be booleans of its dimensions, with the fill value true, and no column"
                                 .formatted(names.get(mask)));
             }
-            ColumnWriter writer = new ColumnWriter(column, arrays, target, mask);
+            boolean mayBeMissing =
+                    grid == null
+                            ? column.nullable()
+                            : !column.name().equals(dimension)
+                                    && (column.nullable() || arrays.get(target).rowSize() > 1);
+            ColumnWriter writer = new ColumnWriter(column, arrays, target, mask, mayBeMissing);
             if (grid != null && arrays.get(target).rowSize() > 1 && !writer.canMarkMissing()) {
                 throw array.error(
                         "it has no _FillValue, so a cell that is never sent couldn't read as"

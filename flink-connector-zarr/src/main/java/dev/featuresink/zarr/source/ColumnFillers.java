@@ -1,6 +1,7 @@
 package dev.featuresink.zarr.source;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.Shapes;
 import dev.featuresink.zarr.model.Column;
@@ -81,10 +82,13 @@ final class ColumnFillers {
             Arrays.setAll(values.objects, i -> new ColumnarRowData(batch, i));
             return composite(new Node(values, column.type(), fields, 1));
         }
-        steps.add(
-                column instanceof Column.Cells cells
-                        ? cells(cells, values)
-                        : index((Column.Index) column, values));
+        if (column instanceof Column.Characters text) {
+            steps.add(characters(text.bytes(), values));
+        } else if (column instanceof Column.Cells cells) {
+            steps.add(cells(cells, values));
+        } else {
+            steps.add(index((Column.Index) column, values));
+        }
         return new Node(values, column.type(), List.of(), 1);
     }
 
@@ -140,41 +144,94 @@ final class ColumnFillers {
         };
     }
 
-    private Step cells(Column.Cells column, ColumnValues values) {
-        Variable variable = column.variable();
-        int slot = variables.indexOf(variable);
-        Conversion conversion = new Conversion(variable.array(), column.type());
-        int[] shape = variable.chunkShape();
-        int[] strides = Shapes.strides(shape);
-        int[] axes = variable.dimensions().stream().mapToInt(table.dimensions()::indexOf).toArray();
-        int along =
-                IntStream.range(0, axes.length)
-                        .filter(i -> axes[i] == position.length - 1)
-                        .map(i -> strides[i])
-                        .sum();
-        int width = variable.width();
-        return (at, rows) -> {
+    /** Where the rows from the current position on lie in a variable's chunks. */
+    private final class Placement {
+        private final int slot;
+        private final int[] shape;
+        private final int[] strides;
+        private final int[] axes;
+
+        /** How many elements apart two consecutive rows are. */
+        private final int along;
+
+        Placement(Variable variable) {
+            slot = variables.indexOf(variable);
+            shape = variable.chunkShape();
+            strides = Shapes.strides(shape);
+            axes = variable.dimensions().stream().mapToInt(table.dimensions()::indexOf).toArray();
+            along =
+                    IntStream.range(0, axes.length)
+                            .filter(i -> axes[i] == position.length - 1)
+                            .map(i -> strides[i])
+                            .sum();
+        }
+
+        List<Elements> parts() {
+            return chunks.get(slot);
+        }
+
+        int offset() {
             int offset = 0;
             for (int i = 0; i < axes.length; i++) {
                 offset += (int) (position[axes[i]] % shape[i]) * strides[i];
             }
-            List<Elements> parts = chunks.get(slot);
+            return offset;
+        }
+
+        /** How many of a vector's elements one chunk holds. */
+        int partLength() {
+            return shape[axes.length];
+        }
+    }
+
+    private Step cells(Column.Cells column, ColumnValues values) {
+        Placement place = new Placement(column.variable());
+        Conversion conversion = new Conversion(column.variable().array(), column.type());
+        int width = column.variable().width();
+        return (at, rows) -> {
+            int offset = place.offset();
+            List<Elements> parts = place.parts();
             if (width == Variable.SCALAR) {
-                conversion.convert(parts.get(0), offset, along, values, at, rows);
+                conversion.convert(parts.get(0), offset, place.along, values, at, rows);
                 return;
             }
-            int length = shape[axes.length];
+            int length = place.partLength();
             for (int part = 0; part < parts.size(); part++) {
                 int count = Math.min(length, width - part * length);
                 for (int i = 0; i < rows; i++) {
                     conversion.convert(
                             parts.get(part),
-                            offset + i * along,
+                            offset + i * place.along,
                             1,
                             values,
                             (at + i) * width + part * length,
                             count);
                 }
+            }
+        };
+    }
+
+    private Step characters(Column.Cells column, ColumnValues values) {
+        Placement place = new Placement(column.variable());
+        Conversion conversion = new Conversion(column.variable().array(), column.type());
+        int width = column.variable().width();
+        int length = place.partLength();
+        Elements joined =
+                Elements.allocate(
+                        new ElementType(ElementType.Kind.FIXED_BYTES, Math.max(1, width), ""), 1);
+        return (at, rows) -> {
+            int offset = place.offset();
+            List<Elements> parts = place.parts();
+            for (int i = 0; i < rows; i++) {
+                for (int part = 0; part < parts.size(); part++) {
+                    System.arraycopy(
+                            parts.get(part).bytes(),
+                            offset + i * place.along,
+                            joined.bytes(),
+                            part * length,
+                            Math.min(length, width - part * length));
+                }
+                conversion.convert(joined, 0, 1, values, at + i, 1);
             }
         };
     }

@@ -9,11 +9,16 @@ import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.model.ColumnTypes;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.time.DateTimeException;
 import java.time.Instant;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.jspecify.annotations.Nullable;
 
 /** Turns an array's elements into the values of a declared type. */
@@ -25,6 +30,9 @@ final class Conversion {
     private final boolean hasNotATime;
     private final boolean isFloat;
 
+    /** The encoding of bytes that are read as a STRING, unless it is Flink's own UTF-8. */
+    private final @Nullable Charset charset;
+
     Conversion(ArrayMetadata array, LogicalType type) {
         this.array = array;
         this.type = type;
@@ -32,6 +40,11 @@ final class Conversion {
         this.times = ColumnTypes.readsTimes(array, type) ? new TimeConversion(array, type) : null;
         ElementType stored = cf.type();
         this.isFloat = stored.kind() == ElementType.Kind.FLOAT;
+        this.charset =
+                cf.charset()
+                        .filter(given -> type.is(LogicalTypeFamily.CHARACTER_STRING))
+                        .filter(given -> !given.equals(StandardCharsets.UTF_8))
+                        .orElse(null);
         this.hasNotATime =
                 stored.kind() == ElementType.Kind.TIMEDELTA
                         || stored.kind() == ElementType.Kind.DATETIME
@@ -87,13 +100,29 @@ final class Conversion {
             target.objects[at] =
                     requireNonNull(DecimalData.fromBigDecimal(value, decimal.getPrecision(), 0));
         } else {
-            target.objects[at] = chunk.getBytes(from);
+            byte[] bytes = chunk.getBytes(from);
+            target.objects[at] = charset == null ? bytes : toUtf8(bytes, charset);
+        }
+    }
+
+    private byte[] toUtf8(byte[] bytes, Charset encoding) {
+        try {
+            return encoding.newDecoder()
+                    .decode(ByteBuffer.wrap(bytes))
+                    .toString()
+                    .getBytes(StandardCharsets.UTF_8);
+        } catch (CharacterCodingException e) {
+            throw array.error(
+                    "it holds text that is not valid %s. Declare the column as BYTES"
+                            .formatted(encoding));
         }
     }
 
     private Instant timeAt(CfTime encoding, Elements chunk, int index) {
         try {
-            return isFloat || cf.isPacked()
+            boolean beyondLong =
+                    cf.type().kind() == ElementType.Kind.UINT && chunk.getLong(index) < 0;
+            return isFloat || cf.isPacked() || beyondLong
                     ? encoding.decode(cf.unpack(chunk.getDouble(index)))
                     : encoding.decode(chunk.getLong(index));
         } catch (ArithmeticException | DateTimeException e) {
