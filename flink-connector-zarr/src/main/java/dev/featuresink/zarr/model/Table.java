@@ -2,8 +2,10 @@ package dev.featuresink.zarr.model;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.zarr.format.GroupMetadata;
 import java.io.Serializable;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -74,6 +76,17 @@ public record Table(
                 }
             }
         }
-        return dimensions.stream().map(name -> requireNonNull(lengths.get(name))).toList();
+        List<Long> shape =
+                dimensions.stream().map(name -> requireNonNull(lengths.get(name))).toList();
+        BigInteger rows =
+                shape.stream()
+                        .map(BigInteger::valueOf)
+                        .reduce(BigInteger.ONE, BigInteger::multiply);
+        if (rows.bitLength() >= Long.SIZE) {
+            throw new UnrecoverableException(
+                    "The dimensions %s of %s have the lengths %s, which make more rows than 64 bits can count. Declare columns that have fewer dimensions."
+                            .formatted(dimensions, store, shape));
+        }
+        return shape;
     }
 }

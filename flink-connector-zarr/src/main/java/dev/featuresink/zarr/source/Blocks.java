@@ -5,6 +5,7 @@ import dev.featuresink.zarr.model.Table;
 import dev.featuresink.zarr.model.Variable;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -55,39 +56,14 @@ final class Blocks {
     }
 
     /** For each dimension, the sides of the blocks in a box. */
-    List<List<Ranges>> blocksOf(List<Ranges> box) {
+    List<Sides> blocksOf(List<Ranges> box) {
         return IntStream.range(0, box.size())
-                .mapToObj(axis -> box.get(axis).cut(length(axis)))
+                .mapToObj(axis -> new Sides(box.get(axis), length(axis)))
                 .toList();
     }
 
-    /** For each dimension, the sides of the tiles in a block. */
-    List<List<Ranges>> tilesOf(List<Ranges> block) {
-        List<List<Ranges>> sides = new ArrayList<>();
-        for (int axis = 0; axis < block.size(); axis++) {
-            List<Ranges> pieces = List.of(block.get(axis));
-            for (int length : lengths.get(axis)) {
-                pieces = pieces.stream().flatMap(piece -> piece.cut(length).stream()).toList();
-            }
-            sides.add(pieces);
-        }
-        return sides;
-    }
-
-    /** The number of boxes that one side from each dimension can make. */
-    static long count(List<List<Ranges>> sides) {
-        return Ranges.volume(sides.stream().map(along -> Ranges.of(0, along.size())).toList());
-    }
-
-    /** The box with this number, where the boxes are counted in row-major order. */
-    static List<Ranges> box(List<List<Ranges>> sides, long number) {
-        Ranges[] box = new Ranges[sides.size()];
-        long rest = number;
-        for (int axis = box.length - 1; axis >= 0; axis--) {
-            box[axis] = sides.get(axis).get((int) (rest % sides.get(axis).size()));
-            rest /= sides.get(axis).size();
-        }
-        return List.of(box);
+    Iterator<List<Ranges>> tilesOf(List<Ranges> block) {
+        return new TileIterator(block, lengths);
     }
 
     @Override

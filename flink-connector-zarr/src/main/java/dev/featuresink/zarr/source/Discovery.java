@@ -113,23 +113,24 @@ final class Discovery {
     private RoundSplits resolve(Round round) throws IOException {
         List<Ranges> box = filteredBox(round);
         if (!scan.aggregates().isEmpty()) {
-            List<List<Ranges>> whole = box.stream().map(List::of).toList();
+            List<Sides> whole = box.stream().map(all -> new Sides(all, Long.MAX_VALUE)).toList();
             return new RoundSplits(round, whole, Math.min(1, Ranges.volume(box)), 0);
         }
-        List<List<Ranges>> sides = new ArrayList<>(blocks.blocksOf(box));
+        List<Sides> sides = new ArrayList<>(blocks.blocksOf(box));
         int perSplit =
                 round.blocksPerSplit() > 0
                         ? round.blocksPerSplit()
-                        : blocksPerSplit(box, Blocks.count(sides));
-        for (int axis = sides.size() - 1, left = perSplit; axis >= 0 && left > 1; axis--) {
-            int along = Math.max(1, sides.get(axis).size());
-            sides.set(axis, join(sides.get(axis), left));
+                        : blocksPerSplit(box, Sides.countBoxes(sides));
+        long left = perSplit;
+        for (int axis = sides.size() - 1; axis >= 0 && left > 1; axis--) {
+            long along = Math.max(1, sides.get(axis).count());
+            sides.set(axis, sides.get(axis).joined(left));
             left /= along;
         }
         return new RoundSplits(
                 new Round(round.shape(), round.axis(), round.from(), perSplit),
                 sides,
-                Blocks.count(sides),
+                Sides.countBoxes(sides),
                 chunksIn(round.box()) - chunksIn(box));
     }
 
@@ -146,14 +147,6 @@ final class Discovery {
         return (int) Math.max(1, Math.min(MAX_BLOCKS_PER_SPLIT, wanted));
     }
 
-    private static List<Ranges> join(List<Ranges> sides, int many) {
-        List<Ranges> joined = new ArrayList<>();
-        for (int i = 0; i < sides.size(); i += many) {
-            joined.add(Ranges.union(sides.subList(i, Math.min(sides.size(), i + many))));
-        }
-        return joined;
-    }
-
     private long chunksIn(List<Ranges> box) {
         long total = 0;
         for (Variable variable : table.variables()) {
@@ -164,7 +157,7 @@ final class Discovery {
                         i < variable.dimensions().size()
                                 ? box.get(table.dimensions().indexOf(variable.dimensions().get(i)))
                                 : Ranges.of(0, variable.width());
-                chunks *= side.chunkCount(shape[i]);
+                chunks *= new Sides(side, shape[i]).count();
             }
             total += chunks;
         }

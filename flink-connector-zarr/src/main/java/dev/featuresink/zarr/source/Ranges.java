@@ -1,7 +1,7 @@
 package dev.featuresink.zarr.source;
 
-import dev.featuresink.common.UnrecoverableException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
@@ -17,26 +17,9 @@ public record Ranges(List<Long> bounds) {
         return new Ranges(from < to ? List.of(from, to) : List.of());
     }
 
-    static Ranges union(List<Ranges> ascending) {
-        Builder all = new Builder();
-        for (Ranges part : ascending) {
-            for (int i = 0; i < part.count(); i++) {
-                all.add(part.start(i), part.end(i));
-            }
-        }
-        return all.build();
-    }
-
-    /** The number of rows in a box. */
+    /** The number of rows in a box. A table's shape is checked, so it can't overflow. */
     static long volume(List<Ranges> box) {
-        try {
-            return box.stream().mapToLong(Ranges::size).reduce(1, Math::multiplyExact);
-        } catch (ArithmeticException e) {
-            throw new UnrecoverableException(
-                    "The table's dimensions multiply to more than 2^63 rows. Declare fewer"
-                            + " columns.",
-                    e);
-        }
+        return box.stream().mapToLong(Ranges::size).reduce(1, (rows, size) -> rows * size);
     }
 
     int count() {
@@ -55,37 +38,25 @@ public record Ranges(List<Long> bounds) {
         return IntStream.range(0, count()).mapToLong(i -> end(i) - start(i)).sum();
     }
 
-    /** How many chunks of this length have any of the positions. */
-    long chunkCount(long chunkLength) {
-        long chunks = 0;
-        long counted = -1;
-        for (int i = 0; i < count(); i++) {
-            long last = (end(i) - 1) / chunkLength;
-            chunks += last - Math.max(counted, start(i) / chunkLength - 1);
-            counted = last;
-        }
-        return chunks;
+    /** The first range that ends after a position, or {@link #count} if there is none. */
+    int rangeAfter(long position) {
+        int found = Collections.binarySearch(bounds, position);
+        return (found < 0 ? -found - 1 : found + 1) / 2;
     }
 
-    /** Groups the positions by chunk, for chunks of this length. Empty groups are left out. */
-    List<Ranges> cut(long chunkLength) {
-        List<Ranges> pieces = new ArrayList<>();
-        Builder piece = new Builder();
-        long chunk = count() == 0 ? 0 : start(0) / chunkLength;
-        for (int i = 0; i < count(); i++) {
-            for (long from = start(i); from < end(i); from = (chunk + 1) * chunkLength) {
-                if (from / chunkLength != chunk) {
-                    pieces.add(piece.build());
-                    piece = new Builder();
-                    chunk = from / chunkLength;
-                }
-                piece.add(from, Math.min(end(i), (chunk + 1) * chunkLength));
-            }
+    /** The positions from {@code first} to {@code last}, both included. */
+    Ranges between(long first, long last) {
+        Builder part = new Builder();
+        for (int i = rangeAfter(first); i < count() && start(i) <= last; i++) {
+            part.add(Math.max(first, start(i)), Math.min(last, end(i) - 1) + 1);
         }
-        if (count() > 0) {
-            pieces.add(piece.build());
-        }
-        return pieces;
+        return part.build();
+    }
+
+    /** The last position of the chunk that holds this one. */
+    static long lastInChunk(long position, long chunkLength) {
+        long first = position - position % chunkLength;
+        return first + Math.min(chunkLength - 1, Long.MAX_VALUE - first);
     }
 
     /** Collects ascending ranges, and joins those that touch. */

@@ -8,9 +8,9 @@ import java.util.List;
  * @param sides for each dimension, the sides of the splits' boxes
  * @param skippedChunks how many chunks of the round the filters rule out
  */
-record RoundSplits(Round round, List<List<Ranges>> sides, long count, long skippedChunks) {
+record RoundSplits(Round round, List<Sides> sides, long count, long skippedChunks) {
     ZarrSplit split(long number, long mostRows) {
-        List<Ranges> box = Blocks.box(sides, number);
+        List<Ranges> box = Sides.box(sides, number);
         return new ZarrSplit(
                 round.shape() + "#" + number,
                 round.shape(),

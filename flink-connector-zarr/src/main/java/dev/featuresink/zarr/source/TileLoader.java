@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -40,11 +41,9 @@ final class TileLoader {
     private long cachedBytes;
 
     private List<Long> shape = List.of();
-    private List<List<Ranges>> blockSides = List.of();
-    private List<List<Ranges>> tileSides = List.of();
+    private List<Sides> blockSides = List.of();
     private long nextBlock;
-    private long nextTile;
-    private long tileCount;
+    private Iterator<List<Ranges>> tiles = Collections.emptyIterator();
     private long toSkip;
     private long toRead;
 
@@ -87,8 +86,7 @@ final class TileLoader {
         planned.clear();
         blockSides = blocks.blocksOf(split.box());
         nextBlock = 0;
-        nextTile = 0;
-        tileCount = 0;
+        tiles = Collections.emptyIterator();
         toSkip = split.nextRow();
         toRead = split.endRow() - split.nextRow();
     }
@@ -114,12 +112,10 @@ final class TileLoader {
 
     private void planTiles() {
         while (toRead > 0 && planned.size() < tilesAhead) {
-            if (nextTile == tileCount) {
-                tileSides = blocks.tilesOf(Blocks.box(blockSides, nextBlock++));
-                tileCount = Blocks.count(tileSides);
-                nextTile = 0;
+            if (!tiles.hasNext()) {
+                tiles = blocks.tilesOf(Sides.box(blockSides, nextBlock++));
             }
-            List<Ranges> box = Blocks.box(tileSides, nextTile++);
+            List<Ranges> box = tiles.next();
             long volume = Ranges.volume(box);
             long skip = Math.min(toSkip, volume);
             long rows = Math.min(toRead, volume - skip);

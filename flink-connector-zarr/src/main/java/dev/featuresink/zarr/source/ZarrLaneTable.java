@@ -2,6 +2,7 @@ package dev.featuresink.zarr.source;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.lanes.LaneTable;
 import dev.featuresink.common.lanes.Rows;
 import dev.featuresink.common.lanes.Step;
@@ -29,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class ZarrLaneTable implements LaneTable<ZarrCursor> {
     /** Smaller blocks are joined along the first dimension, so that pieces don't get too many. */
     private static final long FEWEST_ROWS_IN_A_CELL = 1024;
+
+    /** A lane keeps the number and the earliest time of each piece of a step. */
+    private static final long MOST_PIECES = 1 << 24;
 
     private final Scan scan;
     private final int lane;
@@ -113,7 +117,7 @@ final class ZarrLaneTable implements LaneTable<ZarrCursor> {
 
     private final class RoundStep implements Step<ZarrCursor> {
         private final Round round;
-        private final List<List<Ranges>> sides;
+        private final List<Sides> sides;
 
         /** The numbers of this lane's boxes. */
         private final long[] own;
@@ -122,11 +126,17 @@ final class ZarrLaneTable implements LaneTable<ZarrCursor> {
             this.round = round;
             sides =
                     IntStream.range(0, cell.length)
-                            .mapToObj(axis -> box.get(axis).cut(cell[axis]))
+                            .mapToObj(axis -> new Sides(box.get(axis), cell[axis]))
                             .toList();
+            long cells = Sides.countBoxes(sides);
+            if (cells / lanes > MOST_PIECES) {
+                throw new UnrecoverableException(
+                        "Reading %s in event time would track %d groups of chunks in each reader, and the limit is %d. Filter on a coordinate, raise the parallelism, or read it without a watermark."
+                                .formatted(scan.table().store(), cells / lanes, MOST_PIECES));
+            }
             own =
-                    LongStream.range(0, Blocks.count(sides))
-                            .filter(number -> laneOf(Blocks.box(sides, number)) == lane)
+                    LongStream.range(0, cells)
+                            .filter(number -> laneOf(Sides.box(sides, number)) == lane)
                             .toArray();
         }
 
@@ -154,12 +164,12 @@ final class ZarrLaneTable implements LaneTable<ZarrCursor> {
 
         @Override
         public Rows rows(int piece) {
-            return rows.read(round, Blocks.box(sides, own[piece]));
+            return rows.read(round, Sides.box(sides, own[piece]));
         }
 
         @Override
         public Rows times(int piece) {
-            List<Ranges> box = new ArrayList<>(Blocks.box(sides, own[piece]));
+            List<Ranges> box = new ArrayList<>(Sides.box(sides, own[piece]));
             for (int axis = 0; axis < box.size(); axis++) {
                 if (!timeDimensions.contains(scan.table().dimensions().get(axis))) {
                     long first = box.get(axis).start(0);

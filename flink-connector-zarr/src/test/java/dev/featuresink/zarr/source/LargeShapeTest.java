@@ -1,0 +1,143 @@
+package dev.featuresink.zarr.source;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Random;
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Splits and tiles are made one at a time, and numbered as stored state expects. */
+class LargeShapeTest {
+    @TempDir private Path directory;
+
+    /** An array without chunks, so that each element is the fill value 7. */
+    private void array(String name, String dimensions, String shape, String chunks)
+            throws IOException {
+        Files.writeString(
+                directory.resolve("zarr.json"), "{\"zarr_format\": 3, \"node_type\": \"group\"}");
+        Files.writeString(
+                Files.createDirectory(directory.resolve(name)).resolve("zarr.json"),
+                """
+                {"zarr_format": 3, "node_type": "array", "data_type": "int8", "fill_value": 7,
+                 "dimension_names": ["%s"], "shape": [%s], "codecs": [{"name": "bytes"}],
+                 "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [%s]}},
+                 "chunk_key_encoding": {"name": "default"}}
+                """
+                        .formatted(dimensions.replace(",", "\", \""), shape, chunks));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
+                    x   | 10000000              | 1
+                    x   | 9223372036854775807   | 1
+                    x   | 9223372036854775807   | 1000
+                    y,x | 3000000000,3000000000 | 1,1
+                    """)
+    void aLimitIsReachedAtOnceHoweverManyChunksThereAre(
+            String dimensions, String shape, String chunks) throws Exception {
+        array("v", dimensions, shape, chunks);
+        assertThat(SourceDriver.of(Stores.scan(directory, "x BIGINT, v INT").limitTo(2)).rows)
+                .containsExactly(List.of(0L, 7L), List.of(1L, 7L));
+    }
+
+    @Test
+    void theLastSplitOfTheLongestDimensionEndsWithIt() {
+        Sides sides = new Sides(Ranges.of(0, Long.MAX_VALUE), 1000).joined(256);
+        assertThat(sides.get(sides.count() - 1))
+                .isEqualTo(Ranges.of(Long.MAX_VALUE / 256_000 * 256_000, Long.MAX_VALUE));
+    }
+
+    @Test
+    void aBlockWithMillionsOfTilesIsNotListed() {
+        TileIterator tiles =
+                new TileIterator(
+                        List.of(Ranges.of(0, Integer.MAX_VALUE)),
+                        List.of(List.of(Integer.MAX_VALUE, 1)));
+        assertThat(tiles.next()).containsExactly(Ranges.of(0, 1));
+        assertThat(tiles.next()).containsExactly(Ranges.of(1, 2));
+    }
+
+    @Test
+    void rowsThatCannotBeCountedAreRefusedAtPlanning() throws Exception {
+        array("v", "y,x", "4294967296,2147483648", "1,1");
+        array("w", "x", "2147483648", "1");
+        assertThatThrownBy(() -> Stores.scan(directory, ""))
+                .hasMessageContainingAll("[y, x]", "[4294967296, 2147483648]", "64 bits");
+        assertThat(SourceDriver.of(Stores.scan(directory, "w INT").limitTo(1)).rows).hasSize(1);
+    }
+
+    @Test
+    void anEmptyDimensionMakesNoRowsHoweverLongTheOthersAre() throws Exception {
+        array("v", "z,y,x", "5000000001,5000000001,0", "1,1,1");
+        assertThat(SourceDriver.of(Stores.scan(directory, "")).rows).isEmpty();
+    }
+
+    /** Restored state names splits and rows by number, so the order must never change. */
+    @Test
+    void sidesAndTilesAreThePositionsGroupedByChunkInRowMajorOrder() {
+        Random random = new Random(21);
+        for (int round = 0; round < 500; round++) {
+            List<Long> rows = somePositions(random);
+            List<Long> columns = somePositions(random);
+            int length = 1 + random.nextInt(12);
+            int other = 1 + random.nextInt(12);
+            int many = 1 + random.nextInt(5);
+
+            List<Long> chunks = rows.stream().map(row -> row / length).distinct().toList();
+            Sides sides = new Sides(rangesOf(rows), length).joined(many);
+            assertThat(LongStream.range(0, sides.count()).mapToObj(sides::get))
+                    .isEqualTo(grouped(rows, row -> chunks.indexOf(row / length) / many));
+
+            List<List<Ranges>> expected = new ArrayList<>();
+            for (Ranges row : grouped(rows, at -> List.of(at / length, at / other))) {
+                for (Ranges column : grouped(columns, at -> at / other)) {
+                    expected.add(List.of(row, column));
+                }
+            }
+            assertThat(
+                            new TileIterator(
+                                    List.of(rangesOf(rows), rangesOf(columns)),
+                                    List.of(List.of(length, other), List.of(other))))
+                    .toIterable()
+                    .containsExactlyElementsOf(expected);
+        }
+    }
+
+    private static List<Long> somePositions(Random random) {
+        double share = random.nextDouble();
+        return LongStream.range(0, 60)
+                .filter(position -> position == 31 || random.nextDouble() < share)
+                .boxed()
+                .toList();
+    }
+
+    private static List<Ranges> grouped(List<Long> positions, LongFunction<Object> key) {
+        return positions.stream()
+                .collect(Collectors.groupingBy(key::apply, LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .map(LargeShapeTest::rangesOf)
+                .toList();
+    }
+
+    private static Ranges rangesOf(List<Long> positions) {
+        Ranges.Builder ranges = new Ranges.Builder();
+        positions.forEach(position -> ranges.add(position, position + 1));
+        return ranges.build();
+    }
+}
