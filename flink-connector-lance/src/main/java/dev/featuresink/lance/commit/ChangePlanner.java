@@ -290,6 +290,9 @@ final class ChangePlanner {
                         .filter(file -> !Objects.equals(sizes.get(file.name()), file.bytes()))
                         .map(PendingFile::name)
                         .toList();
+        if (lost.isEmpty()) {
+            lost = table.dataFiles().lackingSideFiles(sizes.keySet());
+        }
         if (!lost.isEmpty()) {
             throw new UnrecoverableException(
                     "%d of the %d pending files for table %s are missing or damaged, such as data/%s. A clean-up or a later recovery of the job deleted them. Nothing was committed. Put them back, or resume from a savepoint or checkpoint whose files exist."

@@ -139,7 +139,8 @@ final class BatchSlice implements AutoCloseable {
                 new FieldType(
                         field.isNullable() || withNullBits.contains(source),
                         field.getType(),
-                        field.getDictionary()),
+                        field.getDictionary(),
+                        field.getMetadata()),
                 source.getChildrenFromFields().stream().map(this::fieldFor).toList());
     }
 

@@ -1,15 +1,16 @@
 package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -18,8 +19,6 @@ import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Finds what a compaction of some fragments would get wrong with Lance 7. */
 final class CopyHazards {
-    /** A scan gives these in another form than the files have. */
-    private static final Set<String> CONVERTED_TYPES = Set.of("lance.blob.v2");
 
     private final OpenVersion table;
     private final FileLayout layout;
@@ -48,7 +47,8 @@ final class CopyHazards {
 
     /** Whether Lance's own compaction would fail on these rows, or change them. */
     boolean wouldHitLance() throws IOException {
-        return hasUnsafeDictionary()
+        return hasField(layout.schema(), BlobV2::is)
+                || hasUnsafeDictionary()
                 || hasEmptyBlob()
                 || (layout.format() != FileFormat.V2_0
                         && (hasField(layout.schema(), CopyHazards::masksRequiredField)
@@ -69,18 +69,16 @@ final class CopyHazards {
         for (Field column : layout.schema().getFields()) {
             if (hasField(column, CopyHazards::needsLance)
                     || column.getChildren().stream()
-                            .anyMatch(child -> hasField(child, FileLayout::isBlob))) {
+                            .anyMatch(child -> hasField(child, BlobContents::isBlob))) {
                 throw new UnrecoverableException(
-                        "Table %s can't be compacted safely: Lance 7 would damage or refuse its lists, nulls, dictionaries or empty blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
+                        "Table %s can't be compacted safely: Lance 7 would damage or refuse its lists, nulls, dictionaries or blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
                                 .formatted(table.location(), column.getName()));
             }
         }
     }
 
     private static boolean needsLance(Field field) {
-        return CONVERTED_TYPES.contains(
-                        field.getMetadata().getOrDefault("ARROW:extension:name", ""))
-                || field.getMetadata().containsKey("packed")
+        return field.getMetadata().containsKey("packed")
                 || field.getMetadata().containsKey("lance-encoding:packed")
                 || field.getMetadata().containsKey("lance-encoding:structural-encoding")
                 || (field.getType() instanceof ArrowType.FixedSizeList
@@ -103,17 +101,13 @@ final class CopyHazards {
                 layout.schema().getFields().stream().filter(FileLayout::isBlob).toList();
         return anyBatch(
                 blobs,
-                batch ->
-                        batch.getFieldVectors().stream()
-                                .anyMatch(
-                                        column ->
-                                                IntStream.range(0, batch.getRowCount())
-                                                        .anyMatch(
-                                                                row ->
-                                                                        BlobContents.isEmpty(
-                                                                                (StructVector)
-                                                                                        column,
-                                                                                row))));
+                batch -> batch.getFieldVectors().stream().anyMatch(CopyHazards::hasEmptyBlob));
+    }
+
+    private static boolean hasEmptyBlob(FieldVector scanned) {
+        BlobDescriptions blobs = new BlobDescriptions((StructVector) scanned);
+        return IntStream.range(0, scanned.getValueCount())
+                .anyMatch(row -> blobs.ownBytes(row) == 0);
     }
 
     private boolean hasUnsafeList() throws IOException {

@@ -1,19 +1,26 @@
 package dev.featuresink.lance.dataset;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.storage.ObjectStore;
+import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.Directory;
+import dev.featuresink.lance.format.Manifest;
+import dev.featuresink.lance.format.SideFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -109,11 +116,43 @@ public final class DataDirectory {
             children(staging).forEach(directory -> names.add(directory.getFileName().toString()));
             names.removeIf(name -> !name.startsWith(prefix));
         }
+        // An unfinished file may have side files already.
+        SideFiles.owners(store).stream()
+                .filter(key -> key.startsWith(key(prefix)) && key.endsWith(SideFiles.OWN_ENDING))
+                .forEach(key -> names.add(key.substring(DATA.length() + 1)));
         names.addAll(store.list(DATA, prefix));
         return names;
     }
 
-    /** Deletes those of these files, finished or not, that exist. */
+    /** Those of these finished files whose side files are not all there, at their sizes. */
+    public List<String> lackingSideFiles(Collection<String> names) throws IOException {
+        List<String> lacking = new ArrayList<>();
+        for (String name : withSideFiles(names)) {
+            String noted =
+                    DataFileReader.schemaOf(location, new Manifest.FileInfo(key(name), false, 0))
+                            .getCustomMetadata()
+                            .get(SideFileWriter.SIZES);
+            Map<String, Long> wanted = new HashMap<>();
+            Pattern.compile("\\d+")
+                    .matcher(requireNonNull(noted))
+                    .results()
+                    .forEach(
+                            size ->
+                                    wanted.put(
+                                            SideFiles.keyOf(key(name), wanted.size() + 1),
+                                            Long.valueOf(size.group())));
+            if (!store.sizes(wanted.keySet()).equals(wanted)) {
+                lacking.add(name);
+            }
+        }
+        return lacking;
+    }
+
+    private static List<String> withSideFiles(Collection<String> names) {
+        return names.stream().filter(name -> name.endsWith(SideFiles.OWN_ENDING)).toList();
+    }
+
+    /** Deletes those of these files, finished or not, that exist, with their side files. */
     public void delete(Collection<String> names) throws IOException {
         for (String name : names) {
             dropSpooled(name);
@@ -127,6 +166,10 @@ public final class DataDirectory {
             }
         }
         store.delete(keys(names));
+        Parallel.forEach(
+                store,
+                withSideFiles(names),
+                name -> store.deleteTree(SideFiles.directoryOf(key(name))));
     }
 
     private static List<Path> children(Path directory) throws IOException {

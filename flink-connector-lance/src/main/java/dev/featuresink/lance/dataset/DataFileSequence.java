@@ -2,9 +2,12 @@ package dev.featuresink.lance.dataset;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.dataset.FlatPages.Span;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.FileFormat;
+import dev.featuresink.lance.format.SideFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,6 +18,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.dictionary.DictionaryProvider.MapDictionaryProvider;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -30,10 +34,12 @@ public final class DataFileSequence implements Closeable {
     private final TableLocation location;
     private final FileFormat format;
     private final BufferAllocator allocator;
+    private final ObjectStore store;
     private final DataDirectory directory;
     private final List<String> started = new ArrayList<>();
     private final List<PendingFile> finished = new ArrayList<>();
     private @Nullable OpenDataFile file;
+    private @Nullable SideFileWriter sideFiles;
     private @Nullable PagePlan plan;
     private FlatPages flatPages = new FlatPages();
 
@@ -41,6 +47,7 @@ public final class DataFileSequence implements Closeable {
         this.location = table.location();
         this.format = format;
         this.allocator = allocator;
+        store = table.store();
         directory = table.dataFiles();
     }
 
@@ -69,7 +76,7 @@ public final class DataFileSequence implements Closeable {
                 finishFile();
             } else if (shapes.isEmpty() && span.equals(Span.plain(rows.getRowCount()))) {
                 finishIfFull(dictionaries);
-                openFile(batch, new BitSet()).write(rows, dictionaries);
+                write(openFile(batch, new BitSet()), rows, dictionaries);
             } else {
                 writeInSlices(batch, span);
             }
@@ -126,7 +133,8 @@ public final class DataFileSequence implements Closeable {
         try (BatchSlice slice = new BatchSlice(allocator)) {
             pages.endPages(slice, batch.lists());
             span.steer(slice, to);
-            target.write(
+            write(
+                    target,
                     slice.take(batch.rows(), from, to - from),
                     batch.dictionaries(),
                     slice.dictionaries());
@@ -135,6 +143,16 @@ public final class DataFileSequence implements Closeable {
         if (doubtful) {
             finishOpenFile();
             readBack(target, batch.shapes(), batch.rows(), from);
+        }
+    }
+
+    private void write(
+            OpenDataFile target, VectorSchemaRoot rows, DictionaryProvider... dictionaries)
+            throws IOException {
+        if (sideFiles == null) {
+            target.write(rows, dictionaries);
+        } else {
+            sideFiles.write(target, rows, dictionaries);
         }
     }
 
@@ -159,11 +177,15 @@ public final class DataFileSequence implements Closeable {
     private OpenDataFile openFile(Batch batch, BitSet fullZipColumns) throws IOException {
         if (file == null) {
             String stem = batch.stem();
-            String name = stem + ".lance";
+            List<Field> columns = batch.rows().getSchema().getFields();
+            boolean hasBlobs = columns.stream().anyMatch(BlobV2::is);
+            String ending = hasBlobs ? SideFiles.OWN_ENDING : ".lance";
+            String name = stem + ending;
             if (started.contains(name)) {
-                name = stem + "." + started.size() + ".lance";
+                name = stem + "." + started.size() + ending;
             }
             started.add(name);
+            sideFiles = hasBlobs ? new SideFileWriter(store, name, columns, allocator) : null;
             file = new OpenDataFile(location, name, directory.begin(name), format, allocator);
             // Lance takes the file's schema from the first batch, even if that has no rows.
             try (VectorSchemaRoot none =
@@ -171,7 +193,7 @@ public final class DataFileSequence implements Closeable {
                             FileSchemas.of(FileCompression.schemaFor(batch.rows()), fullZipColumns),
                             allocator)) {
                 none.setRowCount(0);
-                file.write(none, batch.dictionaries());
+                write(file, none, batch.dictionaries());
             }
         }
         return file;
@@ -185,6 +207,9 @@ public final class DataFileSequence implements Closeable {
     /** Keeps {@link #flatPages}, which may have counted rows that go into the next file. */
     private void finishOpenFile() throws IOException {
         if (file != null) {
+            if (sideFiles != null) {
+                sideFiles.finish(file);
+            }
             file.close();
             finished.add(new PendingFile(file.name(), file.rows(), directory.finish(file.name())));
             file = null;

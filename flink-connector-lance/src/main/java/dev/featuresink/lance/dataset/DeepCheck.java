@@ -39,6 +39,7 @@ public final class DeepCheck {
                                     .formatted(fragment.id(), fragment.liveRows(), e.getMessage()));
                     continue;
                 }
+                problems.addAll(MissingSideFiles.of(table, fragment));
                 if (format.isPresent()) {
                     FileLayout layout = new FileLayout(table.schema(), format.get());
                     for (String file : UncheckedFiles.in(loader.location(), layout, fragment)) {

@@ -4,6 +4,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.protocol.PendingFile;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
@@ -11,6 +12,7 @@ import dev.featuresink.lance.format.KeyFiles;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.NewFragment;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,7 +70,9 @@ public final class FileBinder {
         }
         FileLayout written = FileLayout.decode(group.layout());
         List<Integer> bound = new ArrayList<>();
-        matchColumns(written)
+        // Blobs come last in a file, for the reason that SideFileWriter gives.
+        matchColumns(written).stream()
+                .sorted(Comparator.comparing(BlobV2::is))
                 .forEach(column -> collectIds(column, Manifest.FieldInfo.NO_PARENT, bound));
         List<Integer> columns = IntStream.range(0, bound.size()).boxed().toList();
         return files.stream()
@@ -166,7 +170,10 @@ public final class FileBinder {
         return Optional.ofNullable(field.getDictionary()).map(DictionaryEncoding::getIndexType);
     }
 
-    /** Format 2.0 has a column for every field, and later formats for the leaves alone. */
+    /**
+     * Format 2.0 has a column for every field, and later formats for the leaves alone. A blob is
+     * one leaf.
+     */
     private void collectIds(Field field, int parent, List<Integer> bound) {
         int id =
                 ids.stream()
@@ -177,9 +184,10 @@ public final class FileBinder {
                         .findFirst()
                         .orElseThrow()
                         .id();
-        if (table.format() == FileFormat.V2_0 || partsOf(field).isEmpty()) {
+        List<Field> parts = BlobV2.is(field) ? List.of() : partsOf(field);
+        if (table.format() == FileFormat.V2_0 || parts.isEmpty()) {
             bound.add(id);
         }
-        partsOf(field).forEach(part -> collectIds(part, id, bound));
+        parts.forEach(part -> collectIds(part, id, bound));
     }
 }

@@ -99,21 +99,28 @@ public final class FragmentCopy {
                         new DataFileSequence(table.table(), layout.format(), allocator);
                 OpenVersion.Batches batches = table.scan(scanOf(sources).withRowIds());
                 JoinedBatches joined = new JoinedBatches(allocator)) {
+
             for (VectorSchemaRoot batch = batches.next(); batch != null; batch = batches.next()) {
-                try (BlobContents rows = BlobContents.of(table, schema, batch, allocator);
-                        ConvertedBatch plain = new ConvertedBatch(rows.batch(), allocator)) {
-                    DictionaryColumns.decode(plain, batches.dictionaries());
-                    JsonColumns.encode(plain, schema, table.location());
-                    if (!joins) {
-                        DictionaryColumns.write(
-                                files,
-                                stem,
-                                plain.rows(),
-                                batches.dictionaries(),
-                                schema,
-                                allocator);
-                    } else if (joined.add(plain.rows()) >= BATCH_BYTES) {
-                        joined.drainTo(files, stem, schema);
+                for (int from = 0; from < batch.getRowCount(); ) {
+                    try (BlobContents rows =
+                                    BlobContents.of(
+                                            table, schema, batch, from, BATCH_BYTES, allocator);
+                            ConvertedBatch plain = new ConvertedBatch(rows.batch(), allocator)) {
+                        DictionaryColumns.decode(plain, batches.dictionaries());
+                        JsonColumns.encode(plain, schema, table.location());
+                        if (!joins || rows.bytes() >= BATCH_BYTES) {
+                            joined.drainTo(files, stem, schema);
+                            DictionaryColumns.write(
+                                    files,
+                                    stem,
+                                    plain.rows(),
+                                    batches.dictionaries(),
+                                    schema,
+                                    allocator);
+                        } else if (joined.add(plain.rows()) >= BATCH_BYTES) {
+                            joined.drainTo(files, stem, schema);
+                        }
+                        from += rows.rows();
                     }
                 }
             }

@@ -1,6 +1,5 @@
 package dev.featuresink.lance.dataset;
 
-import dev.featuresink.lance.format.FileLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -59,7 +58,7 @@ final class LeafVectors {
                 column.getType() instanceof ArrowType.FixedSizeList vector
                         && vector.getListSize() > LONGEST_CROWDED_VECTOR;
         return !longVector
-                && !FileLayout.isBlob(column)
+                && !BlobContents.isBlob(column)
                 && CopyHazards.hasField(
                         column, field -> field.isNullable() || ListShape.isList(field));
     }

@@ -84,6 +84,15 @@ final class OpenDataFile {
         rows += batch.getRowCount();
     }
 
+    /** Adds entries to the metadata of the file's schema. */
+    void addMetadata(Map<String, String> entries) throws IOException {
+        try {
+            writer.addSchemaMetadata(entries);
+        } catch (IOException | RuntimeException e) {
+            throw location.failure("finish a data file in", e);
+        }
+    }
+
     /** Completes the file. Lance has no other way to free a writer, even one that is not wanted. */
     void close() throws IOException {
         if (closable) {

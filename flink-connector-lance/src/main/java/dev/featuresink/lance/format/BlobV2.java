@@ -26,13 +26,12 @@ public final class BlobV2 {
     /** The kind of a blob that is a URI. A size of 0 then stands for the whole object. */
     public static final int EXTERNAL = 3;
 
-    private static final String EXTENSION = "ARROW:extension:name";
-    private static final String NAME = "lance.blob.v2";
+    static final String NAME = "lance.blob.v2";
 
     private BlobV2() {}
 
     public static boolean is(Field field) {
-        return NAME.equals(field.getMetadata().get(EXTENSION));
+        return NAME.equals(field.getMetadata().get(ExtensionType.NAME_KEY));
     }
 
     /** A new column as a table of this format has it. Only a blob in format 2.2 changes. */
@@ -46,7 +45,7 @@ public final class BlobV2 {
                         column.isNullable(),
                         ArrowType.Struct.INSTANCE,
                         null,
-                        Map.of(EXTENSION, NAME)),
+                        Map.of(ExtensionType.NAME_KEY, NAME)),
                 List.of(
                         Field.nullable("data", ArrowType.LargeBinary.INSTANCE),
                         Field.nullable("uri", ArrowType.Utf8.INSTANCE)));

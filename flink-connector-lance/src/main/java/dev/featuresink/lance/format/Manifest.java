@@ -1,5 +1,6 @@
 package dev.featuresink.lance.format;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
 import java.io.ByteArrayOutputStream;
@@ -321,6 +322,17 @@ public final class Manifest {
     /** The feature flags, for readers or for writers, that Lance 7 doesn't know. */
     long unknownFlags() {
         return (message.getReaderFeatureFlags() | message.getWriterFeatureFlags()) & ~KNOWN_FLAGS;
+    }
+
+    /** Whether it has a {@link BlobV2}, at any depth. */
+    public boolean mayHaveSideFiles() {
+        return message.getFieldsList().stream()
+                .anyMatch(
+                        field ->
+                                BlobV2.NAME.equals(
+                                        field.getMetadataOrDefault(
+                                                        ExtensionType.NAME_KEY, ByteString.EMPTY)
+                                                .toStringUtf8()));
     }
 
     public boolean hasStableRowIds() {

@@ -11,20 +11,27 @@ import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The files in which Lance's own clients keep the large blobs of {@code data/x.lance}: {@code
- * data/x/*.blob}. No manifest names them, so they live as long as their data file.
+ * The files that hold blobs of {@code data/x.lance}: {@code data/x/*.blob}. No manifest names them,
+ * so they live as long as their data file.
  */
 @Internal
 public final class SideFiles {
+    /** Ends the names of the connector's data files that may have side files. */
+    public static final String OWN_ENDING = ".blobs.lance";
+
     private static final String DATA_FILE = ".lance";
     private static final String SIDE_FILE = ".blob";
 
     private SideFiles() {}
 
+    public static String directoryOf(String dataKey) {
+        return dataKey.substring(0, dataKey.length() - DATA_FILE.length());
+    }
+
     /** The key of a data file's side file, by the id that a blob's description has. */
     public static String keyOf(String dataKey, int id) {
         String digits = Integer.toBinaryString(Integer.reverse(id));
-        return dataKey.substring(0, dataKey.length() - DATA_FILE.length())
+        return directoryOf(dataKey)
                 + "/"
                 + "0".repeat(Integer.SIZE - digits.length())
                 + digits
@@ -48,8 +55,7 @@ public final class SideFiles {
                 .inParallel(
                         List.copyOf(owners),
                         owner -> {
-                            String directory =
-                                    owner.substring(0, owner.length() - DATA_FILE.length());
+                            String directory = directoryOf(owner);
                             boolean understood =
                                     store.list(directory, "").stream()
                                                     .allMatch(name -> name.endsWith(SIDE_FILE))

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.maintenance;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.CommitConflictException;
 import dev.featuresink.lance.commit.Change;
@@ -7,7 +9,6 @@ import dev.featuresink.lance.commit.Outcome;
 import dev.featuresink.lance.commit.Publisher;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
-import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.IndexedCopies;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
@@ -47,6 +48,7 @@ public final class Compactor {
 
     private final LanceTable table;
     private final CompactionRules rules;
+    private final SideFileSizes sideFiles;
 
     /** How many fragments went, and how many took their place. */
     @Internal
@@ -61,6 +63,7 @@ public final class Compactor {
     public Compactor(LanceTable table, CompactionRules rules) {
         this.table = table;
         this.rules = rules;
+        sideFiles = new SideFileSizes(table.store());
     }
 
     /** What a compaction goes by from its start to its last commit. */
@@ -106,13 +109,22 @@ public final class Compactor {
         return compact(start, own, cancelled);
     }
 
-    private static List<List<FragmentInfo>> grouped(
+    private List<List<FragmentInfo>> grouped(
             Start start,
             List<FragmentInfo> fragments,
             Function<List<FragmentInfo>, List<List<FragmentInfo>>> rule)
             throws IOException {
-        return IndexedCopies.alike(start.version(), fragments).stream()
+        Map<Integer, FragmentInfo> byId =
+                fragments.stream()
+                        .collect(Collectors.toMap(FragmentInfo::id, fragment -> fragment));
+        return IndexedCopies.alike(start.version(), sideFiles.addTo(start.version(), fragments))
+                .stream()
                 .flatMap(alike -> rule.apply(alike).stream())
+                .map(
+                        group ->
+                                group.stream()
+                                        .map(weighed -> requireNonNull(byId.get(weighed.id())))
+                                        .toList())
                 .toList();
     }
 
@@ -251,12 +263,12 @@ public final class Compactor {
     }
 
     private void deleteCopies(List<Rewrite> rewrites, List<NewFragment> except) throws IOException {
-        table.store()
+        table.dataFiles()
                 .delete(
                         rewrites.stream()
                                 .flatMap(rewrite -> rewrite.copies().stream())
                                 .filter(copy -> !except.contains(copy))
-                                .map(copy -> Directory.DATA.key(copy.file()))
+                                .map(NewFragment::file)
                                 .toList());
     }
 }

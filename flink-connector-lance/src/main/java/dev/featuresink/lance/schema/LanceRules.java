@@ -1,5 +1,6 @@
 package dev.featuresink.lance.schema;
 
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
@@ -85,6 +86,15 @@ public final class LanceRules {
                     "has a name that is empty, or holds a backtick, a NUL or half a surrogate pair."
                             + " Rename it");
         }
+        if (BlobV2.is(field)) {
+            if (depth > 0 || format != FileFormat.V2_2) {
+                add(
+                        path,
+                        "is a blob v2, which Lance 7 writes only as a top-level column in file"
+                                + " format 2.2");
+            }
+            return;
+        }
         if (type instanceof ArrowType.Struct && field.getChildren().isEmpty()) {
             add(path, "is a ROW without fields, which Lance can't hold. Remove it");
         }
@@ -126,9 +136,8 @@ public final class LanceRules {
         if (FileLayout.isBlob(field) && format == FileFormat.V2_2) {
             add(
                     path,
-                    "is a blob, which the sink can write only in file formats 2.0 and 2.1, but the"
-                        + " format is 2.2 (which every table with a MAP or MULTISET has). Store it"
-                        + " as plain BYTES, or use format 2.1");
+                    "is a blob of the kind before blob v2, which Lance 7 can't write in file format"
+                            + " 2.2. Copy the rows into a new table");
         }
         if (FileLayout.isBlob(field) && (depth > 0 || !(type instanceof ArrowType.LargeBinary))) {
             add(path, "is marked as a blob, but the sink writes only top-level large_binary blobs");

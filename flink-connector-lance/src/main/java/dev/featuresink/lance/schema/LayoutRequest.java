@@ -2,6 +2,7 @@ package dev.featuresink.lance.schema;
 
 import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import java.io.Serializable;
@@ -91,6 +92,7 @@ public record LayoutRequest(
                                 StoredTypes.find(table.schema().getFields(), column.getName())
                                         .isEmpty())
                 .map(column -> DefaultFields.compressedByDefault(fieldOf(column), table.format()))
+                .map(field -> BlobV2.inFormat(field, table.format()))
                 .toList();
     }
 
@@ -120,6 +122,7 @@ public record LayoutRequest(
                 fields.stream().anyMatch(LanceRules::holdsMap) ? FileFormat.V2_2 : FileFormat.V2_1;
         FileFormat chosen = format == null ? usual : format;
         fields.replaceAll(field -> DefaultFields.compressedByDefault(field, chosen));
+        fields.replaceAll(field -> BlobV2.inFormat(field, chosen));
         FileLayout layout = new FileLayout(new Schema(fields), chosen);
         List<String> problems = LanceRules.problems(layout);
         if (!problems.isEmpty()) {

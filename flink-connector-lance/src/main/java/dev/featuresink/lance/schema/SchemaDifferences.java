@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.arrow.vector.types.TimeUnit.SECOND;
 
 import dev.featuresink.common.Suggestions;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
@@ -38,8 +39,9 @@ final class SchemaDifferences {
     /** One sentence for each difference that keeps the rows out of the table. */
     static List<String> between(LayoutRequest job, FileLayout table) {
         SchemaDifferences differences = new SchemaDifferences(job, table.format());
-        differences.compareFields("", job.rowType(), table.schema().getFields());
-        for (Field column : table.schema().getFields()) {
+        List<Field> columns = table.schema().getFields().stream().map(BlobV2::asBytes).toList();
+        differences.compareFields("", job.rowType(), columns);
+        for (Field column : columns) {
             differences.compareOptions(
                     column, job.columns().getOrDefault(column.getName(), ColumnOptions.NONE));
         }

@@ -2,7 +2,6 @@ package dev.featuresink.lance.schema;
 
 import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
-import dev.featuresink.lance.format.FileLayout;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,9 +47,9 @@ public final class StoredOptions {
         if (element.getType().equals(DefaultFields.HALF)) {
             options.put(prefix + "float16", "true");
         }
-        if (FileLayout.isBlob(column)) {
+        if (StoredTypes.isBlob(column)) {
             options.put(prefix + "blob", "true");
-        } else if (!StoredTypes.isBlob(column)) {
+        } else {
             compressionOf(column)
                     .filter(name -> !Optional.of(name).equals(defaultCompressionOf(column)))
                     .ifPresent(name -> options.put(prefix + "compression", name));

@@ -2,6 +2,7 @@ package dev.featuresink.lance.schema;
 
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.rows.Utf8;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileLayout;
 import java.time.Duration;
@@ -73,8 +74,7 @@ public final class StoredTypes {
     }
 
     public static boolean isBlob(Field field) {
-        return FileLayout.isBlob(field)
-                || "lance.blob.v2".equals(field.getMetadata().get("ARROW:extension:name"));
+        return FileLayout.isBlob(field) || BlobV2.is(field);
     }
 
     /** Whether Flink, which counts these in milliseconds, would cut some of a column's values. */

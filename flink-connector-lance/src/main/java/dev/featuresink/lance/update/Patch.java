@@ -1,9 +1,11 @@
 package dev.featuresink.lance.update;
 
 import dev.featuresink.common.serde.VersionedJson;
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.arrow.read.ArrowRows;
 import dev.featuresink.lance.dataset.DataFileReader;
+import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.dataset.PendingBlobs;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.NewFragment;
 import dev.featuresink.lance.source.RowOrigin;
@@ -11,6 +13,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.List;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.DictionaryProvider.MapDictionaryProvider;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
@@ -61,7 +64,7 @@ public record Patch(
 
     /** Gives the new values of some of its rows to a receiver, in the order of their positions. */
     void readValues(
-            TableLocation table,
+            LanceTable table,
             RowType columns,
             RoaringBitmap wanted,
             ThrowingConsumer<RowData, IOException> receiver)
@@ -76,18 +79,28 @@ public record Patch(
                                     Math.min(
                                             8192,
                                             (4L << 20) * file.rows() / Math.max(1, file.bytes())));
+            String key = Directory.DATA.key(file.file());
+            PendingBlobs.checkReadable(table, key);
             DataFileReader.read(
-                    table,
-                    Directory.DATA.key(file.file()),
-                    null,
+                    table.location(),
+                    key,
+                    columns.getFieldNames().stream().map(OpenVersion::quote).toList(),
                     batchRows,
                     batch -> {
+                        // The file may have the columns in another order.
+                        VectorSchemaRoot ordered =
+                                new VectorSchemaRoot(
+                                        columns.getFieldNames().stream()
+                                                .map(batch::getVector)
+                                                .toList());
                         try (ArrowRows values =
                                 new ArrowRows(
                                         columns,
-                                        batch,
+                                        ordered,
                                         new MapDictionaryProvider(),
-                                        Patch::noBlobs,
+                                        (column, row) ->
+                                                PendingBlobs.read(
+                                                        table, key, batch.getVector(column), row),
                                         table.toString())) {
                             ColumnarRowData row = values.view();
                             for (int i = 0; i < values.size(); i++) {
@@ -100,11 +113,6 @@ public record Patch(
                         }
                     });
         }
-    }
-
-    private static byte[] noBlobs(String column, int row) {
-        throw new IllegalStateException(
-                "Lance's file reader gave no bytes for the blobs of column " + column);
     }
 
     byte[] encode() {

@@ -183,7 +183,7 @@ public final class PatchWriter implements Closeable {
         try (RollingFileWriter files = all.openWriter(statement);
                 FragmentRows stored = new FragmentRows(version, fragment(), all.type())) {
             patch.readValues(
-                    version.location(),
+                    version.table(),
                     set,
                     patch.rows(),
                     values ->

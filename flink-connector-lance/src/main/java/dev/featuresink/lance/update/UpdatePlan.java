@@ -111,7 +111,7 @@ final class UpdatePlan {
                 } else {
                     trail.patch()
                             .readValues(
-                                    table.location(),
+                                    table,
                                     writer.storedType(),
                                     trail.patched(),
                                     values -> writer.addStored(first | positions.next(), values));

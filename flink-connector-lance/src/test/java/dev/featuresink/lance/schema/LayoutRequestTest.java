@@ -63,8 +63,6 @@ class LayoutRequestTest {
                     a STRING                |   | false | true  |      |      | 'fields.a.blob' needs BYTES
                     a STRING                |   | false | false | gzip |      | Use one of [lz4, none, zstd]
                     a BYTES                 |   | false | true  | zstd |      | no effect on a blob
-                    a BYTES                 |   | false | true  |      | V2_2 | only in file formats 2.0 and 2.1
-                    a BYTES, m MAP<INT,INT> |   | false | true  |      |      | every table with a MAP
                     a MAP<INT, INT>         |   | false | false |      | V2_0 | needs file format 2.2, but the format is 2.0
                     a ROW<b MULTISET<INT>>  |   | false | false |      | V2_1 | 'a.b' is a map
                     a ARRAY<ROW<>>          |   | false | false |      |      | 'a[]' is a ROW without fields

@@ -5,6 +5,7 @@ import dev.featuresink.common.rows.MapEntries;
 import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.lance.arrow.read.ArrowColumn.References;
 import dev.featuresink.lance.arrow.read.ArrowColumn.Wholes;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.JsonbDecoder;
 import dev.featuresink.lance.schema.FlinkTypes;
@@ -297,8 +298,13 @@ public final class ArrowRows implements AutoCloseable {
                         new ArrowType.Int(Long.SIZE, true),
                         keep(descriptions.getChild("size").getDataBuffer()));
         IntPredicate nulls = nullsOf(descriptions).or(nullsOf(descriptions.getChild("size")));
+        FieldVector kind = descriptions.getChild("kind");
+        ArrowBuf kinds = kind == null ? null : keep(kind.getDataBuffer());
+        // A URI has the size 0 if it stands for a whole object.
+        IntPredicate empty =
+                i -> sizes.whole(i) == 0 && (kinds == null || kinds.getByte(i) == BlobV2.INLINE);
         return new ArrowColumn(
-                type, nulls, (References) i -> sizes.whole(i) == 0 ? new byte[0] : fetch.object(i));
+                type, nulls, (References) i -> empty.test(i) ? new byte[0] : fetch.object(i));
     }
 
     @Override

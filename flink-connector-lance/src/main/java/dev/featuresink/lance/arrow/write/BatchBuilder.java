@@ -1,6 +1,7 @@
 package dev.featuresink.lance.arrow.write;
 
 import dev.featuresink.lance.dataset.DictionaryColumns;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.schema.LanceRules;
 import dev.featuresink.lance.schema.LayoutRequest;
@@ -40,7 +41,10 @@ public final class BatchBuilder implements AutoCloseable {
         Schema stored = new LayoutRequest(rowType, Map.of(), null).resolve(layout, table).schema();
         schema =
                 new Schema(
-                        stored.getFields().stream().map(DictionaryColumns::plain).toList(),
+                        stored.getFields().stream()
+                                .map(DictionaryColumns::plain)
+                                .map(BlobV2::asBytes)
+                                .toList(),
                         stored.getCustomMetadata());
         memory = new BatchMemory(allocator);
         Field root =

@@ -1,6 +1,7 @@
 package dev.featuresink.lance.arrow.write;
 
 import dev.featuresink.common.rows.Utf8;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.FileLayout;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.flink.core.memory.MemorySegment;
@@ -23,7 +24,7 @@ final class BytesBuilder extends ColumnBuilder {
         offsets = new Offsets(column, memory);
         values = memory.newBuffer();
         text = column.type().isAnyOf(LogicalTypeRoot.CHAR, LogicalTypeRoot.VARCHAR);
-        blob = FileLayout.isBlob(column.field());
+        blob = FileLayout.isBlob(column.field()) && !BlobV2.is(column.field());
     }
 
     @Override
