@@ -10,6 +10,8 @@ import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.Metric;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.SearchOptions;
+import dev.featuresink.lance.dataset.TextQuery;
+import dev.featuresink.lance.filter.SearchFilter;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.VersionChoice;
@@ -130,12 +132,31 @@ public final class LanceSourceOptions {
                     "search.ef",
                     ValueType.intFrom(1),
                     "How many candidates a search of an HNSW index keeps.");
-    private static final Option<Boolean> USE_INDEX =
+    private static final Option<String> FILTER =
+            Option.of(
+                    "search.filter",
+                    ValueType.TEXT,
+                    "A condition in Lance's SQL. A search chooses among the rows that meet it.");
+    public static final Option<Boolean> USE_INDEX =
             Option.of(
                             "search.use-index",
                             ValueType.FLAG,
                             "If false, a search compares every row, and is exact.")
                     .withDefault("true");
+
+    public static final Option<TextQuery.Match> MATCH =
+            Option.of(
+                            "search.match",
+                            ValueType.oneOf(List.of(TextQuery.Match.values())),
+                            "Whether a full-text search needs any of its words in a row, all of"
+                                + " them, or all in their order.")
+                    .withDefault("any");
+    public static final Option<Integer> SLOP =
+            Option.of(
+                            "search.slop",
+                            ValueType.intFrom(0),
+                            "How many other words may stand between two words of a phrase.")
+                    .withDefault("0");
 
     private static final List<Option<?>> SCANS =
             List.of(
@@ -151,8 +172,24 @@ public final class LanceSourceOptions {
     static final List<Option<?>> FOR_BUILDER =
             Stream.of(TableOptions.ALL, SCANS, ChangeOptions.ALL).flatMap(List::stream).toList();
 
-    private static final List<Option<?>> SEARCHES =
-            List.of(METRIC, PROBES, REFINE_FACTOR, EF, USE_INDEX);
+    /** Those that a call of {@code VECTOR_SEARCH} can set. */
+    public static final List<Option<?>> SEARCHES =
+            List.of(FILTER, METRIC, PROBES, REFINE_FACTOR, EF, USE_INDEX);
+
+    /** Those that a call of {@code full_text_search} can set. */
+    public static final List<Option<?>> TEXT_SEARCHES =
+            List.of(
+                    FILTER,
+                    MATCH,
+                    SLOP,
+                    USE_INDEX,
+                    BranchOptions.BRANCH,
+                    VERSION,
+                    TAG,
+                    TIMESTAMP,
+                    WATERMARK,
+                    REFRESH,
+                    RETRIES);
 
     /** Those that a sink has no use for, but for Flink's own options of the lookup cache. */
     public static final List<Option<?>> OWN =
@@ -166,7 +203,8 @@ public final class LanceSourceOptions {
                                     REFRESH_ON_MISS,
                                     ASYNC,
                                     RETRIES),
-                            SEARCHES)
+                            SEARCHES,
+                            List.<Option<?>>of(MATCH, SLOP))
                     .flatMap(List::stream)
                     .toList();
 
@@ -229,6 +267,10 @@ public final class LanceSourceOptions {
     public static RefreshPolicy refreshPolicy(OptionValues options) {
         return new RefreshPolicy(
                 options.get(REFRESH), options.get(REFRESH_ON_MISS), options.get(RETRIES));
+    }
+
+    public static Optional<SearchFilter> searchFilter(OptionValues options) {
+        return options.find(FILTER).map(SearchFilter::new);
     }
 
     public static SearchOptions search(OptionValues options) {

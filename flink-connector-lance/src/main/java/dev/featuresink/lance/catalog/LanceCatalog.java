@@ -23,6 +23,7 @@ import java.util.function.Function;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogFunction;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
@@ -30,10 +31,12 @@ import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
 import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.factories.FunctionDefinitionFactory;
 import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.util.StringUtils;
 import org.apache.flink.util.function.ThrowingRunnable;
@@ -229,6 +232,27 @@ final class LanceCatalog extends DirectoryCatalog {
         if (find(name, ifExists)) {
             perform(() -> warehouse().table(name).drop());
         }
+    }
+
+    @Override
+    public List<String> listFunctions(String database) {
+        return Functions.names();
+    }
+
+    @Override
+    public boolean functionExists(ObjectPath name) {
+        return Functions.named(name).isPresent();
+    }
+
+    @Override
+    public CatalogFunction getFunction(ObjectPath name) throws FunctionNotExistException {
+        return Functions.named(name)
+                .orElseThrow(() -> new FunctionNotExistException(getName(), name));
+    }
+
+    @Override
+    public Optional<FunctionDefinitionFactory> getFunctionDefinitionFactory() {
+        return Optional.of(Functions.factory(database -> new TableNames(warehouse(), database)));
     }
 
     @Override

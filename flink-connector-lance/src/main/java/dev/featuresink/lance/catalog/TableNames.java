@@ -4,6 +4,8 @@ import dev.featuresink.lance.log.NotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,6 +21,18 @@ record TableNames(Warehouse warehouse, @Nullable String database) {
 
     /** Finds {@code table} or {@code database.table}, or says which tables there are. */
     TableDirectory find(String name) throws IOException {
+        return warehouse.table(pathOf(name));
+    }
+
+    /** The options of such a table, with those that lead to it. */
+    Map<String, String> optionsOf(String name) throws IOException {
+        ObjectPath path = pathOf(name);
+        Map<String, String> options = new TreeMap<>(warehouse.table(path).definition().options());
+        options.putAll(warehouse.optionsOf(path));
+        return options;
+    }
+
+    private ObjectPath pathOf(String name) throws IOException {
         List<String> databases = warehouse.databases();
         String[] parts = name.split("\\.", 2);
         boolean bare = parts.length < 2 || !databases.contains(parts[0]);
@@ -27,8 +41,7 @@ record TableNames(Warehouse warehouse, @Nullable String database) {
                         ? new ObjectPath(
                                 database == null ? Warehouse.DEFAULT_DATABASE : database, name)
                         : new ObjectPath(parts[0], parts[1]);
-        TableDirectory table = warehouse.table(path);
-        if (!table.exists()) {
+        if (!warehouse.table(path).exists()) {
             throw new NotFoundException(
                     "There is no table '%s'. The database '%s' has %s, and the databases are %s."
                             .formatted(
@@ -40,7 +53,7 @@ record TableNames(Warehouse warehouse, @Nullable String database) {
         if (bare && database == null) {
             warnOfNamesakes(name, databases);
         }
-        return table;
+        return path;
     }
 
     private void warnOfNamesakes(String name, List<String> databases) throws IOException {

@@ -1,5 +1,7 @@
 package dev.featuresink.lance.dataset;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.rows.Utf8;
 import dev.featuresink.lance.format.IndexSegment;
@@ -22,7 +24,6 @@ import org.lance.index.IndexOptions;
 import org.lance.index.IndexParams;
 import org.lance.index.IndexType;
 import org.lance.index.OptimizeOptions;
-import org.lance.index.scalar.InvertedIndexParams;
 import org.lance.index.scalar.ScalarIndexParams;
 import org.lance.index.vector.HnswBuildParams;
 import org.lance.index.vector.IvfBuildParams;
@@ -189,10 +190,7 @@ public record IndexSpec(String column, Kind kind, @Nullable Metric metric) imple
                     }
                     case FULL_TEXT -> {
                         parameters.setScalarIndexParams(
-                                InvertedIndexParams.builder()
-                                        .baseTokenizer("simple")
-                                        .language("English")
-                                        .build());
+                                ScalarIndexParams.create("inverted", textSettings().toString()));
                         yield IndexType.INVERTED;
                     }
                     case BTREE, BITMAP -> {
@@ -205,6 +203,15 @@ public record IndexSpec(String column, Kind kind, @Nullable Metric metric) imple
                 .withIndexName(name)
                 .replace(true)
                 .build();
+    }
+
+    /** English words, with the positions that a search for a phrase needs. */
+    static JsonNode textSettings() {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("base_tokenizer", "simple")
+                .put("language", "English")
+                .put(TextIndex.POSITIONS, true);
     }
 
     private static IvfBuildParams partitions(long rows, long rowsEach) {

@@ -160,6 +160,11 @@ public final class Queries {
         return isTrusted(checked(), column);
     }
 
+    /** Whether the column has a vector index, and a search may use it. */
+    public synchronized boolean usesVectorIndexOn(String column) throws IOException {
+        return trustsIndexOn(column) && checked().trust().vectorIndexOn(column).isPresent();
+    }
+
     private boolean isTrusted(Checked version, String column) {
         String doubt = version.trust().doubts().get(column);
         if (doubt != null && warnedOf.add(column)) {

@@ -10,6 +10,8 @@ import org.lance.ipc.ScanOptions;
 /** What a scan is to read. By default that is every column of every row. */
 @Internal
 public final class ScanRequest {
+    static final String SCORE = "_score";
+
     private static final int BATCHES_AHEAD = 2;
 
     private final ScanOptions.Builder options =
@@ -28,6 +30,9 @@ public final class ScanRequest {
         List<String> quoted = new ArrayList<>(names.stream().map(OpenVersion::quote).toList());
         if (options.build().getNearest().isPresent()) {
             quoted.add("_distance");
+        }
+        if (options.build().getFullTextQuery().isPresent()) {
+            quoted.add(SCORE);
         }
         // Lance refuses a scan that gives nothing at all.
         if (quoted.isEmpty() && !options.build().isWithRowId()) {
@@ -114,6 +119,15 @@ public final class ScanRequest {
             OpenVersion table, SearchOptions search, String column, float[] vector, int count)
             throws IOException {
         options.nearest(search.query(table.queries(), column, vector, count)).prefilter(true);
+        return this;
+    }
+
+    /**
+     * Gives the rows that match, and adds their {@link #SCORE}. Call it before {@link #columns},
+     * and set no filter or fragments: {@link TextSearch} says why.
+     */
+    ScanRequest matching(TextPattern query, String column) {
+        options.fullTextQuery(query.forSdk(column));
         return this;
     }
 

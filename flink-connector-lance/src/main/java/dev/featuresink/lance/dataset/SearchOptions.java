@@ -17,6 +17,11 @@ public record SearchOptions(
         boolean usesIndex)
         implements Serializable {
 
+    /** The same search, which compares every row. */
+    public SearchOptions exact() {
+        return new SearchOptions(metric, probes, refineFactor, ef, false);
+    }
+
     Query query(Queries table, String column, float[] vector, int k) throws IOException {
         boolean indexed = usesIndex && table.trustsIndexOn(column);
         Query.Builder query =

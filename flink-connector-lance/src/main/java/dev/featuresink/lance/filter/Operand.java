@@ -215,7 +215,7 @@ public final class Operand {
      * Text with a quote or a backslash goes as bytes, whatever Lance's parser makes of those. So
      * does text with a surrogate pair, such as an emoji, for which the SDK refuses the filter.
      */
-    private static @Nullable String text(String text) {
+    static @Nullable String text(String text) {
         if (!StandardCharsets.UTF_8.newEncoder().canEncode(text)) {
             return null;
         }

@@ -1,8 +1,10 @@
 package dev.featuresink.lance.lookup;
 
 import dev.featuresink.common.UnrecoverableException;
+import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
 import dev.featuresink.lance.dataset.SearchOptions;
+import dev.featuresink.lance.filter.SearchFilter;
 import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.source.RowScanner;
 import dev.featuresink.lance.source.Scan;
@@ -31,13 +33,17 @@ public final class NearestSearch extends VectorSearchFunction {
     private final RefreshPolicy refreshPolicy;
     private final SearchOptions options;
     private final RowType.RowField column;
+    private final @Nullable SearchFilter filter;
     private transient @Nullable RefreshingTable table;
+    private transient @Nullable BoundFilter bound;
 
     public NearestSearch(
             Scan scan,
             RefreshPolicy refreshPolicy,
             SearchOptions options,
-            RowType.RowField column) {
+            RowType.RowField column,
+            @Nullable SearchFilter filter) {
+        this.filter = filter;
         this.scan = scan;
         this.refreshPolicy = refreshPolicy;
         this.options = options;
@@ -71,13 +77,35 @@ public final class NearestSearch extends VectorSearchFunction {
                                     floatsOf(
                                             query.getArray(0),
                                             dimensionOf(column.getName(), schema));
-                            ScanRequest nearest =
-                                    new ScanRequest()
-                                            .nearest(open, options, column.getName(), vector, topK);
-                            try (RowScanner rows = new RowScanner(open, schema, scan, nearest, 0)) {
-                                return rows.copyAll();
-                            }
+                            List<RowData> rows = nearest(open, schema, options, vector, topK);
+                            // The rows that pass a filter may all lie where the index doesn't look.
+                            return filter != null
+                                            && rows.size() < topK
+                                            && options.usesIndex()
+                                            && open.queries().usesVectorIndexOn(column.getName())
+                                    ? nearest(open, schema, options.exact(), vector, topK)
+                                    : rows;
                         });
+    }
+
+    private List<RowData> nearest(
+            OpenVersion open, Schema schema, SearchOptions how, float[] vector, int count)
+            throws IOException {
+        ScanRequest request = new ScanRequest().nearest(open, how, column.getName(), vector, count);
+        Scan filtered = scan;
+        if (filter != null) {
+            SearchFilter.Condition condition = bound().of(filter, open, schema);
+            condition.restrict(request);
+            filtered = scan.where(condition.sql());
+        }
+        try (RowScanner rows = new RowScanner(open, schema, filtered, request, 0)) {
+            return rows.copyAll();
+        }
+    }
+
+    private synchronized BoundFilter bound() {
+        bound = bound == null ? new BoundFilter() : bound;
+        return bound;
     }
 
     private synchronized RefreshingTable table() {

@@ -3,8 +3,11 @@ package dev.featuresink.lance.table;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.dataset.OpenVersion;
+import dev.featuresink.lance.filter.SearchFilter;
 import dev.featuresink.lance.lookup.AsyncNearestSearch;
 import dev.featuresink.lance.lookup.NearestSearch;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.flink.table.api.config.VectorSearchRuntimeConfigOptions;
@@ -17,6 +20,14 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Adds {@code VECTOR_SEARCH}. Only Flink 2.2 and later can load this class. */
 class SearchableTableSource extends LanceTableSource implements VectorSearchTableSource {
+    /** Flink's own list of these is of a Guava type, whose package changes between releases. */
+    private static final List<String> FLINK_KEYS =
+            List.of(
+                    VectorSearchRuntimeConfigOptions.ASYNC.key(),
+                    VectorSearchRuntimeConfigOptions.ASYNC_OUTPUT_MODE.key(),
+                    VectorSearchRuntimeConfigOptions.ASYNC_MAX_CONCURRENT_OPERATIONS.key(),
+                    VectorSearchRuntimeConfigOptions.ASYNC_TIMEOUT.key());
+
     private SearchableTableSource(SqlTable table) {
         super(table);
     }
@@ -43,16 +54,28 @@ class SearchableTableSource extends LanceTableSource implements VectorSearchTabl
                 () -> {
                     OptionValues options = table.options();
                     Map<String, String> ofCall = new TreeMap<>(context.runtimeConfig().toMap());
-                    ofCall.keySet().removeIf(key -> !key.startsWith("search."));
+                    ofCall.keySet().removeAll(FLINK_KEYS);
+                    CallOptions.check(
+                            "VECTOR_SEARCH",
+                            ofCall.keySet(),
+                            LanceSourceOptions.SEARCHES,
+                            FLINK_KEYS);
                     ofCall.forEach(options::set);
                     stored().ifPresent(
                                     schema -> NearestSearch.dimensionOf(column.getName(), schema));
+                    SearchFilter filter = LanceSourceOptions.searchFilter(options).orElse(null);
+                    if (filter != null && stored().isPresent()) {
+                        try (OpenVersion open = scan().loader().open(scan().version())) {
+                            filter.on(open, open.schema());
+                        }
+                    }
                     NearestSearch search =
                             new NearestSearch(
                                     scan(),
                                     LanceSourceOptions.refreshPolicy(options),
                                     LanceSourceOptions.search(options),
-                                    column);
+                                    column,
+                                    filter);
                     boolean async =
                             context.runtimeConfig()
                                     .getOptional(VectorSearchRuntimeConfigOptions.ASYNC)

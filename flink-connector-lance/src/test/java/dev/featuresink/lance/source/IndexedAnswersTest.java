@@ -330,7 +330,8 @@ class IndexedAnswersTest {
                         scan(table),
                         PROBING,
                         new SearchOptions(null, 20, null, null, usesIndex),
-                        new RowType.RowField("v", new ArrayType(new FloatType())));
+                        new RowType.RowField("v", new ArrayType(new FloatType())),
+                        null);
         try {
             return List.copyOf(
                     search.vectorSearch(
