@@ -75,15 +75,10 @@ final class BlobContents implements AutoCloseable {
                             ? batch
                             : contents.slice.take(batch, from, contents.rows);
             for (Field column : schema.getFields()) {
-                FieldVector vector =
+                contents.columns.add(
                         isBlob(column)
                                 ? contents.read(column, taken)
-                                : taken.getVector(column.getName());
-                contents.columns.add(vector);
-                contents.fields.add(
-                        isBlob(column)
-                                ? vector.getField()
-                                : batch.getSchema().findField(column.getName()));
+                                : taken.getVector(column.getName()));
             }
             return contents;
         } catch (IOException | RuntimeException e) {
