@@ -56,6 +56,18 @@
       <artifactId>lz4-java</artifactId>
       <version>1.10.3</version>
     </dependency>
+    <!-- For bzip2, which needs Commons IO but not Commons Lang. The version is Flink's. -->
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.26.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
 
     <dependency>
       <groupId>org.apache.flink</groupId>

@@ -8,6 +8,7 @@ import warnings
 from pathlib import Path
 
 import cftime
+import numcodecs
 import numpy as np
 import xarray as xr
 import zarr
@@ -166,6 +167,16 @@ rule("infinite-fill-value", [1.0, 2], {}, shape=(4,), metadata={"fill_value": "-
 rule("largest-fill-value", np.uint64([1, 2]), {}, shape=(4,), fill_value=2**64 - 1)
 rule("optional-extension", [1, 2], {}, metadata={"extra": {"must_understand": False}})
 rule("short-names", np.int8([1, 2]), {}, compressors=None, metadata={"codecs": [{"name": "bytes"}], "chunk_key_encoding": {"name": "default"}})
+
+# Codecs. The chunks have an odd length, and all ones make Fletcher's sums multiples of 65535.
+octets = np.concatenate([np.random.default_rng(2).integers(0, 256, 2001), np.zeros(2001), np.full(2000, 255), [0]]).astype("u1")
+steps = {"BZ2": {"level": 9}, "Adler32": {}, "CRC32": {}, "Fletcher32": {}}
+for name, options in [*steps.items(), ("Adler32", {"location": "end"}), ("CRC32C", {"location": "start"})]:
+    label = "-".join([name.lower(), *map(str, options.values())])
+    common = {"chunks": (2001,), "config": {"write_empty_chunks": True}}
+    rule(f"{label}-v2", octets, {}, 2, compressors=getattr(numcodecs, name)(**options), **common)
+    rule(f"{label}-v3", octets, {}, compressors=[getattr(zarr.codecs.numcodecs, name)(**options)], **common)
+rule("checksum-as-a-filter", np.arange(9.0), {}, 2, filters=[numcodecs.Shuffle(8), numcodecs.Fletcher32()], compressors=numcodecs.BZ2())
 
 refused = {
     "required-extension": {"extra": {"must_understand": True}},

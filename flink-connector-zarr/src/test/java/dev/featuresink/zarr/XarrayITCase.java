@@ -70,7 +70,7 @@ class XarrayITCase {
                             file = Path(name, node + "zarr.json")
                             file.write_text(json.dumps({**json.loads(file.read_text()), "offsets": {"must_understand": True}}))
                         xr.Dataset({"n": ("obs", np.arange(5, dtype="u1")), "v": (("obs", "k"), np.zeros((5, 3), "f4")), "ok": ("obs", [True] * 5)}).to_zarr(
-                            "table", zarr_format=3, consolidated=False, encoding={"n": {"chunks": (3,)}, "v": {"chunks": (4, 2)}})
+                            "table", zarr_format=3, consolidated=False, encoding={"n": {"chunks": (3,), "compressors": [zarr.codecs.numcodecs.Adler32(), zarr.codecs.numcodecs.Fletcher32()]}, "v": {"chunks": (4, 2)}})
                         """,
                 directory.toString());
     }

@@ -86,7 +86,9 @@ public final class CodecChain {
         return elements.decode(decoded, count);
     }
 
-    /** Whether {@link #encode} works: bytes, transpose, vlen, zstd, Blosc, gzip and crc32c do. */
+    /**
+     * Whether {@link #encode} works: bytes, transpose, vlen, zstd, Blosc, gzip and checksums do.
+     */
     public boolean canEncode() {
         return elements.encodes() && bytes.stream().allMatch(BytesCodec::encodes);
     }

@@ -6,6 +6,9 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.zip.Adler32;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
 
 /** Builds the codec chain that an array's metadata describes. */
 final class CodecParser {
@@ -157,16 +160,13 @@ final class CodecParser {
             case "gzip", "zlib" ->
                     new DeflateBytes(name.equals("gzip"), configuration.path("level").asInt(5));
             case "lz4" -> new Lz4Bytes();
-            case "crc32c" -> crc32c(configuration);
+            case "bz2" -> new Bzip2Bytes();
+            case "crc32c" -> ChecksumBytes.of(name, CRC32C::new, configuration, "end");
+            case "crc32" -> ChecksumBytes.of(name, CRC32::new, configuration, "start");
+            case "adler32" -> ChecksumBytes.of(name, Adler32::new, configuration, "start");
+            case "fletcher32" -> new ChecksumBytes(name, Fletcher32::new, false);
             case "shuffle" -> new ShuffleBytes(configuration.path("elementsize").asInt(4));
             default -> throw unknown(name);
         };
-    }
-
-    private static BytesCodec crc32c(JsonNode configuration) {
-        if (configuration.path("location").asText().equals("start")) {
-            throw unknown("crc32c at the start");
-        }
-        return new Crc32cBytes();
     }
 }

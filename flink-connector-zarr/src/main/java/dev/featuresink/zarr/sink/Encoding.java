@@ -51,9 +51,9 @@ final class Encoding {
         type = values.type();
         time = CfTime.of(array).orElse(null);
         missing = stored.missingValue().orElse(null);
-        boolean countsTime = time != null && type.kind() != Kind.DATETIME;
-        forbidsMissing = countsTime && !requireNonNull(time).isNumpyTime(time.epoch());
-        forbidsFarTimes = countsTime && mayBeMissing && !forbidsMissing;
+        CfTime counted = type.kind() == Kind.DATETIME ? null : time;
+        forbidsMissing = counted != null && !counted.isNumpyTime(counted.epoch());
+        forbidsFarTimes = counted != null && mayBeMissing && !forbidsMissing;
         Elements markers = values.markers();
         hasMarkers =
                 IntStream.range(0, markers.count())

@@ -117,10 +117,10 @@ class BadInputTest {
     @Test
     void anUnknownCodecOrCalendarIsRefusedButSparesTheOtherArrays() throws Exception {
         Stores.copy("stores/weather.zarr", directory);
-        edit("cell", array -> array.withArray("codecs").addObject().put("name", "numcodecs.bz2"));
+        edit("cell", array -> array.withArray("codecs").addObject().put("name", "numcodecs.lzma"));
         edit("time", array -> array.withObjectProperty("attributes").put("calendar", "lunar"));
         assertThatThrownBy(() -> Stores.scan(directory, "cell BIGINT"))
-                .hasMessageContainingAll("array 'cell'", "codec 'bz2'");
+                .hasMessageContainingAll("array 'cell'", "codec 'lzma'");
         assertThatThrownBy(() -> Stores.scan(directory, "`time` TIMESTAMP(3)"))
                 .hasMessageContainingAll("array 'time'", "calendar 'lunar'");
         assertThat(SourceDriver.of(Stores.scan(directory, "`time` BIGINT, lat FLOAT")).rows)

@@ -15,6 +15,7 @@ import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -143,6 +144,28 @@ class DecodingTest {
     void whatZarrPythonRefusesIsRefusedAtPlanning(String store, String reason) {
         assertThatThrownBy(() -> Stores.scan(directory.resolve(store), ""))
                 .hasMessageContainingAll("array 'v'", reason);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "bz2-9-v2, not valid bzip2",
+        "adler32-v2, adler32 checksum",
+        "adler32-end-v2, adler32 checksum",
+        "crc32-v2, crc32 checksum",
+        "fletcher32-v2, fletcher32 checksum"
+    })
+    void aChangedOrShortenedChunkIsAnError(String store, String reason, @TempDir Path copy)
+            throws Exception {
+        Path chunk = Stores.copy(directory.resolve(store), copy).resolve("v/0");
+        byte[] whole = Files.readAllBytes(chunk);
+        byte[] changed = whole.clone();
+        changed[1000] ^= 1;
+        for (byte[] damaged : List.of(changed, Arrays.copyOf(whole, whole.length - 3))) {
+            Files.write(chunk, damaged);
+            assertThatThrownBy(() -> SourceDriver.of(Stores.scan(copy, "")))
+                    .cause()
+                    .hasMessageContainingAll("chunk v/0", reason);
+        }
     }
 
     @Test

@@ -3,9 +3,12 @@ package dev.featuresink.zarr.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.featuresink.common.lanes.SourceTime;
+import dev.featuresink.common.storage.ObjectStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -79,6 +82,19 @@ class LargeShapeTest {
         assertThatThrownBy(() -> Stores.scan(directory, ""))
                 .hasMessageContainingAll("[y, x]", "[4294967296, 2147483648]", "64 bits");
         assertThat(SourceDriver.of(Stores.scan(directory, "w INT").limitTo(1)).rows).hasSize(1);
+    }
+
+    @Test
+    void eventTimeRefusesMoreChunksThanAReaderCanTrack() throws Exception {
+        array("v", "x", "1000000000000", "1");
+        ZarrLanes format =
+                new ZarrLanes(Stores.scan(directory, ""), SourceTime.delayed("x", Duration.ZERO));
+        ObjectStore store = format.scan().table().store().location().openStore();
+        try (ZarrLaneTable lane = new ZarrLaneTable(format, 0, 2, store, (stored, decoded) -> {})) {
+            assertThatThrownBy(() -> lane.stepAt(format.start()))
+                    .hasMessageContainingAll(
+                            "in event time", "488281250", "Filter on a coordinate");
+        }
     }
 
     @Test
