@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
@@ -112,6 +113,12 @@ public final class Indexer {
      * of those that have changed.
      */
     public List<String> update(List<IndexSpec> wanted, long fewestValues) throws IOException {
+        return update(wanted, fewestValues, name -> true);
+    }
+
+    /** The same for only those indexes whose names pass a test. */
+    List<String> update(List<IndexSpec> wanted, long fewestValues, Predicate<String> isOwn)
+            throws IOException {
         Manifest version = table.find(VersionChoice.LATEST);
         TableRules.checkReadable(table.location(), version);
         TableRules.checkKnownFlags(table.location(), version);
@@ -120,7 +127,8 @@ public final class Indexer {
         for (Map.Entry<String, List<RoaringBitmap>> index : segments.entrySet()) {
             Optional<IndexSpec> own =
                     wanted.stream().filter(spec -> spec.name().equals(index.getKey())).findFirst();
-            if (!uncovered(version, index.getValue()).isEmpty()
+            if (isOwn.test(index.getKey())
+                    && !uncovered(version, index.getValue()).isEmpty()
                     && refresh(index.getKey(), own.orElse(null))) {
                 changed.add(index.getKey());
             }
@@ -133,7 +141,10 @@ public final class Indexer {
                                     field ->
                                             field.parent() < 0
                                                     && field.name().equals(index.column()));
-            if (hasColumn && !segments.containsKey(index.name()) && build(index, fewestValues)) {
+            if (hasColumn
+                    && isOwn.test(index.name())
+                    && !segments.containsKey(index.name())
+                    && build(index, fewestValues)) {
                 changed.add(index.name());
             }
         }
@@ -200,7 +211,13 @@ public final class Indexer {
             if (own != null && after.callsForRebuild(live) && build(own, 1)) {
                 return true;
             }
-            IndexSpec.extend(open, name, segments.size() >= MOST_SEGMENTS ? segments.size() : 0);
+            // Of a full-text index, pylance 0.38 searches only the first segment, and so does Lance
+            // 7
+            // under a filter.
+            boolean merges =
+                    segments.size() >= MOST_SEGMENTS
+                            || segments.get(0).kind() == IndexSegment.Kind.FULL_TEXT;
+            IndexSpec.extend(open, name, merges ? segments.size() : 0);
             if (open.version() == version.version()) {
                 // Lance passes over an index of a format that is too new for it, without a word.
                 return skip(name);

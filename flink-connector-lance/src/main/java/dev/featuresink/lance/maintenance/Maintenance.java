@@ -1,6 +1,8 @@
 package dev.featuresink.lance.maintenance;
 
+import dev.featuresink.lance.commit.recovery.VersionPin;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.PurgeNote;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
@@ -9,10 +11,18 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One subtask's part of a plan. All share the compaction, and the first does the rest. */
+/**
+ * One subtask's part of a plan. All share the compaction and the indexes, and the first expires
+ * versions.
+ *
+ * <p>Lance checks a new index against the versions that were made during its build, so expiry must
+ * not take those. A builder therefore pins the version that it starts from, and the first subtask
+ * expires nothing from the oldest pin on.
+ */
 @Internal
 public final class Maintenance {
     private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
@@ -25,14 +35,19 @@ public final class Maintenance {
     private final LanceTable table;
     private final int subtask;
     private final int subtasks;
+    private final @Nullable Compactor compactor;
+    private final IndexShare share;
     private final Indexer indexer;
     private final Expiry expiry;
+    private boolean mayHaveLeftAPin = true;
 
     public Maintenance(MaintenancePlan plan, LanceTable table, int subtask, int subtasks) {
         this.plan = plan;
         this.table = table;
         this.subtask = subtask;
         this.subtasks = subtasks;
+        compactor = plan.compaction() == null ? null : new Compactor(table, plan.compaction());
+        share = new IndexShare(plan.indexes(), subtask, subtasks);
         indexer = new Indexer(table);
         expiry = new Expiry(table);
     }
@@ -54,27 +69,56 @@ public final class Maintenance {
         if (!table.exists()) {
             return;
         }
-        if (plan.compaction() != null) {
+        if (compactor != null) {
             fragmentsCompacted.addAndGet(
-                    new Compactor(table, plan.compaction())
-                            .compactDue(subtask, subtasks, cancelled)
-                            .removed());
+                    compactor.compactDue(subtask, subtasks, cancelled).removed());
         }
-        if (subtask == 0
-                && (plan.compaction() != null || !plan.indexes().isEmpty())
-                && !cancelled.getAsBoolean()) {
-            updateIndexes();
+        if ((compactor != null || !plan.indexes().isEmpty()) && !cancelled.getAsBoolean()) {
+            updateOwnIndexes();
         }
         if (subtask == 0 && plan.retention() != null && !cancelled.getAsBoolean()) {
-            versionsExpired.addAndGet(expiry.expire(plan.retention()));
+            versionsExpired.addAndGet(
+                    subtasks == 1
+                            ? expiry.expire(plan.retention())
+                            : expiry.expireBefore(plan.retention(), oldestBuiltFrom()));
         }
     }
 
-    private void updateIndexes() throws IOException {
-        long startedAt = table.find(VersionChoice.LATEST).version();
+    /** A build that has no pin yet starts from the present latest version, or a later one. */
+    private long oldestBuiltFrom() throws IOException {
+        long latest = table.find(VersionChoice.LATEST).version();
+        return VersionPin.pinnedVersions(table).stream().reduce(latest, Math::min);
+    }
+
+    private void updateOwnIndexes() throws IOException {
+        Manifest latest = table.find(VersionChoice.LATEST);
+        if (subtask == 0 || plan.retention() == null) {
+            updateIndexes(latest.version());
+            return;
+        }
+        String name = "index" + subtask;
+        if (mayHaveLeftAPin) {
+            VersionPin.releaseAll(table, name);
+            mayHaveLeftAPin = false;
+        }
+        if (share.lagsIn(latest)) {
+            mayHaveLeftAPin = true;
+            Optional<VersionPin> pin = VersionPin.take(table, latest, name);
+            if (pin.isPresent()) {
+                try {
+                    updateIndexes(latest.version());
+                } finally {
+                    pin.get().release();
+                }
+            }
+            mayHaveLeftAPin = false;
+        }
+    }
+
+    private void updateIndexes(long startedAt) throws IOException {
         Optional<String> purge = PurgeNote.read(table.store());
         try {
-            List<String> changed = indexer.update(plan.indexes(), plan.fewestValues());
+            List<String> changed = indexer.update(plan.indexes(), plan.fewestValues(), share);
             indexUpdates.addAndGet(changed.size());
             if (!changed.isEmpty() && !PurgeNote.read(table.store()).equals(purge)) {
                 // They may have been made from a version that had the purged values.

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.featuresink.common.testing.Python;
 import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.dataset.TextQuery;
 import dev.featuresink.lance.dataset.TextQuery.Match;
@@ -108,6 +109,13 @@ class BestMatchesTest {
         job.commit();
     }
 
+    /** As other clients do. The connector keeps a full-text index in one segment. */
+    private void addSegment() throws IOException {
+        try (OpenVersion open = table.openLatest()) {
+            IndexSpec.extend(open, INDEX.name(), 0);
+        }
+    }
+
     private IndexCoverage coverage() throws IOException {
         return IndexCoverage.of(INDEX.name(), table.find(VersionChoice.LATEST));
     }
@@ -191,9 +199,13 @@ class BestMatchesTest {
         assertThat(coverage().uncoveredRows()).isBetween(300L, 600L);
         assertFindsWhatTheModelHas();
 
-        new Indexer(table).update(List.of(), 1);
+        addSegment();
         assertThat(coverage().uncovered()).isEmpty();
         put(1, 3200, 17);
+        assertFindsWhatTheModelHas();
+
+        new Indexer(table).update(List.of(), 1);
+        assertThat(coverage().segments()).hasSize(1);
         assertFindsWhatTheModelHas();
 
         new Cleaner(table, new CompactionRules(4, 25, 1 << 20, 1 << 30)).compact();
@@ -248,7 +260,7 @@ class BestMatchesTest {
         assertScoresAreBm25(false, 1e-4);
         new Indexer(table).build(INDEX, 1);
         put(650, 700, 1);
-        new Indexer(table).update(List.of(), 1);
+        addSegment();
         assertThat(coverage().segments()).hasSize(2);
         assertScoresAreBm25(true, 1e-4);
     }
@@ -325,7 +337,7 @@ class BestMatchesTest {
         assertThat(rowsThatLanceFinds(FullTextQuery.phrase("red fox", TEXT))).isEqualTo(1);
         assertThatThrownBy(() -> rowsThatLanceFinds(FullTextQuery.match("the", TEXT)))
                 .hasMessageContaining("must have the same length");
-        new Indexer(table).update(List.of(), 1);
+        addSegment();
         assertThat(
                         rowsThatLanceFinds(
                                 new ScanOptions.Builder()

@@ -1,0 +1,38 @@
+package dev.featuresink.lance.maintenance;
+
+import dev.featuresink.lance.dataset.IndexSpec;
+import dev.featuresink.lance.format.IndexCoverage;
+import dev.featuresink.lance.format.Manifest;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * The indexes that one subtask builds and updates. The job's own are dealt out in turn, from the
+ * last subtask on, since the first also expires versions. Any other goes by its name's hash.
+ *
+ * <p>An index is not split. Lance 7 can build one in parts, but a bitmap's parts can't be searched,
+ * a B-tree's and a full-text index's must be merged by one process before other clients can read
+ * them, and a vector index's need one model that was trained before.
+ */
+record IndexShare(List<IndexSpec> wanted, int subtask, int subtasks) implements Predicate<String> {
+    @Override
+    public boolean test(String index) {
+        int place = wanted.stream().map(IndexSpec::name).toList().indexOf(index);
+        return Math.floorMod(place < 0 ? index.hashCode() : -1 - place, subtasks) == subtask;
+    }
+
+    /** Whether one of these indexes is missing, or lacks rows. */
+    boolean lagsIn(Manifest version) throws IOException {
+        Set<String> names = new HashSet<>(version.indexes().keySet());
+        wanted.forEach(index -> names.add(index.name()));
+        for (String name : names) {
+            if (test(name) && !IndexCoverage.of(name, version).uncovered().isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
