@@ -149,7 +149,7 @@ public final class LanceSourceOptions {
                             "search.match",
                             ValueType.oneOf(List.of(TextQuery.Match.values())),
                             "Whether a full-text search needs any of its words in a row, all of"
-                                + " them, or all in their order.")
+                                    + " them, or all in their order.")
                     .withDefault("any");
     public static final Option<Integer> SLOP =
             Option.of(
@@ -170,7 +170,13 @@ public final class LanceSourceOptions {
                     ON_OVERWRITE,
                     ON_GAP);
     static final List<Option<?>> FOR_BUILDER =
-            Stream.of(TableOptions.ALL, SCANS, ChangeOptions.ALL).flatMap(List::stream).toList();
+            Stream.of(
+                            TableOptions.ALL,
+                            List.<Option<?>>of(BranchOptions.BRANCH),
+                            SCANS,
+                            ChangeOptions.ALL)
+                    .flatMap(List::stream)
+                    .toList();
 
     /** Those that a call of {@code VECTOR_SEARCH} can set. */
     public static final List<Option<?>> SEARCHES =

@@ -7,6 +7,7 @@ import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.maintenance.Branches;
 import dev.featuresink.lance.maintenance.Cleaner;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Consumers;
@@ -52,6 +53,8 @@ public final class Procedures {
                     Map.entry("remove_orphan_files", RemoveOrphanFiles::new),
                     Map.entry("create_tag", CreateTag::new),
                     Map.entry("delete_tag", DeleteTag::new),
+                    Map.entry("create_branch", CreateBranch::new),
+                    Map.entry("delete_branch", DeleteBranch::new),
                     Map.entry("rollback", Rollback::new),
                     Map.entry("reset_consumer", ResetConsumer::new));
 
@@ -382,6 +385,51 @@ public final class Procedures {
                 @ArgumentHint(name = "tag", type = @DataTypeHint("STRING")) String tag)
                 throws IOException {
             return with(find(table), stored -> one(OldVersions.deleteTag(stored, tag)));
+        }
+    }
+
+    /** Starts a branch from a version, by default the latest. */
+    @Internal
+    public static final class CreateBranch extends OnTable {
+        CreateBranch(TableNames tables) {
+            super(tables);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "branch", type = @DataTypeHint("STRING")) String branch,
+                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
+                        @Nullable Long version,
+                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING"), isOptional = true)
+                        @Nullable String tag)
+                throws IOException {
+            return with(
+                    find(table),
+                    stored ->
+                            one(
+                                    Branches.create(
+                                            stored,
+                                            branch,
+                                            new VersionChoice(version, tag, null))));
+        }
+    }
+
+    /** Deletes a branch, with the files that only it has. */
+    @Internal
+    public static final class DeleteBranch extends OnTable {
+        DeleteBranch(TableNames tables) {
+            super(tables);
+        }
+
+        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
+        public Row[] call(
+                ProcedureContext context,
+                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
+                @ArgumentHint(name = "branch", type = @DataTypeHint("STRING")) String branch)
+                throws IOException {
+            return with(find(table), stored -> one(Branches.delete(stored, branch)));
         }
     }
 

@@ -26,6 +26,7 @@ record SystemTable(ObjectPath owner, Kind kind) {
         HISTORY,
         FILES,
         TAGS,
+        BRANCHES,
         INDEXES,
         CONSUMERS,
         CHANGES;
@@ -59,6 +60,7 @@ record SystemTable(ObjectPath owner, Kind kind) {
             case HISTORY -> listing(HistoryTable.schema());
             case FILES -> listing(FilesTable.schema());
             case TAGS -> listing(TagsTable.schema());
+            case BRANCHES -> listing(BranchesTable.schema());
             case INDEXES -> listing(IndexesTable.schema());
             case CONSUMERS -> listing(ConsumersTable.schema());
             case CHANGES -> ChangesTable.of(tables.apply(owner));
@@ -102,6 +104,7 @@ record SystemTable(ObjectPath owner, Kind kind) {
             case HISTORY -> () -> HistoryTable.rows(loader);
             case FILES -> () -> FilesTable.rows(loader, version);
             case TAGS -> () -> TagsTable.rows(loader);
+            case BRANCHES -> () -> BranchesTable.rows(loader);
             case INDEXES -> () -> IndexesTable.rows(loader, version);
             case CONSUMERS -> () -> ConsumersTable.rows(loader);
             case CHANGES -> throw new IllegalStateException("The changes are no listing.");

@@ -5,6 +5,7 @@ import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.DeepCheck;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.Branch;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.ConsumerPosition;
@@ -79,8 +80,15 @@ public final class LogCommand {
         @Option(names = "--json", description = "Prints JSON.")
         boolean json;
 
+        @Option(
+                names = "--branch",
+                paramLabel = "NAME",
+                description = "A branch of the table, in its place.")
+        String branch = Branch.MAIN;
+
         TableLoader loader() {
-            return TableLoader.of(TableLocation.of(uri, storage));
+            TableLoader table = TableLoader.of(TableLocation.of(uri, storage));
+            return branch.equals(Branch.MAIN) ? table : table.onBranch(branch);
         }
     }
 
@@ -257,6 +265,24 @@ public final class LogCommand {
         }
     }
 
+    @Command(description = "Lists the branches.")
+    void branches(@Mixin Target target) throws IOException {
+        try (LanceTable stored = existing(target)) {
+            List<Branch> branches = stored.manifests().refs().branches();
+            TextTable table = new TextTable().row("branch", "parent", "start version");
+            branches.forEach(one -> table.row(one.name(), one.parent(), one.start()));
+            print(target, branches, table);
+        }
+    }
+
+    /** Refuses a path without a table, which would otherwise look like a table without refs. */
+    private static LanceTable existing(Target target) throws IOException {
+        try (LanceTable table = target.loader().load()) {
+            table.versions();
+        }
+        return target.loader().load();
+    }
+
     @Command(description = "Lists a version's indexes, with the rows that each doesn't cover.")
     void indexes(@Mixin Target target, @Mixin Version version) throws IOException {
         try (LanceLog log = LanceLog.of(target.loader())) {
@@ -331,9 +357,7 @@ public final class LogCommand {
     }
 
     private void change(Target target, Change change, String report) throws IOException {
-        try (LanceTable table = target.loader().load()) {
-            // It refuses a path without a table.
-            table.versions();
+        try (LanceTable table = existing(target)) {
             long version = change.on(table);
             print(target, Map.of("version", version), report + version + ".");
         }
