@@ -91,6 +91,7 @@ public final class LanceOptions {
             List.of(
                     CommonOptions.PATH,
                     CommonOptions.STORAGE,
+                    BranchOptions.BRANCH,
                     CommonOptions.WRITE_MODE,
                     MAX_ROWS_PER_FILE,
                     MAX_BYTES_PER_FILE,

@@ -13,6 +13,7 @@ import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.dataset.WidenedIndexes;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.merge.RuleCheck;
 import dev.featuresink.lance.schema.ColumnOptions;
@@ -63,6 +64,7 @@ final class Alteration {
         // The catalog shows these with the table, but keeps them nowhere: Lance does.
         options.keySet().removeAll(LanceOptions.columnKeys(options, storedNames()));
         changes.forEach(this::note);
+        checkLanceKey(changes);
         if (changes.stream()
                 .anyMatch(
                         change ->
@@ -70,6 +72,7 @@ final class Alteration {
                                         || change instanceof TableChange.ModifyUniqueConstraint)) {
             checkKeyTypes(table);
             key.forEach(this::checkHoldsNoNulls);
+            LanceKey.checkAgrees(key, stored.schema(), "that is altered");
         }
     }
 
@@ -90,6 +93,37 @@ final class Alteration {
         RowType columns =
                 (RowType) table.getResolvedSchema().toPhysicalRowDataType().getLogicalType();
         var unused = new PrimaryKey(columns, keyOf(table));
+    }
+
+    /**
+     * Lance lets nobody change its key. But a column that is dropped or widened silently leaves
+     * that key, and the other columns would then replace each other's rows.
+     */
+    private void checkLanceKey(List<TableChange> changes) {
+        List<String> fixed = LanceKey.namesIn(stored.schema());
+        if (fixed.isEmpty()) {
+            return;
+        }
+        // The definition keeps a key of one column whole.
+        boolean mayWiden = fixed.size() == 1 && !key.isEmpty();
+        boolean damaged =
+                dropped.stream().anyMatch(fixed::contains)
+                        || altered.stream()
+                                .filter(change -> fixed.contains(change.column()))
+                                .anyMatch(
+                                        change ->
+                                                change.becomesNullable()
+                                                        || (change.widerType() != null
+                                                                && !mayWiden));
+        // Merge rules have their own reason to refuse this.
+        boolean undeclared =
+                storedRules.key().isEmpty()
+                        && changes.stream().anyMatch(TableChange.DropConstraint.class::isInstance);
+        if (damaged || undeclared) {
+            throw new IllegalArgumentException(
+                    "The primary key %s is in Lance's schema, and Lance can't change a key or its columns' types. Create a table with the new key, and copy the rows into it."
+                            .formatted(fixed));
+        }
     }
 
     private void checkHoldsNoNulls(String keyColumn) {

@@ -8,6 +8,7 @@ import dev.featuresink.lance.LanceSourceOptions;
 import dev.featuresink.lance.MergeOptions;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.merge.RuleCheck;
 import dev.featuresink.lance.schema.StoredOptions;
@@ -204,7 +205,11 @@ final class LanceCatalog extends DirectoryCatalog {
                                             List.of(),
                                             table.columns().getFieldNames(),
                                             table.name());
-                            return warehouse().table(name).create(layout, definition);
+                            return warehouse()
+                                    .table(name)
+                                    .create(
+                                            LanceKey.storedIn(layout, table.primaryKey()),
+                                            definition);
                         });
         if (created) {
             PlainLists.warnOf(table);

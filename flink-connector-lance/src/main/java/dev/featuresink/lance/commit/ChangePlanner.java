@@ -15,6 +15,7 @@ import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
@@ -261,7 +262,9 @@ final class ChangePlanner {
         FileBinder binder = new FileBinder(table.location(), layout, fields);
         List<NewFragment> fragments = bind(binder, committable.groups());
         checkIntact(committable.files());
-        boolean hasKeys = committable.files().stream().anyMatch(KeyFiles::isHelper);
+        boolean hasKeys =
+                committable.files().stream().anyMatch(KeyFiles::isHelper)
+                        || (!fragments.isEmpty() && !LanceKey.namesIn(layout.schema()).isEmpty());
         Plan plan =
                 new Plan(
                         committable.fileNames(),

@@ -9,6 +9,7 @@ import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.NewFragment;
 import java.util.ArrayList;
@@ -143,7 +144,8 @@ public final class FileBinder {
     private static boolean holds(Field column, Field written) {
         List<Field> parts = column.getChildren();
         if (!column.getType().equals(written.getType())
-                || (written.isNullable() && !column.isNullable())
+                // The commit looks at each key, and refuses a null.
+                || (written.isNullable() && !column.isNullable() && !LanceKey.isMarked(column))
                 || FileLayout.isBlob(column) != FileLayout.isBlob(written)
                 || !Objects.equals(
                         column.getMetadata().get(ExtensionType.NAME_KEY),

@@ -39,7 +39,8 @@ public final class LanceKey {
                                                 field.getChildren()));
     }
 
-    private static boolean isMarked(Field field) {
+    /** Whether a field is one of the key's. */
+    public static boolean isMarked(Field field) {
         return field.getMetadata().getOrDefault(POSITION, "").matches("\\d+")
                 || field.getMetadata().getOrDefault(FLAG, "").matches("(?i)true|1|yes|y|on");
     }
@@ -77,7 +78,7 @@ public final class LanceKey {
                 && !stored.isEmpty()
                 && !Set.copyOf(declared).equals(Set.copyOf(stored))) {
             throw new UnrecoverableException(
-                    "The primary key is declared as %s, but table %s has the key %s in its schema. Declare that key. Another key needs another table."
+                    "The primary key is declared as %s, but the table %s has the key %s in its schema. Declare that key. Another key needs another table."
                             .formatted(declared, table, stored));
         }
     }

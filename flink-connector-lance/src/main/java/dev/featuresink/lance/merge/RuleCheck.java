@@ -45,6 +45,7 @@ public final class RuleCheck {
             Collection<String> settled,
             Collection<String> written,
             String table) {
+
         Optional<MergeRules> stored = MergeRules.of(layout.schema());
         if (stored.isEmpty() && ofJob.setsNothing()) {
             return layout;

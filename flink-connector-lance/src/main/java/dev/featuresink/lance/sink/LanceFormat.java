@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.EventTime;
+import dev.featuresink.common.protocol.FileGroup;
 import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.sink.FormatWriter;
 import dev.featuresink.common.sink.SinkFormat;
@@ -18,6 +19,7 @@ import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.format.KeyFiles;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.merge.Merges;
 import dev.featuresink.lance.schema.LayoutRequest;
@@ -29,13 +31,17 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Writes and commits to one Lance table. */
 @Internal
 public final class LanceFormat implements SinkFormat {
     private static final long serialVersionUID = 1L;
+    private static final Logger LOG = LoggerFactory.getLogger(LanceFormat.class);
 
     private final TableLoader loader;
     private final LayoutRequest request;
@@ -115,15 +121,27 @@ public final class LanceFormat implements SinkFormat {
         Optional<FileLayout> existing = layoutSeenByClient();
         FileLayout layout = layoutFor(existing);
         merging.checkColumns(request.rowType(), layout, existing, path());
+        List<String> stored = LanceKey.namesIn(layout.schema());
+        if (key == null && !stored.isEmpty()) {
+            LOG.warn(
+                    "Table {} has the primary key {}, which the job doesn't declare. Each row still"
+                        + " replaces its key's row, but every commit reads all of the table's keys."
+                        + " Declare the key to spare it that.",
+                    path(),
+                    stored);
+        }
         return layout;
     }
 
     private FileLayout layoutFor(Optional<FileLayout> existing) {
         FileLayout layout = merging.resolve(request, existing, path());
-        if (key != null) {
-            var unused = key.storedIn(layout, location());
+        existing.ifPresent(stored -> LanceKey.checkAgrees(keyColumns(), stored.schema(), path()));
+        if (key == null) {
+            existing.ifPresent(stored -> PrimaryKey.ofTable(stored, layout, location()));
+            return layout;
         }
-        return layout;
+        var unused = key.storedIn(layout, location());
+        return existing.isPresent() ? layout : LanceKey.storedIn(layout, key.columns());
     }
 
     @Override
@@ -225,6 +243,12 @@ public final class LanceFormat implements SinkFormat {
      */
     private KeyedChanges changesOf(LanceTable table, Committable committable, FileLayout stored)
             throws IOException {
+        if (committable.files().stream().noneMatch(KeyFiles::isHelper)) {
+            return Upserts.ofAppended(
+                    table, committable.files(), keyOfAppended(committable, stored), space());
+        }
+        // The table may have got its key after the writers started.
+        LanceKey.checkAgrees(keyColumns(), stored.schema(), table);
         return committable.files().stream().noneMatch(KeyFiles::isChanges)
                 ? Upserts.read(table, committable.files(), space())
                 : Merges.read(
@@ -236,6 +260,16 @@ public final class LanceFormat implements SinkFormat {
                         (layout, stems) ->
                                 new RollingFileWriter(
                                         loader, layout.rows(), layout.files(), limits, stems));
+    }
+
+    private List<Field> keyOfAppended(Committable committable, FileLayout stored) {
+        List<Field> columns = List.of();
+        for (FileGroup group : committable.groups()) {
+            if (!group.files().isEmpty()) {
+                columns = PrimaryKey.ofTable(stored, FileLayout.decode(group.layout()), location());
+            }
+        }
+        return columns;
     }
 
     @Override

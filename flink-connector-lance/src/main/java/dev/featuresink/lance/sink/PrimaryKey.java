@@ -5,8 +5,10 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.ExtensionType;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.schema.StoredTypes;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -69,6 +71,30 @@ public record PrimaryKey(RowType rowType, List<String> columns) implements Seria
             }
         }
         return stored;
+    }
+
+    /**
+     * The columns of the key in a table's schema, for a job that declares none. Throws {@link
+     * UnrecoverableException} if the job's files can't be compared by that key.
+     */
+    static List<Field> ofTable(FileLayout stored, FileLayout written, TableLocation table) {
+        List<String> names = LanceKey.namesIn(stored.schema());
+        List<Field> key = new ArrayList<>();
+        for (String name : names) {
+            key.add(
+                    StoredTypes.find(written.schema().getFields(), name)
+                            .map(column -> stored.schema().findField(name))
+                            .filter(
+                                    column ->
+                                            !column.getType().isComplex()
+                                                    && unsuitedKindOf(column).isEmpty())
+                            .orElseThrow(
+                                    () ->
+                                            new UnrecoverableException(
+                                                    "Table %s has the primary key %s, and the sink can't keep '%s' unique. It must be a top-level column that the job writes, and no vector, blob, dictionary or JSON. Write to the table with Lance's own libraries."
+                                                            .formatted(table, names, name))));
+        }
+        return key;
     }
 
     /** The columns whose values a scan gives in another form than the sink's files have. */

@@ -11,6 +11,7 @@ import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.TableState;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.format.NewFragment;
 import dev.featuresink.lance.schema.LayoutRequest;
@@ -43,10 +44,13 @@ record StoredColumns(RowType type, FileLayout layout) {
      */
     static StoredColumns of(TableState version, RowType declared) {
         StoredTypes.check(declared, version.schema(), version.location());
-        List<String> key = MergeRules.of(version.schema()).map(MergeRules::key).orElse(List.of());
+        List<String> key =
+                MergeRules.of(version.schema())
+                        .map(MergeRules::key)
+                        .orElseGet(() -> LanceKey.namesIn(version.schema()));
         if (declared.getFieldNames().stream().anyMatch(key::contains)) {
             throw new UnrecoverableException(
-                    "The merge rules of %s have the key %s, which an UPDATE can't set. Insert the rows under their new keys, and delete the old ones."
+                    "Table %s has the key %s, which an UPDATE can't set. Insert the rows under their new keys, and delete the old ones."
                             .formatted(version.location(), key));
         }
         FileLayout layout =

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.protocol.FileOrigin;
 import dev.featuresink.common.protocol.PendingFile;
+import dev.featuresink.lance.dataset.DataFileReader;
 import dev.featuresink.lance.dataset.FetchedFiles;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.format.Directory;
 import dev.featuresink.lance.format.KeyFiles;
 import dev.featuresink.lance.format.Manifest;
@@ -27,6 +29,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** The keys of one checkpoint's changes, read from the writers' key files. */
 final class PendingKeys implements Closeable {
+    private static final int BATCH_ROWS = 8192;
+
     private final LanceTable table;
     private final KeyPrinter printer = new KeyPrinter();
     private final List<PendingFile> dataFiles = new ArrayList<>();
@@ -60,20 +64,63 @@ final class PendingKeys implements Closeable {
             for (List<PendingFile> own : byWriter.values()) {
                 pending.addWriter(own, fetched, sorter);
             }
-            pending.keys =
-                    SortedKeys.of(
-                            space,
-                            distinct ->
-                                    sorter.drain(
-                                            (high, low, address, repeated) -> {
-                                                if (repeated) {
-                                                    pending.superseded.accept(address);
-                                                } else {
-                                                    distinct.visit(high, low, address);
-                                                }
-                                            }));
+            pending.keepLastOfEach(sorter, space);
         }
         return pending;
+    }
+
+    /** For data files that came without key files. */
+    static PendingKeys readFromRows(
+            LanceTable table, List<PendingFile> files, List<Field> key, KeySpace space)
+            throws IOException {
+        PendingKeys pending = new PendingKeys(table);
+        pending.columns = key;
+        pending.dataFiles.addAll(files);
+        try (KeySorter sorter = new KeySorter(space)) {
+            for (PendingFile data : files) {
+                DataFileReader.read(
+                        table.location(),
+                        Directory.DATA.key(data.name()),
+                        key.stream().map(Field::getName).map(OpenVersion::quote).toList(),
+                        BATCH_ROWS,
+                        batch -> pending.addRows(batch, sorter));
+            }
+            pending.keepLastOfEach(sorter, space);
+        }
+        return pending;
+    }
+
+    private void addRows(VectorSchemaRoot batch, KeySorter sorter) throws IOException {
+        FieldVector[] parts =
+                columns.stream()
+                        .map(Field::getName)
+                        .map(batch::getVector)
+                        .toArray(FieldVector[]::new);
+        for (int i = 0; i < batch.getRowCount(); i++) {
+            long address = nextRow();
+            if (printer.read(parts, i)) {
+                sorter.visit(printer.high(), printer.low(), address);
+            } else if (columns.stream().noneMatch(Field::isNullable)) {
+                throw new UnrecoverableException(
+                        "Table %s got the primary key %s while files were pending, and a pending row has null in it. Nothing was committed. Filter such rows out, and start the job without its state."
+                                .formatted(table, columns.stream().map(Field::getName).toList()));
+            }
+        }
+    }
+
+    private void keepLastOfEach(KeySorter sorter, KeySpace space) throws IOException {
+        keys =
+                SortedKeys.of(
+                        space,
+                        distinct ->
+                                sorter.drain(
+                                        (high, low, address, repeated) -> {
+                                            if (repeated) {
+                                                superseded.accept(address);
+                                            } else {
+                                                distinct.visit(high, low, address);
+                                            }
+                                        }));
     }
 
     private void addWriter(List<PendingFile> own, FetchedFiles fetched, KeySorter sorter)

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -49,6 +50,16 @@ public final class Upserts implements KeyedChanges {
         if (findings.isEmpty()) {
             upserts.found.putAll(upserts.keys().supersededRows());
         }
+        return upserts;
+    }
+
+    /** The rows of a job that declares no key, for a table whose schema has one. */
+    public static Upserts ofAppended(
+            LanceTable table, List<PendingFile> files, List<Field> key, KeySpace space)
+            throws IOException {
+        Upserts upserts = new Upserts(table, files, space, List.of());
+        upserts.keys = PendingKeys.readFromRows(table, files, key, space);
+        upserts.found.putAll(upserts.keys.supersededRows());
         return upserts;
     }
 

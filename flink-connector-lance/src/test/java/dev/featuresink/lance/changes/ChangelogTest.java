@@ -159,12 +159,16 @@ class ChangelogTest {
 
     @Test
     void aKeyThatAnotherWriterDoubledEndsWithItsNewRow() throws Exception {
+        table = directory.resolve("without-a-key.lance");
         try (DirectJob appends = DirectJob.of(DirectJob.at(table), COLUMNS)) {
+            appends.put(1L, "c").commit();
             appends.put(1L, "twin").commit();
         }
-        job.put(1L, "e").commit();
+        try (DirectJob upserts = DirectJob.of(DirectJob.at(table), COLUMNS, "id")) {
+            upserts.put(1L, "e").commit();
+        }
 
-        assertThat(read("scan.changelog=full", "scan.after-version=4"))
+        assertThat(read("scan.changelog=full", "scan.after-version=2"))
                 .containsExactly("-D 1 twin", "-U 1 c", "+U 1 e");
     }
 

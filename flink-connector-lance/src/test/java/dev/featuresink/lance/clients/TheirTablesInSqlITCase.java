@@ -131,6 +131,32 @@ class TheirTablesInSqlITCase {
     }
 
     @Test
+    void noStatementTakesLancesKeyApart() throws Exception {
+        sql.run(
+                        "CREATE TABLE keyed (a INT, b INT, v INT NOT NULL, PRIMARY KEY (a, b) NOT"
+                                + " ENFORCED)")
+                .declare("undeclared", "a INT, b INT, v INT", at("keyed"))
+                .run("CREATE TABLE single (id INT PRIMARY KEY NOT ENFORCED, v INT)")
+                .run("INSERT INTO single VALUES (1, 1)")
+                .run("ALTER TABLE single MODIFY id BIGINT")
+                .run("INSERT INTO single VALUES (1, 2)");
+
+        Map.of(
+                        "ALTER TABLE keyed MODIFY b BIGINT",
+                        "[a, b] is in Lance's schema",
+                        "ALTER TABLE keyed DROP PRIMARY KEY",
+                        "[a, b] is in Lance's schema",
+                        "ALTER TABLE keyed MODIFY PRIMARY KEY (v) NOT ENFORCED",
+                        "has the key [a, b]",
+                        "UPDATE undeclared SET a = 1",
+                        "which an UPDATE can't set")
+                .forEach(
+                        (statement, message) ->
+                                assertThat(sql.refusal(statement)).contains(message));
+        assertThat(sql.rows("SELECT * FROM single")).containsExactly("1, 2");
+    }
+
+    @Test
     void jsonWorksInsideRowsAndLists() throws Exception {
         sql.run("INSERT INTO nested VALUES (1, ROW('{ }'), ARRAY['1.50', CAST(NULL AS STRING)])")
                 .run("INSERT INTO nested (id) VALUES (2)")
