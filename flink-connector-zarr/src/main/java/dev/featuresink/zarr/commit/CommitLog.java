@@ -25,6 +25,8 @@ final class CommitLog {
      */
     private static final int KEPT = 8;
 
+    private static final int READ_ATTEMPTS = 10;
+
     /**
      * The newest version, or 0 in an empty log.
      *
@@ -66,6 +68,23 @@ final class CommitLog {
                 newest,
                 newest == 0 || names.contains(newest + ".done"),
                 tags.getOrDefault(newest + ".json", ""));
+    }
+
+    /** An entry that was the newest, and whether its plan was known to be finished then. */
+    record Newest(LogEntry entry, boolean done) {}
+
+    /** Reads the newest entry beside a committer that may be at work. */
+    Newest newest() throws IOException {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                Tip tip = tip();
+                return new Newest(read(tip), tip.done());
+            } catch (CommitConflictException overtaken) {
+                if (attempt == READ_ATTEMPTS) {
+                    throw overtaken;
+                }
+            }
+        }
     }
 
     /** Reads the newest entry, which must still be the newest afterwards. */

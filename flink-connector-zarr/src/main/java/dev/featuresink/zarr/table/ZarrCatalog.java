@@ -21,8 +21,10 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.TypeConversions;
 
@@ -109,6 +111,42 @@ final class ZarrCatalog extends ReadOnlyCatalog {
             }
         }
         return Optional.empty();
+    }
+
+    /** Finds a store that a sink has opened, even if the sink never committed to it. */
+    TableLocation writtenStore(String table) throws IOException {
+        TableLocation directory = directory();
+        String[] parts = table.split("/", 2);
+        String group = parts.length > 1 ? "/" + parts[1] : "";
+        if (Stream.of(table.split("/", -1)).noneMatch(part -> part.matches("\\.{0,2}"))) {
+            try (ObjectStore files = directory.openStore()) {
+                for (String entry : List.of(parts[0] + group, parts[0] + SUFFIX + group)) {
+                    if (isStore(files, entry + "/_flink")) {
+                        Map<String, String> options = new TreeMap<>(texts);
+                        options.put(CommonOptions.PATH.key(), directory.resolve(entry));
+                        return ZarrSourceOptions.store(options(options, KNOWN)).location();
+                    }
+                }
+            }
+        }
+        throw new CatalogException(
+                "The catalog '%s' has no store '%s' that the sink has written. Give a name as SHOW TABLES lists it."
+                        .formatted(getName(), table));
+    }
+
+    @Override
+    public List<String> listProcedures(String database) {
+        return List.of(RemoveOrphanFiles.NAME);
+    }
+
+    @Override
+    public Procedure getProcedure(ObjectPath name) throws ProcedureNotExistException {
+        String database = name.getDatabaseName();
+        if ((database.equals("sys") || databaseExists(database))
+                && name.getObjectName().equalsIgnoreCase(RemoveOrphanFiles.NAME)) {
+            return new RemoveOrphanFiles(this);
+        }
+        throw new ProcedureNotExistException(getName(), name);
     }
 
     @Override
