@@ -62,6 +62,9 @@ class XarrayITCase {
                         grid.to_zarr("v2", zarr_format=2)
                         grid.transpose("lat", ...).to_zarr("transposed", zarr_format=3)
                         grid.to_zarr("sharded", zarr_format=3, encoding={"t": {"chunks": (1, 3, 2), "shards": (2, 3, 2)}})
+                        bounded = grid.assign(time_bnds=(("time", "nv"), np.stack([times, times + pd.Timedelta("6h")], 1)))
+                        bounded.time.attrs["bounds"] = "time_bnds"
+                        bounded.to_zarr("bounded", zarr_format=3, encoding={"time": {"units": "hours since 2020-01-01"}})
                         grid.to_zarr("noleap", zarr_format=3, encoding={"time": {"calendar": "noleap"}})
                         old = {"units": "days since 0001-01-01", "calendar": "proleptic_gregorian"}
                         xr.Dataset({"span": ("row", np.array([3600], "m8[s]")), "old": ("row", [5], old)}).to_zarr("spans", zarr_format=3)
@@ -262,6 +265,7 @@ class XarrayITCase {
                     v2         |                 |                    | format 2
                     transposed |                 |                    | The first must be a date
                     sharded    |                 |                    | can't write its codecs
+                    bounded    |                 |                    | holds the bounds of 'time'
                     noleap     |                 |                    | calendar
                     refusing   | , rain FLOAT    | ''                 | the schema lacks them
                     refusing   | rain FLOAT      | rein FLOAT         | Did you mean 'rain'

@@ -34,7 +34,7 @@ public final class OrphanFiles {
         if (age.compareTo(LEAST_AGE) < 0) {
             throw new IllegalArgumentException(
                     "The age must be 1 h or more, as a running job's pending files look like"
-                        + " orphans.");
+                            + " orphans.");
         }
         Instant before = Instant.now().minus(age);
         List<String> names =

@@ -2,6 +2,7 @@ package dev.featuresink.zarr.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.featuresink.common.Suggestions;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
@@ -62,6 +63,9 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
         List<SinkColumn> axes = grid == null ? List.of() : axisColumns(columns, contents, grid);
         ArrayLayout layout;
         if (contents.exists()) {
+            if (grid != null) {
+                refuseBounds(contents, axes.get(0).name(), columns);
+            }
             layout =
                     contents.layout(
                             store,
@@ -83,6 +87,21 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
                 columns,
                 writers,
                 grid == null ? List.of() : axes(axes, layout, grid, location));
+    }
+
+    /** A row tells its time, but not the interval that the time stands for. */
+    private static void refuseBounds(
+            StoreContents contents, String time, List<SinkColumn> columns) {
+        JsonNode attributes = requireNonNull(contents.arrays().get(time)).attributes();
+        for (String attribute : List.of("bounds", "climatology")) {
+            String name = attributes.path(attribute).asText();
+            if (contents.arrays().containsKey(name)
+                    && columns.stream().noneMatch(column -> column.name().equals(name))) {
+                throw new UnrecoverableException(
+                        "Variable '%s' of store %s holds the bounds of '%s', which the sink can't give to new steps. Append with xarray, or copy the store without that variable."
+                                .formatted(name, contents.location(), time));
+            }
+        }
     }
 
     private static List<String> widestDimensions(List<SinkColumn> columns, StoreContents contents) {
