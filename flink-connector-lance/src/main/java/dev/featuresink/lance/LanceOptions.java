@@ -112,7 +112,12 @@ public final class LanceOptions {
 
     /** Every option of the sink. */
     public static final List<Option<?>> ALL =
-            Stream.of(WRITING, MergeOptions.ALL, MaintenanceOptions.ALL, TagOptions.ALL)
+            Stream.of(
+                            WRITING,
+                            TableOptions.NAMESPACE,
+                            MergeOptions.ALL,
+                            MaintenanceOptions.ALL,
+                            TagOptions.ALL)
                     .flatMap(List::stream)
                     .toList();
 

@@ -2,6 +2,7 @@ package dev.featuresink.lance;
 
 import dev.featuresink.common.options.SinkBuilder;
 import dev.featuresink.common.rows.RowConverter;
+import dev.featuresink.lance.dataset.NamespaceId;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.FileLayout;
 import dev.featuresink.lance.maintenance.MaintenancePlan;
@@ -13,6 +14,7 @@ import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.sink.WriteLimits;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -89,6 +91,22 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
         return this;
     }
 
+    /**
+     * Finds the table through a Lance namespace instead of a path. {@link #build()} asks the
+     * namespace, and declares the table there if it is new.
+     *
+     * @param impl {@code dir} or {@code rest}
+     * @param properties such as {@code root}, {@code uri}, {@code headers.*} and {@code storage.*}
+     */
+    public LanceSinkBuilder<T> setNamespace(String impl, Map<String, String> properties) {
+        return setOptions(TableOptions.ofNamespace(impl, properties));
+    }
+
+    /** Names the table in the namespace: the namespaces that lead to it, and then its own name. */
+    public LanceSinkBuilder<T> setTableId(String... names) {
+        return setOption(TableOptions.TABLE_ID.key(), new NamespaceId(List.of(names)).toString());
+    }
+
     /** Writes this branch of the table, which must exist. */
     public LanceSinkBuilder<T> setBranch(String name) {
         return set(BranchOptions.BRANCH, name);
@@ -140,12 +158,12 @@ public final class LanceSinkBuilder<T> extends SinkBuilder<T, LanceSinkBuilder<T
 
     @Override
     public LanceSink<T> build() {
-        TableLoader loader = TableOptions.loader(options());
         LayoutRequest request = LanceOptions.layoutRequest(options(), schema());
         request.validate();
         RowConverter<T> converter = converter();
         PrimaryKey key = primaryKey.isEmpty() ? null : new PrimaryKey(schema(), primaryKey);
         WriteLimits limits = LanceOptions.limits(options());
+        TableLoader loader = TableOptions.loaderForWriting(options());
         MaintenancePlan maintenance = MaintenanceOptions.plan(options(), loader).orElse(null);
         LanceFormat untagged =
                 new LanceFormat(loader, request, limits, key)

@@ -7,12 +7,14 @@ import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.lance.changes.Changelog;
 import dev.featuresink.lance.changes.LanceLanes;
+import dev.featuresink.lance.dataset.NamespaceId;
 import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.source.Scan;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.PublicEvolving;
@@ -29,9 +31,26 @@ public final class LanceSourceBuilder {
 
     LanceSourceBuilder() {}
 
-    /** Sets the table's directory: a local path, or a file, s3, az or gs URL. Required. */
+    /** Sets the table's directory: a local path, or a file, s3, az or gs URL. */
     public LanceSourceBuilder setPath(String path) {
         return setOption(CommonOptions.PATH.key(), path);
+    }
+
+    /**
+     * Finds the table through a Lance namespace instead of a path. {@link #build()} asks the
+     * namespace.
+     *
+     * @param impl {@code dir} or {@code rest}
+     * @param properties such as {@code root}, {@code uri}, {@code headers.*} and {@code storage.*}
+     */
+    public LanceSourceBuilder setNamespace(String impl, Map<String, String> properties) {
+        TableOptions.ofNamespace(impl, properties).forEach(this::setOption);
+        return this;
+    }
+
+    /** Names the table in the namespace: the namespaces that lead to it, and then its own name. */
+    public LanceSourceBuilder setTableId(String... names) {
+        return setOption(TableOptions.TABLE_ID.key(), new NamespaceId(List.of(names)).toString());
     }
 
     /** Sets the columns to read, in any order. By default they are all of the table's. */

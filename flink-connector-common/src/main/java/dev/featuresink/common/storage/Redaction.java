@@ -22,7 +22,9 @@ final class Redaction {
         List<String> secrets = new ArrayList<>();
         for (String name : Service.CREDENTIALS) {
             try {
-                secrets.add(SecretReferences.resolve(name, options.getOrDefault(name, "")));
+                secrets.add(
+                        SecretReferences.resolve(
+                                "storage." + name, options.getOrDefault(name, "")));
             } catch (UnreachableException e) {
                 return "(the reason is withheld, as it may hold a secret) " + e.getMessage();
             }

@@ -39,35 +39,47 @@ final class S3Identity {
      */
     private static final int MOST_KEPT = 16;
 
-    private static final Map<Map<String, String>, S3Identity> KEPT =
-            new LinkedHashMap<>(MOST_KEPT, 0.75f, true);
+    private record Key(Map<String, String> options, @Nullable VendedOptions vended) {}
+
+    private static final Map<Key, S3Identity> KEPT = new LinkedHashMap<>(MOST_KEPT, 0.75f, true);
 
     /** The SDK renews credentials at least a minute before they expire. */
     private static final Duration LONGEST_LEASE = Duration.ofSeconds(20);
 
     private final Map<String, String> settings;
     private final AwsCredentialsProvider credentials;
+    private final @Nullable VendedOptions vended;
     private @Nullable S3Client client;
 
-    private S3Identity(Map<String, String> settings, AwsCredentialsProvider credentials) {
+    private S3Identity(Map<String, String> settings, @Nullable VendedOptions vended) {
         this.settings = settings;
-        this.credentials = credentials;
+        this.vended = vended;
+        this.credentials = vended == null ? credentialsOf(settings) : () -> credentialsFrom(vended);
     }
 
-    /** {@code options} have no references to secrets any more. */
-    static S3Identity of(Map<String, String> options) throws UnreachableException {
+    /**
+     * @param options have no references to secrets any more
+     * @param vendor where their keys came from, if not from the user
+     */
+    static S3Identity of(Map<String, String> options, @Nullable VendedOptions vendor)
+            throws UnreachableException {
+        VendedOptions vended = options.containsKey("access_key_id") ? vendor : null;
+        Map<String, String> lasting = new TreeMap<>(options);
+        if (vended != null) {
+            lasting.keySet().removeAll(Service.CREDENTIALS);
+        }
+        Key key = new Key(lasting, vended);
         synchronized (KEPT) {
-            S3Identity identity = KEPT.get(options);
+            S3Identity identity = KEPT.get(key);
             if (identity == null) {
                 try {
-                    Map<String, String> settings = complete(options);
-                    identity = new S3Identity(settings, credentialsOf(settings));
+                    identity = new S3Identity(complete(options), vended);
                 } catch (SdkException e) {
                     throw new UnreachableException(
                             "Can't read this process's AWS settings: "
                                     + Redaction.of(String.valueOf(e.getMessage()), options));
                 }
-                KEPT.put(options, identity);
+                KEPT.put(key, identity);
                 if (KEPT.size() > MOST_KEPT) {
                     KEPT.remove(KEPT.keySet().iterator().next());
                 }
@@ -136,6 +148,18 @@ final class S3Identity {
                         .build();
     }
 
+    private static AwsCredentials credentialsFrom(VendedOptions vended) {
+        try {
+            Map<String, String> options = vended.current().options();
+            if (!options.containsKey("access_key_id")) {
+                throw new IllegalStateException("The catalog no longer vends keys for the table.");
+            }
+            return ownCredentialsOf(options).resolveCredentials();
+        } catch (UnreachableException e) {
+            throw new IllegalStateException(e.getMessage(), e);
+        }
+    }
+
     private static AwsCredentialsProvider ownCredentialsOf(Map<String, String> settings) {
         if (isAnonymous(settings)) {
             return AnonymousCredentialsProvider.create();
@@ -186,6 +210,9 @@ final class S3Identity {
         }
         Optional<Duration> lease = Optional.empty();
         if (!isAnonymous(settings)) {
+            // The time first: keys that are renewed meanwhile only last longer.
+            Optional<Instant> vendedUntil =
+                    vended == null ? Optional.empty() : vended.current().expiry();
             AwsCredentials now = current();
             options.put("access_key_id", now.accessKeyId());
             options.put("secret_access_key", now.secretAccessKey());
@@ -194,15 +221,17 @@ final class S3Identity {
                 lease =
                         credentials instanceof StaticCredentialsProvider
                                 ? lease
-                                : Optional.of(leaseOf(session));
+                                : Optional.of(leaseUntil(session.expirationTime()));
+            }
+            if (vendedUntil.isPresent()) {
+                lease = Optional.of(leaseUntil(vendedUntil));
             }
         }
         return new LanceAccess(LanceSpelling.of(Service.S3, options, System.getenv()), lease);
     }
 
-    private static Duration leaseOf(AwsSessionCredentials session) {
-        return session.expirationTime()
-                .map(end -> Duration.between(Instant.now(), end).dividedBy(3))
+    private static Duration leaseUntil(Optional<Instant> expiry) {
+        return expiry.map(end -> Duration.between(Instant.now(), end).dividedBy(3))
                 .filter(third -> third.compareTo(LONGEST_LEASE) < 0)
                 .orElse(LONGEST_LEASE);
     }

@@ -5,25 +5,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 
 /** Resolves {@code ${env:NAME}} and {@code ${file:PATH}} in the process that uses the value. */
-final class SecretReferences {
+@Internal
+public final class SecretReferences {
     private static final Pattern REFERENCE = Pattern.compile("\\$\\{(env|file):(.+)}");
 
     private SecretReferences() {}
 
     /** Whether a value is a reference. One that only looks like it is refused. */
-    static boolean isReference(String option, String value) {
+    public static boolean isReference(String option, String value) {
         boolean reference = REFERENCE.matcher(value).matches();
         if (!reference && value.startsWith("${")) {
             throw new IllegalArgumentException(
-                    "Option 'storage.%s' starts like a reference. Write ${env:NAME} or ${file:PATH}."
+                    "Option '%s' starts like a reference. Write ${env:NAME} or ${file:PATH}."
                             .formatted(option));
         }
         return reference;
     }
 
-    static String resolve(String option, String value) throws UnreachableException {
+    public static String resolve(String option, String value) throws UnreachableException {
         Matcher reference = REFERENCE.matcher(value);
         if (!reference.matches()) {
             return value;
@@ -33,7 +35,7 @@ final class SecretReferences {
             String found = System.getenv(name);
             if (found == null) {
                 throw new UnreachableException(
-                        "Option 'storage.%s' refers to the environment variable %s, which is not set in this process. Set it on every TaskManager."
+                        "Option '%s' refers to the environment variable %s, which is not set in this process. Set it on every TaskManager."
                                 .formatted(option, name));
             }
             return found.strip();
@@ -42,7 +44,7 @@ final class SecretReferences {
             return Files.readString(Path.of(name)).replace("\uFEFF", "").strip();
         } catch (IOException e) {
             throw new UnreachableException(
-                    "Option 'storage.%s' refers to the file %s, which this process can't read (%s). Put it on every TaskManager."
+                    "Option '%s' refers to the file %s, which this process can't read (%s). Put it on every TaskManager."
                             .formatted(option, name, e.getClass().getSimpleName()));
         }
     }

@@ -257,6 +257,14 @@ enum Service {
         return optionalPrefix + (name.equals("sas_token") ? "sas_key" : name);
     }
 
+    /** Whether the options say who the client is. */
+    boolean namesAnIdentity(Map<String, String> options) {
+        return hasCredentials(options)
+                || Stream.of("profile", "role_arn", "service_account")
+                        .anyMatch(options::containsKey)
+                || "true".equals(options.get("skip_signature"));
+    }
+
     boolean hasCredentials(Map<String, String> options) {
         return options.keySet().stream().anyMatch(CREDENTIALS::contains);
     }

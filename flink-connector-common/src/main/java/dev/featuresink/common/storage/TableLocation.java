@@ -34,16 +34,19 @@ public final class TableLocation implements Serializable {
     private final Map<String, String> options;
 
     private final boolean encodesPrefix;
+    private final @Nullable StorageVendor vendor;
 
     private TableLocation(String root, @Nullable Service service, Map<String, String> options) {
-        this(root, service, options, true);
+        this(root, service, options, true, null);
     }
 
     private TableLocation(
             String root,
             @Nullable Service service,
             Map<String, String> options,
-            boolean encodesPrefix) {
+            boolean encodesPrefix,
+            @Nullable StorageVendor vendor) {
+        this.vendor = vendor;
         this.encodesPrefix = encodesPrefix;
         this.root = root;
         this.service = service;
@@ -141,7 +144,7 @@ public final class TableLocation implements Serializable {
         given.forEach(
                 (key, value) -> {
                     String name = service.canonicalName(key);
-                    if (!SecretReferences.isReference(name, value)) {
+                    if (!SecretReferences.isReference("storage." + name, value)) {
                         Service.checkValue(name, value);
                     }
                     if (options.put(name, value) != null) {
@@ -183,7 +186,28 @@ public final class TableLocation implements Serializable {
      * The place that s3fs and xarray mean by this path. Lance percent-encodes a bucket's prefix.
      */
     public TableLocation spelledAsTyped() {
-        return new TableLocation(root, service, options, false);
+        return new TableLocation(root, service, options, false, vendor);
+    }
+
+    /**
+     * The same place, with a catalog's storage options beneath the user's own. A user who has given
+     * credentials gets none of them.
+     */
+    public TableLocation vendedBy(StorageVendor catalog) {
+        return service == null || service.namesAnIdentity(options)
+                ? this
+                : new TableLocation(root, service, options, encodesPrefix, catalog);
+    }
+
+    private Optional<VendedOptions> vended() {
+        return vendor == null || service == null
+                ? Optional.empty()
+                : Optional.of(VendedOptions.of(vendor, service));
+    }
+
+    /** A file's path in its bucket or file system, as Lance names it to a namespace. */
+    public String pathOf(String key) {
+        return (service == null ? resolve(key) : prefix() + "/" + key).replaceFirst("^/", "");
     }
 
     /** The path in the spelling that Lance is given. */
@@ -221,19 +245,22 @@ public final class TableLocation implements Serializable {
                 ? Optional.empty()
                 : Optional.of(
                         new TableLocation(
-                                root.substring(0, slash), service, options, encodesPrefix));
+                                root.substring(0, slash), service, options, encodesPrefix, vendor));
     }
 
     /** A directory beneath this one. */
     public TableLocation child(String key) {
-        return new TableLocation(resolve(key), service, options, encodesPrefix);
+        return new TableLocation(resolve(key), service, options, encodesPrefix, vendor);
     }
 
     /** Any other directory. It gets these storage options if it is in the same kind of store. */
     public TableLocation other(String path) {
         TableLocation bare = of(path, Map.of());
-        return (service != null && bare.service == service ? of(path, options) : bare)
-                .spelledAsTyped();
+        if (service == null || bare.service != service) {
+            return bare.spelledAsTyped();
+        }
+        TableLocation alike = of(path, options).spelledAsTyped();
+        return vendor == null ? alike : alike.vendedBy(vendor);
     }
 
     /** The full name of a file of the table. */
@@ -268,13 +295,18 @@ public final class TableLocation implements Serializable {
             values.computeIfPresent(
                     "endpoint", (name, url) -> url.replace("://" + bucket() + ".", "://"));
         }
-        return S3Identity.of(values);
+        return S3Identity.of(values, vended().orElse(null));
     }
 
     private Map<String, String> withSecrets() throws IOException {
         Map<String, String> values = new TreeMap<>();
+        Optional<VendedOptions> vended = vended();
+        if (vended.isPresent()) {
+            values.putAll(vended.get().current().options());
+        }
         for (Map.Entry<String, String> option : options.entrySet()) {
-            String value = SecretReferences.resolve(option.getKey(), option.getValue());
+            String value =
+                    SecretReferences.resolve("storage." + option.getKey(), option.getValue());
             Service.checkValue(option.getKey(), value);
             values.put(option.getKey(), value);
         }
@@ -301,10 +333,15 @@ public final class TableLocation implements Serializable {
     public IOException failure(String action, Throwable cause) {
         String reason = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
         IOException error =
-                new IOException(
-                        "Can't %s %s: %s".formatted(action, root, Redaction.of(reason, options)));
+                new IOException("Can't %s %s: %s".formatted(action, root, redact(reason)));
         error.setStackTrace(cause.getStackTrace());
         return error;
+    }
+
+    /** Takes the credentials out of a library's or a server's message. */
+    public String redact(String message) {
+        return Redaction.of(
+                Redaction.of(message, options), vended().map(VendedOptions::last).orElse(Map.of()));
     }
 
     @Override

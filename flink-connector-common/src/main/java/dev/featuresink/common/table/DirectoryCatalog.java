@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.AbstractCatalog;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
@@ -15,6 +16,8 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
 import org.apache.flink.table.catalog.exceptions.PartitionNotExistException;
+import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
@@ -31,8 +34,13 @@ public abstract class DirectoryCatalog extends AbstractCatalog {
 
     protected final CatalogException unsupported(String things) {
         return new CatalogException(
-                "The catalog '%s' only shows what is in its directory, and doesn't store %s. Use a temporary object, or another catalog."
-                        .formatted(getName(), things));
+                "The catalog '%s' only shows what is in its %s, and doesn't store %s. Use a temporary object, or another catalog."
+                        .formatted(getName(), place(), things));
+    }
+
+    /** What holds the tables, for messages. */
+    protected String place() {
+        return "directory";
     }
 
     protected final void checkExists(String database) throws DatabaseNotExistException {
@@ -49,6 +57,15 @@ public abstract class DirectoryCatalog extends AbstractCatalog {
                         new CatalogException(
                                 "Can't use the catalog '%s'. %s".formatted(getName(), message),
                                 cause));
+    }
+
+    /** Runs the checks of {@link #open}. For a CatalogException there, Flink prints all options. */
+    protected final void opening(Runnable checks) {
+        try {
+            checks.run();
+        } catch (CatalogException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
     }
 
     @Override
@@ -129,7 +146,8 @@ public abstract class DirectoryCatalog extends AbstractCatalog {
     }
 
     @Override
-    public void renameTable(ObjectPath path, String name, boolean quiet) {
+    public void renameTable(ObjectPath path, String name, boolean quiet)
+            throws TableNotExistException, TableAlreadyExistException {
         throw unsupported("new names for tables");
     }
 

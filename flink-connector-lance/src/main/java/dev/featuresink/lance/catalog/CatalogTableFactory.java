@@ -80,22 +80,24 @@ final class CatalogTableFactory extends LanceTableFactory {
             throw new ValidationException("A system table can only be read.");
         }
         SqlTable table = located(context);
-        TableDirectory directory = warehouse.table(name);
         if (table.primaryKey().isEmpty()) {
             // The factory's errors show the table's options, which in a catalog hold no secret.
-            table.planning("write to", () -> checkKeyIsNotLost(directory));
+            table.planning("write to", () -> checkKeyIsNotLost(name));
         }
-        return new StagingTableSink(table, context.getCatalogTable(), directory);
+        return new StagingTableSink(table, context.getCatalogTable(), warehouse, name);
     }
 
     /** A table is shown without a key whose column is gone. Its upserts must not become appends. */
-    private static TableDirectory checkKeyIsNotLost(TableDirectory directory) throws IOException {
-        List<String> key = directory.definition().primaryKey();
-        if (!key.isEmpty() && directory.exists()) {
+    private ObjectPath checkKeyIsNotLost(ObjectPath name) throws IOException {
+        List<String> key =
+                warehouse.exists(name)
+                        ? warehouse.table(name).definition().primaryKey()
+                        : List.of();
+        if (!key.isEmpty()) {
             throw new IllegalArgumentException(
                     "Its primary key is %s, but it no longer has those columns. Roll it back to a version that has them, or give it another key with ALTER TABLE ... ADD PRIMARY KEY."
                             .formatted(key));
         }
-        return directory;
+        return name;
     }
 }

@@ -1,10 +1,10 @@
 package dev.featuresink.lance.catalog;
 
-import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.serde.VersionedJson;
 import dev.featuresink.lance.BranchOptions;
 import dev.featuresink.lance.LanceOptions;
+import dev.featuresink.lance.TableOptions;
 import dev.featuresink.lance.format.MergeRules;
 import dev.featuresink.lance.table.LanceTableFactory;
 import java.util.HashSet;
@@ -112,7 +112,7 @@ record Definition(
         }
         Set<String> keys =
                 OptionValues.ofTable(LanceTableFactory.OPTIONS, options)
-                        .textsOf(List.of(CommonOptions.PATH, CommonOptions.STORAGE))
+                        .textsOf(TableOptions.ALL)
                         .keySet();
         if (!keys.isEmpty()) {
             throw new IllegalArgumentException(

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -43,18 +44,25 @@ import org.apache.flink.util.StringUtils;
 import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
- * The Lance tables under a warehouse directory. Their columns are read from the tables themselves.
+ * The Lance tables of a directory or a namespace. Their columns are read from the tables
+ * themselves.
  */
 final class LanceCatalog extends DirectoryCatalog {
-    private final Map<String, String> options;
+    private final Supplier<Warehouse> fromOptions;
 
-    LanceCatalog(String name, Map<String, String> options) {
+    /** {@code fromOptions} throws for wrong options, which Flink must not see in a factory. */
+    LanceCatalog(String name, Supplier<Warehouse> fromOptions) {
         super(name);
-        this.options = Map.copyOf(options);
+        this.fromOptions = fromOptions;
     }
 
     private Warehouse warehouse() {
-        return worded(() -> new Warehouse(options));
+        return worded(fromOptions::get);
+    }
+
+    @Override
+    protected String place() {
+        return warehouse() instanceof NamespaceWarehouse ? "namespace" : super.place();
     }
 
     private void perform(ThrowingRunnable<IOException> step) {
@@ -67,7 +75,7 @@ final class LanceCatalog extends DirectoryCatalog {
 
     @Override
     public void open() {
-        listDatabases();
+        opening(this::listDatabases);
     }
 
     @Override
@@ -120,7 +128,7 @@ final class LanceCatalog extends DirectoryCatalog {
     @Override
     public boolean tableExists(ObjectPath name) {
         ObjectPath table = SystemTable.storedTableOf(name);
-        return Warehouse.isAllowed(table) && worded(() -> warehouse().table(table).exists());
+        return worded(() -> warehouse().exists(table));
     }
 
     /** Whether there is work to do on a table. */
@@ -206,7 +214,7 @@ final class LanceCatalog extends DirectoryCatalog {
                                             table.columns().getFieldNames(),
                                             table.name());
                             return warehouse()
-                                    .table(name)
+                                    .reserve(name)
                                     .create(
                                             LanceKey.storedIn(layout, table.primaryKey()),
                                             definition);
@@ -235,7 +243,7 @@ final class LanceCatalog extends DirectoryCatalog {
     @Override
     public void dropTable(ObjectPath name, boolean ifExists) throws TableNotExistException {
         if (find(name, ifExists)) {
-            perform(() -> warehouse().table(name).drop());
+            perform(() -> warehouse().drop(name));
         }
     }
 
@@ -258,6 +266,24 @@ final class LanceCatalog extends DirectoryCatalog {
     @Override
     public Optional<FunctionDefinitionFactory> getFunctionDefinitionFactory() {
         return Optional.of(Functions.factory(database -> new TableNames(warehouse(), database)));
+    }
+
+    @Override
+    public void renameTable(ObjectPath name, String newName, boolean ifExists)
+            throws TableNotExistException, TableAlreadyExistException {
+        if (!find(name, ifExists)) {
+            return;
+        }
+        ObjectPath target = new ObjectPath(name.getDatabaseName(), newName);
+        perform(
+                () -> {
+                    warehouse().checkName(target);
+                    warehouse().table(name).checkCanBeRenamed();
+                });
+        if (tableExists(target)) {
+            throw new TableAlreadyExistException(getName(), target);
+        }
+        perform(() -> warehouse().rename(name, newName));
     }
 
     @Override

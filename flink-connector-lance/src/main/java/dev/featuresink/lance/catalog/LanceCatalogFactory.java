@@ -7,6 +7,8 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public final class LanceCatalogFactory extends DirectoryCatalogFactory {
     public LanceCatalogFactory() {
-        super("lance", LanceCatalog::new);
+        super(
+                "lance",
+                (name, options) -> new LanceCatalog(name, () -> new DirectoryWarehouse(options)));
     }
 }

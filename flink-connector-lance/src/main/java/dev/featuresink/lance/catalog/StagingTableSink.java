@@ -5,6 +5,7 @@ import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.table.LanceTableSink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.StagedTable;
 import org.apache.flink.table.connector.sink.abilities.SupportsStaging;
@@ -13,18 +14,21 @@ import org.apache.flink.util.function.ThrowingRunnable;
 /** The sink of a catalog's table, which can make CREATE TABLE AS atomic. */
 final class StagingTableSink extends LanceTableSink implements SupportsStaging {
     private final ResolvedCatalogTable declared;
-    private final TableDirectory directory;
+    private final Warehouse warehouse;
+    private final ObjectPath name;
 
     /** {@code declared} is the table without the catalog's options. */
-    StagingTableSink(SqlTable table, ResolvedCatalogTable declared, TableDirectory directory) {
+    StagingTableSink(
+            SqlTable table, ResolvedCatalogTable declared, Warehouse warehouse, ObjectPath name) {
         super(table);
         this.declared = declared;
-        this.directory = directory;
+        this.warehouse = warehouse;
+        this.name = name;
     }
 
     @Override
     protected LanceTableSink blankCopy() {
-        return new StagingTableSink(table, declared, directory);
+        return new StagingTableSink(table, declared, warehouse, name);
     }
 
     @Override
@@ -32,21 +36,28 @@ final class StagingTableSink extends LanceTableSink implements SupportsStaging {
         return table.planning(
                 "create",
                 () -> {
-                    if (directory.exists()) {
+                    if (warehouse.exists(name)) {
                         throw new IllegalArgumentException(
                                 "It exists. Drop it first, or replace its rows atomically with"
                                         + " INSERT OVERWRITE.");
                     }
                     PlainLists.warnOf(table);
                     return new Staged(
-                            directory,
+                            warehouse,
+                            name,
+                            warehouse.reserve(name),
                             Tokens.random(),
                             Definition.JSON.encodeText(Definition.of(declared)));
                 });
     }
 
     /** The JobManager calls this as the job starts and ends. */
-    private record Staged(TableDirectory directory, String token, String definition)
+    private record Staged(
+            Warehouse warehouse,
+            ObjectPath name,
+            TableDirectory directory,
+            String token,
+            String definition)
             implements StagedTable {
         @Override
         public void begin() {
@@ -65,7 +76,12 @@ final class StagingTableSink extends LanceTableSink implements SupportsStaging {
 
         @Override
         public void abort() {
-            run(() -> directory.abort(token));
+            run(
+                    () -> {
+                        if (directory.isClaimedBy(token)) {
+                            warehouse.drop(name);
+                        }
+                    });
         }
 
         private static void run(ThrowingRunnable<IOException> step) {

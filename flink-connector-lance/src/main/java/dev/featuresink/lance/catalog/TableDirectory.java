@@ -26,7 +26,7 @@ import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.util.FileUtils;
 
 /** A table's directory, with the two files that the catalog adds to Lance's. */
-record TableDirectory(TableLocation location) implements Serializable {
+record TableDirectory(TableLoader loader) implements Serializable {
     private static final String DEFINITION = Directory.FLINK.key("definition.json");
 
     /** Hides a table from the catalog while an atomic CREATE TABLE AS fills it. */
@@ -35,12 +35,16 @@ record TableDirectory(TableLocation location) implements Serializable {
     private static final int LOOKS_FOR_RIVAL = 25;
     private static final Duration PAUSE_BETWEEN_LOOKS = Duration.ofMillis(200);
 
-    TableLoader loader() {
-        return TableLoader.of(location);
+    TableDirectory(TableLocation location) {
+        this(TableLoader.of(location));
+    }
+
+    TableLocation location() {
+        return loader.location();
     }
 
     boolean exists() throws IOException {
-        try (ObjectStore store = location.openStore()) {
+        try (ObjectStore store = location().openStore()) {
             return existsIn(store, "");
         }
     }
@@ -56,26 +60,26 @@ record TableDirectory(TableLocation location) implements Serializable {
     }
 
     Definition definition() throws IOException {
-        try (ObjectStore store = location.openStore()) {
+        try (ObjectStore store = location().openStore()) {
             return store.read(DEFINITION)
-                    .map(json -> Definition.JSON.decode(json, location.resolve(DEFINITION)))
+                    .map(json -> Definition.JSON.decode(json, location().resolve(DEFINITION)))
                     .orElse(Definition.NONE);
         }
     }
 
     void define(Definition definition) throws IOException {
-        try (ObjectStore store = location.openStore()) {
+        try (ObjectStore store = location().openStore()) {
             store.put(DEFINITION, Definition.JSON.encode(definition));
         }
     }
 
     /** Returns false if the table exists. */
     boolean create(FileLayout layout, Definition definition) throws IOException {
-        try (ObjectStore store = location.openStore()) {
+        try (ObjectStore store = location().openStore()) {
             if (!claim(store, definition)) {
                 return false;
             }
-            LanceTable table = loader().loadOn(store);
+            LanceTable table = loader.loadOn(store);
             if (new Publisher(table).create(layout)) {
                 return true;
             }
@@ -97,7 +101,7 @@ record TableDirectory(TableLocation location) implements Serializable {
      * of several rivals only the one that wrote it goes on, and the others wait for its table.
      */
     private boolean claim(ObjectStore store, Definition definition) throws IOException {
-        LanceTable table = loader().loadOn(store);
+        LanceTable table = loader.loadOn(store);
         for (int looks = 0; looks < LOOKS_FOR_RIVAL; looks++) {
             boolean exists = table.exists();
             checkNotBeingMade(store, "");
@@ -115,11 +119,11 @@ record TableDirectory(TableLocation location) implements Serializable {
         }
         throw new UnrecoverableException(
                 "Another CREATE TABLE has begun %s with another definition. Wait for it; or, if it was cut short, delete that directory."
-                        .formatted(location));
+                        .formatted(location()));
     }
 
     void alter(ResolvedCatalogTable table, List<TableChange> changes) throws IOException {
-        try (LanceTable stored = loader().load()) {
+        try (LanceTable stored = loader.load()) {
             Alteration alteration = new Alteration(stored.layout().orElseThrow(), table, changes);
             Definition definition = Definition.of(table.copy(alteration.options()));
             WidenedIndexes indexes = alteration.apply(stored);
@@ -128,14 +132,25 @@ record TableDirectory(TableLocation location) implements Serializable {
         }
     }
 
+    /** A branch's manifests name the table by its absolute path, which a rename may change. */
+    void checkCanBeRenamed() throws IOException {
+        try (LanceTable table = loader.load()) {
+            if (table.manifests().hasBranches()) {
+                throw new IllegalArgumentException(
+                        "Table %s has branches, which find its files by their present path. Delete the branches first."
+                                .formatted(table));
+            }
+        }
+    }
+
     /** Claims the name for a job, which may do so again. */
     void begin(String token, Definition definition) throws IOException {
-        try (ObjectStore store = location.openStore()) {
+        try (ObjectStore store = location().openStore()) {
             if (isClaimedBy(store, token)) {
                 return;
             }
             if (!claim(store, definition)) {
-                throw new UnrecoverableException("Table " + location + " exists.");
+                throw new UnrecoverableException("Table " + location() + " exists.");
             }
             store.putIfAbsent(UNFINISHED, token.getBytes(StandardCharsets.UTF_8));
             checkNotBeingMade(store, token);
@@ -143,17 +158,16 @@ record TableDirectory(TableLocation location) implements Serializable {
     }
 
     void finish(String token) throws IOException {
-        try (ObjectStore store = location.openStore()) {
+        try (ObjectStore store = location().openStore()) {
             checkNotBeingMade(store, token);
             store.delete(List.of(UNFINISHED));
         }
     }
 
-    void abort(String token) throws IOException {
-        try (ObjectStore store = location.openStore()) {
-            if (isClaimedBy(store, token)) {
-                drop();
-            }
+    /** Whether this job has claimed the name, and has not finished. */
+    boolean isClaimedBy(String token) throws IOException {
+        try (ObjectStore store = location().openStore()) {
+            return isClaimedBy(store, token);
         }
     }
 
@@ -167,7 +181,7 @@ record TableDirectory(TableLocation location) implements Serializable {
         if (store.read(UNFINISHED).isPresent() && !isClaimedBy(store, ownToken)) {
             throw new UnrecoverableException(
                     "A CREATE TABLE AS is filling %s. Wait for it; or, if its job is gone, delete that directory."
-                            .formatted(location));
+                            .formatted(location()));
         }
     }
 
@@ -175,9 +189,9 @@ record TableDirectory(TableLocation location) implements Serializable {
      * The versions go first, so that a drop that is cut short leaves no table with files missing.
      */
     void drop() throws IOException {
-        try (ObjectStore store = location.openStore()) {
+        try (ObjectStore store = location().openStore()) {
             // The latest goes last, or an older version would take its place.
-            ManifestFiles versions = loader().loadOn(store).manifests();
+            ManifestFiles versions = loader.loadOn(store).manifests();
             NavigableSet<Long> all = versions.list();
             if (!all.isEmpty()) {
                 versions.delete(all.headSet(all.last()));
@@ -187,7 +201,7 @@ record TableDirectory(TableLocation location) implements Serializable {
                 store.deleteTree(directory);
             }
         }
-        Optional<Path> local = location.localPath();
+        Optional<Path> local = location().localPath();
         if (local.isPresent()) {
             FileUtils.deleteDirectory(local.get().toFile());
         }

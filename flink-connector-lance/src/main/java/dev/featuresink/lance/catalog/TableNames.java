@@ -41,7 +41,8 @@ record TableNames(Warehouse warehouse, @Nullable String database) {
                         ? new ObjectPath(
                                 database == null ? Warehouse.DEFAULT_DATABASE : database, name)
                         : new ObjectPath(parts[0], parts[1]);
-        if (!warehouse.table(path).exists()) {
+        warehouse.checkName(path);
+        if (!warehouse.exists(path)) {
             throw new NotFoundException(
                     "There is no table '%s'. The database '%s' has %s, and the databases are %s."
                             .formatted(
@@ -60,7 +61,7 @@ record TableNames(Warehouse warehouse, @Nullable String database) {
         List<String> others = new ArrayList<>();
         for (String other : databases) {
             if (!other.equals(Warehouse.DEFAULT_DATABASE)
-                    && warehouse.table(new ObjectPath(other, name)).exists()) {
+                    && warehouse.exists(new ObjectPath(other, name))) {
                 others.add(other + "." + name);
             }
         }

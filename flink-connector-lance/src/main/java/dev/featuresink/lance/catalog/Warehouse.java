@@ -1,180 +1,43 @@
 package dev.featuresink.lance.catalog;
 
-import dev.featuresink.common.options.CommonOptions;
-import dev.featuresink.common.options.Option;
-import dev.featuresink.common.options.OptionValues;
-import dev.featuresink.common.options.ValueType;
-import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.PercentEncoding;
-import dev.featuresink.common.storage.TableLocation;
 import java.io.IOException;
 import java.io.Serializable;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.flink.table.catalog.ObjectPath;
 
-/**
- * The directories of a catalog. The tables of the database {@code default} are in its root, as
- * LanceDB has them, and each other database is a directory there.
- */
-final class Warehouse implements Serializable {
-    private static final long serialVersionUID = 1L;
+/** Where a catalog keeps its databases and tables. All else is the same in every catalog. */
+interface Warehouse extends Serializable {
+    String DEFAULT_DATABASE = "default";
 
-    static final String DEFAULT_DATABASE = "default";
+    /** In order, with the default one. */
+    List<String> databases() throws IOException;
 
-    private static final Option<String> PATH =
-            Option.of("warehouse", ValueType.TEXT, "The directory of the catalog's tables.")
-                    .withFallback(CommonOptions.PATH.key());
-    private static final String SUFFIX = ".lance";
+    void createDatabase(String name) throws IOException;
 
-    /** An object store has no empty directories. */
-    private static final String DATABASE_MARKER = ".database";
+    /** Deletes its tables, and refuses if it holds anything else. */
+    void dropDatabase(String name) throws IOException;
 
-    private static final Pattern NAME =
-            Pattern.compile(
-                    "[\\p{L}\\p{N}_]([\\p{L}\\p{M}\\p{N}_ .-]{0,198}[\\p{L}\\p{M}\\p{N}_-])?");
+    /** In order. */
+    List<String> tables(String database) throws IOException;
 
-    private final TableLocation root;
-    private final Map<String, String> storage;
+    /** Throws {@link IllegalArgumentException} for a name that no table can have. */
+    void checkName(ObjectPath table);
 
-    Warehouse(Map<String, String> catalogOptions) {
-        OptionValues options =
-                OptionValues.ofTable(List.of(PATH, CommonOptions.STORAGE), catalogOptions);
-        storage = options.getAll(CommonOptions.STORAGE);
-        root = TableLocation.of(options.get(PATH), storage);
-        if (root.localPath().filter(Files::isRegularFile).isPresent()) {
-            throw new IllegalArgumentException(
-                    "The 'warehouse' %s is a file. Name a directory.".formatted(root));
-        }
-    }
+    /** False for a name that no table can have. */
+    boolean exists(ObjectPath table) throws IOException;
 
-    private static boolean isDatabaseName(String name) {
-        return NAME.matcher(name).matches() && !name.contains(".");
-    }
+    /** The directory of a table that exists. */
+    TableDirectory table(ObjectPath table);
 
-    /** Only such names reach a path, so none leads out of the warehouse. */
-    static boolean isAllowed(ObjectPath table) {
-        return isDatabaseName(table.getDatabaseName())
-                && NAME.matcher(table.getObjectName()).matches();
-    }
-
-    private static IllegalArgumentException refusal(String name) {
-        return new IllegalArgumentException(
-                "'%s' can't name a directory. Use up to 200 letters, digits, '_', and inside them '-', spaces and, for a table, dots."
-                        .formatted(name));
-    }
-
-    private static String directoryOf(String database) {
-        if (!isDatabaseName(database)) {
-            throw refusal(database);
-        }
-        return database.equals(DEFAULT_DATABASE) ? "" : database;
-    }
-
-    private static String keyOf(ObjectPath table) {
-        String directory = directoryOf(table.getDatabaseName());
-        if (!isAllowed(table)) {
-            throw refusal(table.getObjectName());
-        }
-        return (directory.isEmpty() ? "" : directory + "/") + table.getObjectName() + SUFFIX;
-    }
-
-    TableDirectory table(ObjectPath table) {
-        return new TableDirectory(TableLocation.of(root.resolve(keyOf(table)), storage));
-    }
+    /** The directory of a table that may be yet to be made. */
+    TableDirectory reserve(ObjectPath table) throws IOException;
 
     /** The options that lead to a table. They may hold secrets. */
-    Map<String, String> optionsOf(ObjectPath table) {
-        Map<String, String> options =
-                new TreeMap<>(Map.of(CommonOptions.PATH.key(), root.resolve(keyOf(table))));
-        storage.forEach((name, value) -> options.put(CommonOptions.STORAGE.keyFor(name), value));
-        return options;
-    }
+    Map<String, String> optionsOf(ObjectPath table) throws IOException;
 
-    List<String> databases() throws IOException {
-        return Stream.concat(
-                        Stream.of(DEFAULT_DATABASE),
-                        directoriesOf(DEFAULT_DATABASE).filter(Warehouse::isDatabaseName))
-                .distinct()
-                .sorted()
-                .toList();
-    }
+    void drop(ObjectPath table) throws IOException;
 
-    List<String> tables(String database) throws IOException {
-        try (ObjectStore store = locationOf(database).openStore()) {
-            List<String> directories =
-                    store.listDirectories("").stream()
-                            .filter(
-                                    directory ->
-                                            directory.endsWith(SUFFIX)
-                                                    && NAME.matcher(tableIn(directory)).matches())
-                            .toList();
-            List<Boolean> exist =
-                    store.inParallel(
-                            directories,
-                            directory -> TableDirectory.existsIn(store, directory + "/"));
-            return IntStream.range(0, directories.size())
-                    .filter(exist::get)
-                    .mapToObj(i -> tableIn(directories.get(i)))
-                    .sorted()
-                    .toList();
-        }
-    }
-
-    private String tableIn(String directory) {
-        return nameOf(directory.substring(0, directory.length() - SUFFIX.length()));
-    }
-
-    /** Lance percent-encodes what is not ASCII in the keys of an object store. */
-    private String nameOf(String directory) {
-        return root.localPath().isPresent() ? directory : PercentEncoding.decode(directory);
-    }
-
-    private Stream<String> directoriesOf(String database) throws IOException {
-        try (ObjectStore store = locationOf(database).openStore()) {
-            return store.listDirectories("").stream().map(this::nameOf);
-        }
-    }
-
-    private TableLocation locationOf(String database) {
-        return TableLocation.of(root.resolve(directoryOf(database)), storage);
-    }
-
-    void createDatabase(String name) throws IOException {
-        try (ObjectStore store = locationOf(name).openStore()) {
-            store.put(DATABASE_MARKER, new byte[0]);
-        }
-    }
-
-    /** Deletes its tables, and refuses if anything else is in its directory. */
-    void dropDatabase(String name) throws IOException {
-        if (directoryOf(name).isEmpty()) {
-            throw new IllegalArgumentException(
-                    "The database 'default' is the warehouse itself, and can't be dropped.");
-        }
-        try (ObjectStore store = locationOf(name).openStore()) {
-            Optional<String> other =
-                    directoriesOf(name).filter(entry -> !entry.endsWith(SUFFIX)).findFirst();
-            if (other.isPresent()) {
-                throw new IllegalArgumentException(
-                        "The directory of the database '%s' holds '%s', which is no table. Move it away first."
-                                .formatted(name, other.get()));
-            }
-            for (String table : tables(name)) {
-                table(new ObjectPath(name, table)).drop();
-            }
-            store.delete(List.of(DATABASE_MARKER));
-        }
-        Optional<Path> local = locationOf(name).localPath();
-        if (local.isPresent()) {
-            Files.delete(local.get());
-        }
-    }
+    /** Renames a table within its database in one step, or refuses. It replaces no table. */
+    void rename(ObjectPath table, String name) throws IOException;
 }

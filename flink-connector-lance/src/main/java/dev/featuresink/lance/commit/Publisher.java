@@ -31,7 +31,7 @@ import org.apache.flink.annotation.Internal;
  * table, under the condition that the next version's name is free, as Lance itself would. That one
  * request decides: a failure before it is {@link Outcome.Refused}, and a failure in or after it is
  * {@link Outcome.Unknown}. It assumes that the storage's conditional put is atomic, and nothing
- * about other writers.
+ * about other writers. Where a namespace owns the version numbers, the request goes to it instead.
  */
 @Internal
 public final class Publisher {
@@ -128,15 +128,15 @@ public final class Publisher {
             throws IOException {
         checkUnderstood(change);
         Manifest next = staged.stage(change, beside);
-        Optional<String> key =
-                namingIfStillPossible(change).map(naming -> naming.keyOf(next.version()));
-        if (key.isEmpty()) {
+        Optional<Naming> naming = namingIfStillPossible(change);
+        if (naming.isEmpty()) {
             return Optional.empty();
         }
+        String key = naming.get().keyOf(next.version());
         try {
-            if (!table.store().putIfAbsent(key.get(), next.content())) {
+            if (!table.putManifest(next.version(), naming.get(), next.content())) {
                 // A client that repeats a request after a lost reply meets its own file.
-                Optional<byte[]> winner = table.store().read(key.get());
+                Optional<byte[]> winner = table.store().read(key);
                 if (winner.isEmpty()) {
                     return Optional.of(new Outcome.Unknown(movedOn()));
                 }
@@ -151,7 +151,7 @@ public final class Publisher {
                             : Optional.empty();
                 }
             }
-            return Optional.of(afterPut(change, staged, next, key.get()));
+            return Optional.of(afterPut(change, staged, next, key));
         } catch (IOException e) {
             return Optional.of(new Outcome.Unknown(e));
         }

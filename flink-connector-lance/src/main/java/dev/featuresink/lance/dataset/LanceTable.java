@@ -65,6 +65,25 @@ public final class LanceTable implements Closeable {
         return store;
     }
 
+    /** Nothing unless a namespace owns the version numbers. */
+    Optional<ManagedVersions> managedVersions() {
+        return loader instanceof TableLoader.Managed managed
+                ? Optional.of(new ManagedVersions(managed.owner(), this))
+                : Optional.empty();
+    }
+
+    /**
+     * Sends the one request that makes a manifest a version. Returns false if the version exists,
+     * which after a lost reply it may do through this very call.
+     */
+    public boolean putManifest(long version, ManifestFiles.Naming naming, byte[] manifest)
+            throws IOException {
+        Optional<ManagedVersions> managed = managedVersions();
+        return managed.isPresent()
+                ? managed.get().commit(version, naming, manifest)
+                : store.putIfAbsent(naming.keyOf(version), manifest);
+    }
+
     public ManifestFiles manifests() {
         return manifests;
     }
@@ -159,7 +178,7 @@ public final class LanceTable implements Closeable {
     }
 
     private Optional<Manifest> latestOnce() throws IOException {
-        if (location.isOnS3()) {
+        if (location.isOnS3() && managedVersions().isEmpty()) {
             Optional<ManifestFiles.Latest> listed = manifests.listLatest();
             return listed.isEmpty() ? Optional.empty() : manifests.manifest(listed.get());
         }
@@ -169,6 +188,13 @@ public final class LanceTable implements Closeable {
 
     /** The number of the latest version, unless no table is found. */
     public OptionalLong latestVersion() throws IOException {
+        Optional<ManagedVersions> managed = managedVersions();
+        return managed.isPresent()
+                ? managed.get().latest(this::latestInStorage)
+                : latestInStorage();
+    }
+
+    private OptionalLong latestInStorage() throws IOException {
         if (onDisk != null) {
             return onDisk.version();
         }

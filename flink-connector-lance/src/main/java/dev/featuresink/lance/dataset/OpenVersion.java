@@ -41,7 +41,7 @@ public final class OpenVersion implements Closeable {
     private final LanceTable table;
     private final boolean closesTable;
     private final BufferAllocator allocator;
-    private final @Nullable CredentialVendor vendor;
+    private final @Nullable LoopbackNamespace loopback;
     private Dataset dataset;
     private final Queries queries = new Queries(this);
     private Manifest manifest;
@@ -61,9 +61,9 @@ public final class OpenVersion implements Closeable {
             boolean closesTable,
             Manifest manifest,
             BufferAllocator allocator,
-            @Nullable CredentialVendor vendor,
+            @Nullable LoopbackNamespace loopback,
             Dataset dataset) {
-        this.vendor = vendor;
+        this.loopback = loopback;
         this.table = table;
         this.closesTable = closesTable;
         this.manifest = manifest;
@@ -83,22 +83,24 @@ public final class OpenVersion implements Closeable {
                         .setVersion(version.version())
                         .build();
         BufferAllocator allocator = new RootAllocator();
-        CredentialVendor vendor = null;
+        LoopbackNamespace loopback = null;
         try {
-            vendor =
-                    access.lease().isPresent() ? CredentialVendor.start(location, allocator) : null;
+            loopback =
+                    access.lease().isPresent() || table.managedVersions().isPresent()
+                            ? LoopbackNamespace.start(table, allocator)
+                            : null;
             Dataset dataset =
-                    vendor == null
+                    loopback == null
                             ? openDataset(location, allocator, options)
-                            : vendor.datasetBuilder()
+                            : loopback.datasetBuilder()
                                     .allocator(allocator)
                                     .readOptions(options)
                                     .build();
-            return new OpenVersion(table, closesTable, version, allocator, vendor, dataset);
+            return new OpenVersion(table, closesTable, version, allocator, loopback, dataset);
         } catch (Exception e) {
             // The SDK throws IOException without declaring it.
-            if (vendor != null) {
-                vendor.close();
+            if (loopback != null) {
+                loopback.close();
             }
             allocator.close();
             throw location.failure("open version " + version.version() + " of", e);
@@ -196,7 +198,11 @@ public final class OpenVersion implements Closeable {
     /** {@code action} completes "Can't ... the table". */
     <T> T call(String action, Call<T> call) throws IOException {
         try {
-            return call.on(dataset);
+            T result = call.on(dataset);
+            if (loopback != null) {
+                loopback.checkNoCommitFailed();
+            }
+            return result;
         } catch (Exception e) {
             // The SDK throws IOException without declaring it.
             throw location().failure(action, e);
@@ -320,8 +326,8 @@ public final class OpenVersion implements Closeable {
     @Override
     public void close() throws IOException {
         dataset.close();
-        if (vendor != null) {
-            vendor.close();
+        if (loopback != null) {
+            loopback.close();
         }
         allocator.close();
         if (closesTable) {

@@ -72,6 +72,26 @@ public interface TableLoader extends Serializable {
         }
     }
 
+    /** A table whose version numbers its namespace owns. */
+    @Internal
+    record Managed(TableLocation location, NamespaceTable owner) implements TableLoader {
+        @Override
+        public TableLoader onBranch(String name) {
+            throw noBranches();
+        }
+
+        IllegalArgumentException noBranches() {
+            return new IllegalArgumentException(
+                    "Branches of %s can't be used: the namespace owns its version numbers, and Lance 7 can't tell it of a branch. Use a copy of the table."
+                            .formatted(owner));
+        }
+
+        @Override
+        public String toString() {
+            return location.toString();
+        }
+    }
+
     /** A table at a fixed path. */
     @Internal
     record AtPath(TableLocation location) implements TableLoader {

@@ -21,7 +21,7 @@ final class MergeChangelog {
     static MergeRules rulesOf(SqlTable table) {
         MergeRules own = MergeOptions.rules(table.options(), table.primaryKey());
 
-        TableLoader loader = TableOptions.loader(table.options());
+        TableLoader loader = TableOptions.loaderForWriting(table.options());
         TableLocation location = loader.location();
         Optional<MergeRules> stored =
                 ClientView.of(

@@ -68,9 +68,12 @@ class CatalogITCase {
                                             + " FROM `é t.1$history`"))
                     .containsExactly("2, 1, 32, 1", "1, 0, null, null");
             assertThat(session.refusal("CREATE TABLE `é t.1` (id INT)")).contains("already exists");
-            session.run("CREATE TABLE more (id INT)")
-                    .run("DROP TABLE `é t.1`")
-                    .run("USE `default`");
+            session.run("CREATE TABLE more (id INT)");
+            if (onS3) {
+                assertThat(session.refusal("ALTER TABLE more RENAME TO most"))
+                        .contains("can't move a directory in one step");
+            }
+            session.run("DROP TABLE `é t.1`").run("USE `default`");
             assertThat(session.refusal("DROP DATABASE `données`")).contains("not empty");
             session.run("DROP DATABASE `données` CASCADE");
             assertThat(session.rows("SHOW DATABASES")).containsExactly("default");
@@ -97,6 +100,26 @@ class CatalogITCase {
                         "WATERMARK FOR `ts`",
                         "PRIMARY KEY (`id`)",
                         "'7'");
+    }
+
+    @Test
+    void aRenamedTableKeepsItsKeyAndHistoryAndReplacesNothing() throws Exception {
+        sql.run("CREATE TABLE t (id BIGINT PRIMARY KEY NOT ENFORCED, n INT)")
+                .run("INSERT INTO t VALUES (1, 1), (2, 2)")
+                .run("CREATE TABLE taken (id INT)");
+        Files.createDirectories(warehouse.resolve("begun.lance/_flink"));
+        assertThat(sql.refusal("ALTER TABLE t RENAME TO taken")).contains("already exists");
+        assertThat(sql.refusal("ALTER TABLE t RENAME TO begun")).contains("is in the way");
+        assertThat(sql.refusal("ALTER TABLE `t$history` RENAME TO u"))
+                .contains("can't name a directory");
+        sql.run("ALTER TABLE t RENAME TO u").run("INSERT INTO u VALUES (1, 7)");
+
+        assertThat(sql.rows("SHOW TABLES")).containsExactly("taken", "u");
+        assertThat(LanceTables.rows(warehouse.resolve("u.lance").toString()))
+                .map(row -> row.values().toString())
+                .containsExactlyInAnyOrder("[1, 7]", "[2, 2]");
+        sql.rows("CALL sys.create_branch('u', 'dev')");
+        assertThat(sql.refusal("ALTER TABLE u RENAME TO v")).contains("has branches");
     }
 
     @Test
@@ -155,7 +178,7 @@ class CatalogITCase {
                         "ALTER TABLE t SET ('fields.v.dimension' = '3')",
                                 "before the column is added",
                         "ALTER TABLE t SET ('write.mod' = 'create')", "Did you mean 'write.mode'?",
-                        "ALTER TABLE t RENAME TO u", "doesn't store new names")
+                        "ALTER TABLE t RENAME TO `../u`", "can't name a directory")
                 .forEach(
                         (statement, message) ->
                                 assertThat(sql.refusal(statement)).contains(message));
@@ -188,7 +211,7 @@ class CatalogITCase {
             job.ids(0, 2).commit();
         }
         table.begin("job", Definition.NONE);
-        table.abort("another job");
+        assertThat(table.isClaimedBy("another job")).isFalse();
 
         assertThat(sql.rows("SHOW TABLES")).isEmpty();
         assertThat(sql.refusal("CREATE TABLE t (id INT)")).contains("A CREATE TABLE AS is filling");

@@ -52,7 +52,9 @@ class RacingCreateTest {
             return true;
         } catch (UnrecoverableException taken) {
             assertThat(taken).hasMessageFindingMatch("exists|is filling|has begun");
-            table.abort(rival.equals("staged") ? "job" : "no job");
+            if (rival.equals("staged") && table.isClaimedBy("job")) {
+                table.drop();
+            }
             return false;
         }
     }

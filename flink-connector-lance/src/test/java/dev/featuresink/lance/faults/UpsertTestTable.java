@@ -46,6 +46,10 @@ class UpsertTestTable extends LanceTestTable {
         super(uri, storage);
     }
 
+    UpsertTestTable(TableLoader loader) {
+        super(loader, Map.of());
+    }
+
     private static long markerOf(long id) {
         return -1 - id;
     }
@@ -54,7 +58,7 @@ class UpsertTestTable extends LanceTestTable {
     public SinkFormat format() {
         return new Linking(
                 new LanceFormat(
-                        TableLoader.of(location()),
+                        loader(),
                         new LayoutRequest(ROW_TYPE, Map.of(), null),
                         new WriteLimits(1_000, 1L << 30, 8L << 20),
                         new PrimaryKey(ROW_TYPE, List.of("id"))));

@@ -45,6 +45,7 @@ public class LanceTestTable implements SharedTable {
                                     DataTypes.FIELD("negated", DataTypes.BIGINT()))
                             .getLogicalType();
 
+    private final TableLoader loader;
     private final TableLocation location;
     private final Map<String, String> storage;
 
@@ -53,12 +54,22 @@ public class LanceTestTable implements SharedTable {
     }
 
     public LanceTestTable(String uri, Map<String, String> storage) {
-        this.location = TableLocation.of(uri, storage);
+        this(TableLoader.of(TableLocation.of(uri, storage)), storage);
+    }
+
+    /** The sinks go through the loader. Checks and rivals go by the path, with these options. */
+    public LanceTestTable(TableLoader loader, Map<String, String> storage) {
+        this.loader = loader;
+        this.location = loader.location();
         this.storage = storage;
     }
 
     public String uri() {
         return location.toString();
+    }
+
+    public TableLoader loader() {
+        return loader;
     }
 
     public TableLocation location() {
@@ -80,7 +91,7 @@ public class LanceTestTable implements SharedTable {
     @Override
     public SinkFormat format() {
         return new LanceFormat(
-                TableLoader.of(location),
+                loader,
                 new LayoutRequest(ROW_TYPE, Map.of(), null),
                 new WriteLimits(1_000, 1L << 30, 8L << 20),
                 null);

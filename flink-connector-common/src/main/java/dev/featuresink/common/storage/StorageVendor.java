@@ -1,0 +1,16 @@
+package dev.featuresink.common.storage;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * A catalog that hands out the storage options of one table. A job carries the vendor, and never
+ * what it has handed out. Equal vendors share their options within a process.
+ */
+@Internal
+public interface StorageVendor extends Serializable {
+    /** Asks anew. The options have Lance's names, and {@code expires_at_millis} if they expire. */
+    Map<String, String> storageOptions() throws IOException;
+}
