@@ -82,8 +82,9 @@ function of(data) {
 function ofColumn(data, position) {
   if (position === 0) return (_, i) => data.values[i];
   // A scan gives a blob as its position and size.
-  if (data.type.children?.[1]?.name !== "size") return of(data);
-  return (_, i) => (data.getValid(i) ? Number(data.children[1].values[i]) : 0);
+  const size = data.type.children?.findIndex((part) => part.name === "size") ?? -1;
+  if (size < 0) return of(data);
+  return (_, i) => (data.getValid(i) ? Number(data.children[size].values[i]) : 0);
 }
 
 async function digestTable(location) {

@@ -88,7 +88,10 @@ public final class StoredTypes {
     /** The type that a column is read as, if Flink has one. */
     public static Optional<LogicalType> typeOf(Field field) {
         List<LogicalType> parts =
-                field.getChildren().stream().flatMap(child -> typeOf(child).stream()).toList();
+                field.getChildren().stream()
+                        .filter(child -> !BlobV2.is(child))
+                        .flatMap(child -> typeOf(child).stream())
+                        .toList();
         LogicalType type =
                 isBlob(field)
                         ? bytes()
@@ -213,7 +216,11 @@ public final class StoredTypes {
         List<Field> children = field.getChildren();
         ArrowType.ArrowTypeID kind =
                 isBlob(field) ? ArrowType.ArrowTypeID.LargeBinary : field.getType().getTypeID();
-        if (kind == ArrowType.ArrowTypeID.Struct && declared.is(LogicalTypeRoot.ROW)) {
+        if (BlobV2.is(field) && !path.equals(field.getName())) {
+            problems.add(
+                    "Column '%s' is a blob inside another column, which Lance 7 can't fetch. Leave it out."
+                            .formatted(path));
+        } else if (kind == ArrowType.ArrowTypeID.Struct && declared.is(LogicalTypeRoot.ROW)) {
             compareFields(path + ".", declared, children, problems);
         } else if (kind == ArrowType.ArrowTypeID.Map
                 && declared.isAnyOf(LogicalTypeRoot.MAP, LogicalTypeRoot.MULTISET)) {

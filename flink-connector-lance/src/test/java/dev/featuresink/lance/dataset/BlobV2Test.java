@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.testing.Manual;
 import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.format.SideFiles;
@@ -17,6 +18,8 @@ import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Orphans;
 import dev.featuresink.lance.maintenance.Purge;
 import dev.featuresink.lance.maintenance.Retention;
+import dev.featuresink.lance.schema.ColumnOptions;
+import dev.featuresink.lance.schema.LayoutRequest;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.SourceRun;
 import dev.featuresink.lance.testing.AllTypes;
@@ -150,6 +153,19 @@ class BlobV2Test {
         }
     }
 
+    private SourceRun source(String columns) {
+        return new SourceRun(
+                new Scan(
+                        loader(),
+                        AllTypes.rowType(columns),
+                        VersionChoice.LATEST,
+                        null,
+                        Long.MAX_VALUE,
+                        false,
+                        null),
+                1000);
+    }
+
     private void check() throws Exception {
         List<String> wanted = model.entrySet().stream().map(Object::toString).sorted().toList();
         assertThat(
@@ -166,16 +182,7 @@ class BlobV2Test {
                 .as("by LanceDB")
                 .isEqualTo(wanted);
         List<String> read = new ArrayList<>();
-        new SourceRun(
-                        new Scan(
-                                loader(),
-                                AllTypes.rowType(COLUMNS),
-                                VersionChoice.LATEST,
-                                null,
-                                Long.MAX_VALUE,
-                                false,
-                                null),
-                        1000)
+        source(COLUMNS)
                 .forEach(
                         row ->
                                 read.add(
@@ -224,6 +231,19 @@ class BlobV2Test {
             createByLanceDb(false);
             upsertCompactAndExpire();
         }
+    }
+
+    @Test
+    void theManualsExample() throws Exception {
+        String[] statements =
+                Manual.snippets("blobs.md", "sql")
+                        .get(0)
+                        .replace("/data/", directory + "/")
+                        .split(";\\s*");
+
+        assertThat(Sql.batch().run(statements[0]).run(statements[1]).rows(statements[2]))
+                .containsExactlyInAnyOrderElementsOf(
+                        Manual.snippets("blobs.md", "text").get(0).lines().toList());
     }
 
     @Test
@@ -399,6 +419,44 @@ class BlobV2Test {
                                 "return (await (await db.openTable('t')).query().toArray()).map(r"
                                         + " => r.id + r.j + r.d + r.l.get(0)).join(' ');"))
                 .isEqualTo("0[0]d00 1[1]d11 2[2]d22 3[3]d33 4[4]d44 5[5]d55");
+    }
+
+    @Test
+    void aJobAddsABlobColumn() throws Exception {
+        lanceDb(
+                "await db.createTable('t', [{id: 1n}], {storageOptions:"
+                        + " {newTableDataStorageVersion: '2.2'}});");
+        blob(1, NULL);
+
+        LayoutRequest request =
+                new LayoutRequest(
+                        AllTypes.rowType(COLUMNS),
+                        Map.of("b", new ColumnOptions(null, false, true, null)),
+                        null,
+                        true);
+
+        try (DirectJob job = DirectJob.of(table.location(), request, DirectJob.LIMITS)) {
+            job.put(blob(2, 10), 2L).commit();
+        }
+
+        check();
+    }
+
+    @Test
+    void aBlobInsideARowIsRefusedByName() throws Exception {
+        lanceDb(
+                """
+                const t = await db.createEmptyTable('t', new arrow.Schema([
+                    new arrow.Field('r', new arrow.Struct([lancedb.blob('b')]), true), new arrow.Field('id', new arrow.Int64(), true)]));
+                for (const id of [1n, 2n]) await t.add([{id, r: {b: {data: Buffer.from('x'), uri: null}}}]);
+                """);
+        String columns = "r ROW<b BYTES>, id BIGINT";
+
+        assertThatThrownBy(() -> DirectJob.of(table.location(), columns))
+                .hasMessageContainingAll("'r.b'", "top-level");
+        assertThatThrownBy(() -> new Compactor(table, RULES).compactAll())
+                .hasMessageContaining("column 'r'");
+        assertThatThrownBy(() -> source(columns).readAll()).hasStackTraceContaining("'r.b'");
     }
 
     /** Such stretches garble the nulls of other columns in format 2.2. */

@@ -61,6 +61,7 @@ final class Lopsided {
     private final List<Phase> phases = new ArrayList<>();
     private final List<Lopsided> children = new ArrayList<>();
     private final int hugeLength;
+    private final int fewestBytes;
     private int hugeRow;
     private int phase;
     private long drawn;
@@ -80,6 +81,8 @@ final class Lopsided {
             boolean dense) {
         this.type = type;
         this.options = options;
+        // The sink refuses an empty blob in the older formats.
+        fewestBytes = options.blob() && format != FileFormat.V2_2 ? 1 : 0;
         random = new SplittableRandom(seeds.nextLong());
         boolean list = type.is(LogicalTypeFamily.COLLECTION) || type.is(LogicalTypeRoot.MAP);
         boolean nullable =
@@ -185,8 +188,7 @@ final class Lopsided {
                             items(0, row, length, huge || insideHuge),
                             items(1, row, length, huge || insideHuge));
             case CHAR, VARCHAR -> StringData.fromBytes(text(bytes(length, now.wide())));
-            // The sink refuses an empty blob.
-            case BINARY, VARBINARY -> bytes(Math.max(length, options.blob() ? 1 : 0), now.wide());
+            case BINARY, VARBINARY -> bytes(Math.max(length, fewestBytes), now.wide());
             default -> scalar();
         };
     }

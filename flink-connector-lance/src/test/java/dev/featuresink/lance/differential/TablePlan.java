@@ -45,7 +45,7 @@ record TablePlan(
         Map<String, ColumnOptions> options = new HashMap<>();
         int rows = rows(random);
         for (RowType.RowField column : type.getFields().subList(K + 1, type.getFieldCount())) {
-            ColumnOptions chosen = RandomTable.options(random, column.getType(), format);
+            ColumnOptions chosen = RandomTable.options(random, column.getType(), true);
             options.put(column.getName(), chosen);
             if (chosen.dimension() != null) {
                 rows = Math.min(rows, 8_000_000 / chosen.dimension());

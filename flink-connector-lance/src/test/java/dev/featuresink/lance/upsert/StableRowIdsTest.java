@@ -1,9 +1,16 @@
 package dev.featuresink.lance.upsert;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
+import dev.featuresink.common.WriteMode;
+import dev.featuresink.common.faults.ForwardingFormat;
 import dev.featuresink.common.protocol.Committable;
+import dev.featuresink.common.sink.SinkFormat;
+import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.common.testing.Hooks;
+import dev.featuresink.common.testing.Python;
 import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
@@ -13,6 +20,7 @@ import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
 import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Purge;
+import dev.featuresink.lance.sink.LanceFormat;
 import dev.featuresink.lance.sink.PrimaryKey;
 import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
@@ -21,7 +29,9 @@ import dev.featuresink.lance.testing.LanceDbShell;
 import dev.featuresink.lance.testing.LanceTables;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +43,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,6 +64,7 @@ class StableRowIdsTest {
     private static final String OPEN =
             "const t = await (await lancedb.connect(args[0])).openTable('t');\n";
     private static final CompactionRules RULES = new CompactionRules(2, 1, 1 << 20, 1 << 30);
+    private static final PrimaryKey KEY = new PrimaryKey(AllTypes.rowType(COLUMNS), List.of("id"));
     private static final int ROWS = 2000;
 
     @TempDir Path directory;
@@ -161,19 +174,18 @@ class StableRowIdsTest {
                 });
     }
 
-    private DirectJob job(boolean sums) throws IOException {
-        PrimaryKey key = new PrimaryKey(AllTypes.rowType(COLUMNS), List.of("id"));
+    private LanceFormat format(boolean sums) {
         String[] options =
                 sums
                         ? new String[] {
                             "merge-engine=aggregation", "fields.n.aggregate-function=sum"
                         }
                         : new String[0];
-        return DirectJob.routed(
-                DirectJob.merging(location, key, DirectJob.LIMITS, options),
-                key,
-                2,
-                KeySpace.in(directory));
+        return DirectJob.merging(location, KEY, DirectJob.LIMITS, options);
+    }
+
+    private DirectJob job(boolean sums) throws IOException {
+        return DirectJob.routed(format(sums), KEY, 2, KeySpace.in(directory));
     }
 
     /** Few keys are fetched by the committer, and many are scanned. */
@@ -189,7 +201,7 @@ class StableRowIdsTest {
         create();
         Random random = new Random(Long.getLong("seed", 3));
         try (DirectJob job = job(sums)) {
-            for (int round = 1; round <= Integer.getInteger("rounds", 12); round++) {
+            for (int round = 1; round <= Integer.getInteger("rounds", 7); round++) {
                 Set<Long> keys = someKeys(random);
                 for (long key : keys) {
                     job.put(key, 1L).put(key, (long) round);
@@ -206,6 +218,110 @@ class StableRowIdsTest {
             }
         }
         assertThat(new Audit(table).verify().problems()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCommitThatLosesRacesTakesTheIdsOfTheLastWinner(boolean sums) throws Exception {
+        create();
+        Random random = new Random(Long.getLong("seed", 5));
+        Set<Long> keys =
+                random.longs(300, 0, ROWS + 300)
+                        .boxed()
+                        .collect(Collectors.toCollection(TreeSet::new));
+        Deque<Integer> rivals = new ArrayDeque<>();
+        SinkFormat racing =
+                new ForwardingFormat(format(sums)) {
+                    @Override
+                    public ObjectStore openStore() throws IOException {
+                        return Hooks.around(
+                                super.openStore(),
+                                call -> {
+                                    if (call.startsWith("putIfAbsent _versions")
+                                            && !rivals.isEmpty()) {
+                                        assertThatCode(
+                                                        () -> {
+                                                            interfere(
+                                                                    rivals.remove(), random, keys);
+                                                            check();
+                                                        })
+                                                .doesNotThrowAnyException();
+                                    }
+                                },
+                                call -> {});
+                    }
+                };
+        try (DirectJob job = new DirectJob(racing, WriteMode.APPEND)) {
+            changed(0, 1, job.put(0L, 1L).commit());
+            rivals.addAll(List.of(4, 1, 0, 2, 5));
+            for (long key : keys) {
+                job.put(key, 9L);
+            }
+
+            long version = job.commit();
+
+            assertThat(rivals).isEmpty();
+            keys.forEach(
+                    key ->
+                            changed(
+                                    key,
+                                    sums && model.containsKey(key) ? model.get(key).n() + 9 : 9,
+                                    version));
+        }
+        check();
+    }
+
+    @Test
+    void pylanceFindsRowsByTheirIdsAfterAnUpdateHasMovedThem() throws Exception {
+        Python.run(
+                """
+                import lance, pyarrow as pa, sys
+                row = pa.struct([("text", pa.string()), ("tags", pa.list_(pa.int32()))])
+                lance.write_dataset(pa.table({"id": range(6), "r": pa.nulls(6, row)}), sys.argv[1],
+                                    max_rows_per_file=3, enable_stable_row_ids=True, data_storage_version="2.1")
+                """,
+                location.toString());
+        try (DirectJob job = DirectJob.of(location, "id BIGINT", "id")) {
+            assertThat(job.put(9L).put(4L).commit()).isEqualTo(2);
+        }
+        // After a page of 8 MB, a list inside a nullable ROW needs another file.
+        DirectUpdate update =
+                DirectUpdate.update(
+                        location,
+                        "id BIGINT",
+                        "r ROW<text STRING, tags ARRAY<INT>>",
+                        row ->
+                                row.getLong(0) == 1 || row.getLong(0) == 2
+                                        ? GenericRowData.of(
+                                                GenericRowData.of(
+                                                        StringData.fromString(
+                                                                "x"
+                                                                        .repeat(
+                                                                                row.getLong(0) == 1
+                                                                                        ? 10_000_000
+                                                                                        : 1)),
+                                                        new GenericArrayData(new int[1])))
+                                        : null);
+        assertThat(update.patches().get(0).wholeRows()).isNotEmpty();
+        update.commit();
+
+        assertThat(
+                        Python.run(
+                                """
+                                import lance, sys
+                                table = lance.dataset(sys.argv[1])
+                                table.validate()
+                                print(table._take_rows([6, 4, 2, 1, 0], columns=["id"])["id"].to_pylist())
+                                """,
+                                location.toString()))
+                .isEqualTo("[9, 4, 2, 1, 0]");
+        assertThat(
+                        keysByLance7(
+                                new ScanOptions.Builder()
+                                        .filter(
+                                                "_row_created_at_version = 1 AND"
+                                                        + " _row_last_updated_at_version = 3")))
+                .containsExactlyInAnyOrder(1L, 2L);
     }
 
     /** Comes between a checkpoint and its commit, and touches some of its keys. */

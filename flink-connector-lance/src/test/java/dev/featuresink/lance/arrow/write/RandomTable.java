@@ -77,7 +77,10 @@ public record RandomTable(RowType rowType, FileLayout layout) {
                         column ->
                                 options.put(
                                         column.getName(),
-                                        options(random, column.getType(), format)));
+                                        options(
+                                                random,
+                                                column.getType(),
+                                                format != FileFormat.V2_2)));
         FileLayout layout = new LayoutRequest(type, options, format).resolve(null, "t");
         if (random.nextBoolean()) {
             FileLayout foreign =
@@ -119,16 +122,16 @@ public record RandomTable(RowType rowType, FileLayout layout) {
         return random.nextInt(4) == 0 ? type + " NOT NULL" : type;
     }
 
-    public static ColumnOptions options(Random random, LogicalType type, FileFormat format) {
+    /**
+     * Lance's file reader alone can't read the blobs of format 2.2, so {@code blobs} may be false.
+     */
+    public static ColumnOptions options(Random random, LogicalType type, boolean blobs) {
         LogicalType element = type instanceof ArrayType array ? array.getElementType() : type;
         boolean vector =
                 type instanceof ArrayType
                         && FlinkTypes.isVectorElement(element)
                         && random.nextBoolean();
-        boolean blob =
-                type.is(LogicalTypeRoot.VARBINARY)
-                        && format != FileFormat.V2_2
-                        && random.nextBoolean();
+        boolean blob = type.is(LogicalTypeRoot.VARBINARY) && blobs && random.nextBoolean();
         return new ColumnOptions(
                 vector ? pick(random, List.of(1, 3, 8, 100)) : null,
                 element.is(LogicalTypeRoot.FLOAT) && random.nextBoolean(),
