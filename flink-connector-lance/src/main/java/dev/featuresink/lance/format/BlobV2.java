@@ -3,9 +3,12 @@ package dev.featuresink.lance.format;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -28,10 +31,35 @@ public final class BlobV2 {
 
     static final String NAME = "lance.blob.v2";
 
+    /** A text, a quoted name or a word. */
+    private static final Pattern TOKEN =
+            Pattern.compile("'[^']*+'|`[^`]*+`|\"[^\"]*+\"|[\\p{L}\\p{N}_]++");
+
     private BlobV2() {}
 
     public static boolean is(Field field) {
         return NAME.equals(field.getMetadata().get(ExtensionType.NAME_KEY));
+    }
+
+    /**
+     * Throws {@link IllegalArgumentException} if a user's filter in Lance's SQL names a column with
+     * such a blob, for which Lance 7 would abort the JVM.
+     */
+    public static void checkNotIn(String filter, Schema table) {
+        for (Matcher tokens = TOKEN.matcher(filter); tokens.find(); ) {
+            String name = tokens.group().replaceAll("^[`\"]|[`\"]$", "");
+            for (Field column : table.getFields()) {
+                if (isIn(column) && column.getName().equalsIgnoreCase(name)) {
+                    throw new IllegalArgumentException(
+                            "Lance 7 can't filter by column '%s', which holds blobs. Filter by another column."
+                                    .formatted(column.getName()));
+                }
+            }
+        }
+    }
+
+    private static boolean isIn(Field field) {
+        return is(field) || field.getChildren().stream().anyMatch(BlobV2::isIn);
     }
 
     /** A new column as a table of this format has it. Only a blob in format 2.2 changes. */

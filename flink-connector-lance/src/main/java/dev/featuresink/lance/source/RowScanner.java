@@ -1,8 +1,10 @@
 package dev.featuresink.lance.source;
 
 import dev.featuresink.lance.arrow.read.ArrowRows;
+import dev.featuresink.lance.dataset.FetchedDescriptions;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.schema.StoredTypes;
 import java.io.Closeable;
 import java.io.IOException;
@@ -33,6 +35,7 @@ public final class RowScanner implements Closeable {
     private final RowType columns;
     private final List<String> stored;
     private final OpenVersion.Batches batches;
+    private final FetchedDescriptions descriptions;
 
     /**
      * A batch, with Lance's own columns that were asked for.
@@ -58,12 +61,15 @@ public final class RowScanner implements Closeable {
         if (fields.stream().anyMatch(StoredTypes::isBlob)) {
             request.withRowIds();
         }
-        request.columns(stored)
+        List<String> fetched = fields.stream().filter(BlobV2::is).map(Field::getName).toList();
+        List<Field> scanned = fields.stream().filter(field -> !BlobV2.is(field)).toList();
+        descriptions = new FetchedDescriptions(table, stored, fetched);
+        request.columns(scanned.stream().map(Field::getName).toList())
                 .batchRows(
                         Math.max(
                                 1, Math.min(MOST_BATCH_ROWS, BATCH_BYTES / Math.max(1, rowBytes))));
         if (scan.filter() != null) {
-            request.filter(NestedColumns.readWhole(scan.filter(), fields));
+            request.filter(NestedColumns.readWhole(scan.filter(), scanned));
         }
         batches = table.scan(request);
     }
@@ -89,6 +95,9 @@ public final class RowScanner implements Closeable {
     /** The caller closes its rows, before the table. */
     public Optional<Batch> next() throws IOException {
         VectorSchemaRoot batch = batches.next();
+        while (batch != null && batch.getRowCount() == 0) {
+            batch = batches.next();
+        }
         if (batch == null) {
             return Optional.empty();
         }
@@ -101,7 +110,7 @@ public final class RowScanner implements Closeable {
         ArrowRows rows =
                 new ArrowRows(
                         columns,
-                        LaterColumns.fill(columns, stored, batch),
+                        LaterColumns.fill(columns, stored, descriptions.addTo(batch, ids)),
                         batches.dictionaries(),
                         (column, row) -> blob(column, ids[row]),
                         table.location().toString());
@@ -153,6 +162,8 @@ public final class RowScanner implements Closeable {
 
     @Override
     public void close() throws IOException {
-        batches.close();
+        try (batches) {
+            descriptions.close();
+        }
     }
 }

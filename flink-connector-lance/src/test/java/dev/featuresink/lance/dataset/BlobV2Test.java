@@ -9,17 +9,20 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.Manual;
 import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.lance.audit.Audit;
+import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.SideFiles;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
 import dev.featuresink.lance.maintenance.Expiry;
+import dev.featuresink.lance.maintenance.Indexer;
 import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Orphans;
 import dev.featuresink.lance.maintenance.Purge;
 import dev.featuresink.lance.maintenance.Retention;
 import dev.featuresink.lance.schema.ColumnOptions;
 import dev.featuresink.lance.schema.LayoutRequest;
+import dev.featuresink.lance.source.RowScanner;
 import dev.featuresink.lance.source.Scan;
 import dev.featuresink.lance.source.SourceRun;
 import dev.featuresink.lance.testing.AllTypes;
@@ -457,6 +460,102 @@ class BlobV2Test {
         assertThatThrownBy(() -> new Compactor(table, RULES).compactAll())
                 .hasMessageContaining("column 'r'");
         assertThatThrownBy(() -> source(columns).readAll()).hasStackTraceContaining("'r.b'");
+    }
+
+    @Test
+    void filtersSearchesAndFetchesGiveTheBlobsOfTheirRows() throws Exception {
+        LayoutRequest request =
+                new LayoutRequest(
+                        AllTypes.rowType(COLUMNS + ", v ARRAY<FLOAT>"),
+                        Map.of(
+                                "b",
+                                new ColumnOptions(null, false, true, null),
+                                "v",
+                                new ColumnOptions(1, false, false, null)),
+                        FileFormat.V2_2);
+        try (DirectJob job = DirectJob.of(table.location(), request, DirectJob.LIMITS)) {
+            for (long id = 0; id < 300; id++) {
+                job.put(
+                        blob(id, id >= 100 && id < 200 ? NULL : (int) id % 4 - 1),
+                        id,
+                        new float[] {id});
+                if (id % 100 == 99) {
+                    job.commit();
+                }
+            }
+        }
+        for (boolean indexed : List.of(false, true)) {
+            if (indexed) {
+                assertThat(
+                                new Indexer(table)
+                                        .build(new IndexSpec("id", IndexSpec.Kind.BTREE, null), 1))
+                        .isTrue();
+            }
+            try (OpenVersion open = table.openLatest()) {
+                assertRows(open, new ScanRequest(), "`id` >= 90 AND `id` < 210", 120);
+                assertRows(open, new ScanRequest(), "`id` IN (4, 150)", 2);
+                assertRows(open, new ScanRequest(), "`id` > 1000", 0);
+                assertRows(
+                        open,
+                        new ScanRequest()
+                                .fragments(List.of(0, 1))
+                                .rowsAt(List.of(1L, 2L, 4L, 150L)),
+                        null,
+                        4);
+                for (float near : new float[] {50, 150}) {
+                    assertRows(
+                            open,
+                            new ScanRequest()
+                                    .nearest(
+                                            open,
+                                            new SearchOptions(null, 20, null, null, true),
+                                            "v",
+                                            new float[] {near},
+                                            9),
+                            "`id` > 0",
+                            9);
+                }
+            }
+        }
+    }
+
+    @Test
+    void aBlobIsReadAloneWithAFilter() throws Exception {
+        createByLanceDb(true);
+        Scan scan =
+                new Scan(
+                        loader(),
+                        AllTypes.rowType("b BYTES"),
+                        VersionChoice.LATEST,
+                        "`id` = 4",
+                        Long.MAX_VALUE,
+                        false,
+                        null);
+
+        assertThat(new SourceRun(scan, 1).readAll())
+                .map(row -> digest(row.getBinary(0)))
+                .containsExactly(model.get(4L));
+    }
+
+    private void assertRows(OpenVersion open, ScanRequest request, String filter, int count)
+            throws IOException {
+        Scan scan =
+                new Scan(
+                        loader(),
+                        AllTypes.rowType(COLUMNS),
+                        VersionChoice.LATEST,
+                        filter,
+                        Long.MAX_VALUE,
+                        false,
+                        null);
+        try (RowScanner rows = new RowScanner(open, open.schema(), scan, request, 0)) {
+            assertThat(rows.copyAll())
+                    .hasSize(count)
+                    .allSatisfy(
+                            row ->
+                                    assertThat(digest(row.isNullAt(0) ? null : row.getBinary(0)))
+                                            .isEqualTo(model.get(row.getLong(1))));
+        }
     }
 
     /** Such stretches garble the nulls of other columns in format 2.2. */
