@@ -2,7 +2,10 @@ package dev.featuresink.lance.catalog;
 
 import dev.featuresink.common.options.CommonOptions;
 import dev.featuresink.common.table.SqlTable;
-import java.util.Set;
+import dev.featuresink.lance.LanceOptions;
+import dev.featuresink.lance.schema.ColumnOptions;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
@@ -19,11 +22,14 @@ final class PlainLists {
     private PlainLists() {}
 
     static void warnOf(SqlTable table) {
-        Set<String> vectors = table.options().getAll(CommonOptions.DIMENSION).keySet();
+        Map<String, ColumnOptions> vectors =
+                new HashMap<>(LanceOptions.columnOptions(table.options()));
+        vectors.values()
+                .removeIf(options -> options.dimension() == null && options.shape() == null);
         for (RowType.RowField column : table.columns().getFields()) {
             if (column.getType() instanceof ArrayType array
                     && array.getElementType().is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
-                    && !vectors.contains(column.getName())) {
+                    && !vectors.containsKey(column.getName())) {
                 LOG.warn(
                         "Column '{}' of the new table {} is a plain list, which can't be searched"
                             + " or indexed as a vector. For a vector, set '{}', or use CREATE TABLE"

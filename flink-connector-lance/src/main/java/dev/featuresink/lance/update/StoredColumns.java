@@ -21,6 +21,7 @@ import dev.featuresink.lance.sink.WriteLimits;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.data.GenericRowData;
@@ -44,15 +45,6 @@ record StoredColumns(RowType type, FileLayout layout) {
      */
     static StoredColumns of(TableState version, RowType declared) {
         StoredTypes.check(declared, version.schema(), version.location());
-        List<String> key =
-                MergeRules.of(version.schema())
-                        .map(MergeRules::key)
-                        .orElseGet(() -> LanceKey.namesIn(version.schema()));
-        if (declared.getFieldNames().stream().anyMatch(key::contains)) {
-            throw new UnrecoverableException(
-                    "Table %s has the key %s, which an UPDATE can't set. Insert the rows under their new keys, and delete the old ones."
-                            .formatted(version.location(), key));
-        }
         FileLayout layout =
                 new FileLayout(
                         new Schema(
@@ -64,7 +56,23 @@ record StoredColumns(RowType type, FileLayout layout) {
                                         .toList(),
                                 version.schema().getCustomMetadata()),
                         version.layout().format());
-        return checked(version, declared, layout);
+        StoredColumns columns = checked(version, declared, layout);
+        checkKeepsKey(version, declared);
+        return columns;
+    }
+
+    private static void checkKeepsKey(TableState version, RowType declared) {
+        Optional<MergeRules> rules = MergeRules.of(version.schema());
+        List<String> key =
+                rules.map(MergeRules::key).orElseGet(() -> LanceKey.namesIn(version.schema()));
+        if (declared.getFieldNames().stream().anyMatch(key::contains)) {
+            throw new UnrecoverableException(
+                    "The %s of %s have the key %s, which an UPDATE can't set. Insert the rows under their new keys, and delete the old ones."
+                            .formatted(
+                                    rules.isPresent() ? "merge rules" : "rows",
+                                    version.location(),
+                                    key));
+        }
     }
 
     /**

@@ -12,18 +12,17 @@ import dev.featuresink.common.protocol.CommitDriver;
 import dev.featuresink.common.protocol.CommitPolicy;
 import dev.featuresink.common.protocol.CommitTarget;
 import dev.featuresink.common.protocol.Committable;
-import dev.featuresink.common.sink.Subtask;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.testing.Hooks;
-import dev.featuresink.lance.commit.LanceCommitTarget;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.schema.LayoutRequest;
+import dev.featuresink.lance.sink.LanceFormat;
+import dev.featuresink.lance.testing.AllTypes;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.LanceTestTable;
-import dev.featuresink.lance.upsert.KeySpace;
-import dev.featuresink.lance.upsert.Upserts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -90,16 +89,10 @@ class MaintenanceRacesTest {
     }
 
     private void commit(Committable committable, ObjectStore store) throws Exception {
-        LanceTable through = loader.loadOn(store);
+        LayoutRequest columns =
+                new LayoutRequest(AllTypes.rowType("id BIGINT, negated BIGINT"), Map.of(), null);
         try (CommitTarget target =
-                new LanceCommitTarget(
-                        through,
-                        new LanceCommitTarget.Settings(1, 1, false, null),
-                        (pending, layout) ->
-                                Upserts.read(
-                                        through,
-                                        pending.files(),
-                                        KeySpace.in(Subtask.alone().temporaryDirectory())))) {
+                new LanceFormat(loader, columns, DirectJob.LIMITS, null).openTarget(store)) {
             new CommitDriver(target, new CommitPolicy(WriteMode.APPEND, OnRewind.FAIL, 0))
                     .commit(committable);
         }
