@@ -4,17 +4,10 @@ import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.lance.MaintenanceOptions;
 import dev.featuresink.lance.audit.Audit;
-import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
-import dev.featuresink.lance.format.VersionChoice;
-import dev.featuresink.lance.maintenance.Branches;
 import dev.featuresink.lance.maintenance.Cleaner;
 import dev.featuresink.lance.maintenance.CompactionRules;
-import dev.featuresink.lance.maintenance.Consumers;
 import dev.featuresink.lance.maintenance.Expiry;
-import dev.featuresink.lance.maintenance.IndexRemoval;
-import dev.featuresink.lance.maintenance.Indexer;
-import dev.featuresink.lance.maintenance.OldVersions;
 import dev.featuresink.lance.maintenance.Orphans;
 import dev.featuresink.lance.maintenance.Purge;
 import dev.featuresink.lance.maintenance.Retention;
@@ -46,17 +39,17 @@ public final class Procedures {
             Map.ofEntries(
                     Map.entry("compact", Compact::new),
                     Map.entry("purge", PurgeTable::new),
-                    Map.entry("create_index", CreateIndex::new),
-                    Map.entry("optimize_indexes", OptimizeIndexes::new),
-                    Map.entry("drop_index", DropIndex::new),
+                    Map.entry("create_index", IndexProcedures.CreateIndex::new),
+                    Map.entry("optimize_indexes", IndexProcedures.OptimizeIndexes::new),
+                    Map.entry("drop_index", IndexProcedures.DropIndex::new),
                     Map.entry("expire_versions", ExpireVersions::new),
                     Map.entry("remove_orphan_files", RemoveOrphanFiles::new),
-                    Map.entry("create_tag", CreateTag::new),
-                    Map.entry("delete_tag", DeleteTag::new),
-                    Map.entry("create_branch", CreateBranch::new),
-                    Map.entry("delete_branch", DeleteBranch::new),
-                    Map.entry("rollback", Rollback::new),
-                    Map.entry("reset_consumer", ResetConsumer::new));
+                    Map.entry("create_tag", VersionProcedures.CreateTag::new),
+                    Map.entry("delete_tag", VersionProcedures.DeleteTag::new),
+                    Map.entry("create_branch", VersionProcedures.CreateBranch::new),
+                    Map.entry("delete_branch", VersionProcedures.DeleteBranch::new),
+                    Map.entry("rollback", VersionProcedures.Rollback::new),
+                    Map.entry("reset_consumer", VersionProcedures.ResetConsumer::new));
 
     private static final Logger LOG = LoggerFactory.getLogger(Procedures.class);
 
@@ -71,11 +64,11 @@ public final class Procedures {
                 .map(maker -> maker.apply(tables));
     }
 
-    private static Row[] one(@Nullable Object... fields) {
+    static Row[] one(@Nullable Object... fields) {
         return new Row[] {Row.of(fields)};
     }
 
-    private interface Work {
+    interface Work {
         Row[] on(LanceTable table) throws IOException;
     }
 
@@ -189,85 +182,6 @@ public final class Procedures {
         }
     }
 
-    /** Builds an index, or builds it anew. */
-    @Internal
-    public static final class CreateIndex extends OnTable {
-        CreateIndex(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "column", type = @DataTypeHint("STRING")) String column,
-                @ArgumentHint(name = "type", type = @DataTypeHint("STRING")) String type,
-                @ArgumentHint(name = "metric", type = @DataTypeHint("STRING"), isOptional = true)
-                        @Nullable String metric)
-                throws IOException {
-            IndexSpec index =
-                    new IndexSpec(
-                            column,
-                            MaintenanceOptions.INDEX.type().parse("type", type),
-                            metric == null
-                                    ? null
-                                    : MaintenanceOptions.METRIC.type().parse("metric", metric));
-            return with(
-                    find(table),
-                    stored -> {
-                        if (!new Indexer(stored).build(index, 1)) {
-                            throw new IllegalArgumentException(
-                                    "Column '%s' of %s has too few values: an index needs one, and %d for vectors. Vectors with a NaN or an infinity don't count, nor under cosine those of all zeros. Write more rows first."
-                                            .formatted(column, stored, IndexSpec.FEWEST_VECTORS));
-                        }
-                        return one(index.name());
-                    });
-        }
-    }
-
-    /** Adds new rows to every index. */
-    @Internal
-    public static final class OptimizeIndexes extends OnTable {
-        OptimizeIndexes(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<index_name STRING>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table)
-                throws IOException {
-            return with(
-                    find(table),
-                    stored -> {
-                        Indexer indexer = new Indexer(stored);
-                        List<String> changed = indexer.update(List.of(), 1);
-                        if (changed.isEmpty()) {
-                            // Callers take each row for an index, so the reason can't be a row.
-                            LOG.warn("No index of {} was changed. {}", stored, indexer.whyIdle());
-                        }
-                        return changed.stream().map(Row::of).toArray(Row[]::new);
-                    });
-        }
-    }
-
-    /** Removes an index, by the name that {@code $indexes} shows. */
-    @Internal
-    public static final class DropIndex extends OnTable {
-        DropIndex(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "index_name", type = @DataTypeHint("STRING")) String name)
-                throws IOException {
-            return with(find(table), stored -> one(IndexRemoval.drop(stored, name)));
-        }
-    }
-
     /** Deletes old versions. */
     @Internal
     public static final class ExpireVersions extends OnTable {
@@ -344,150 +258,6 @@ public final class Procedures {
                                 .map(orphan -> Row.of(orphan.path(), orphan.bytes(), deletes))
                                 .toArray(Row[]::new);
                     });
-        }
-    }
-
-    /** Names a version, which then never expires. */
-    @Internal
-    public static final class CreateTag extends OnTable {
-        CreateTag(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING")) String tag,
-                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
-                        @Nullable Long version)
-                throws IOException {
-            return with(
-                    find(table),
-                    stored ->
-                            one(
-                                    OldVersions.tag(
-                                            stored, new VersionChoice(version, null, null), tag)));
-        }
-    }
-
-    /** Removes a tag, so that its version can expire. */
-    @Internal
-    public static final class DeleteTag extends OnTable {
-        DeleteTag(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING")) String tag)
-                throws IOException {
-            return with(find(table), stored -> one(OldVersions.deleteTag(stored, tag)));
-        }
-    }
-
-    /** Starts a branch from a version, by default the latest. */
-    @Internal
-    public static final class CreateBranch extends OnTable {
-        CreateBranch(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "branch", type = @DataTypeHint("STRING")) String branch,
-                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
-                        @Nullable Long version,
-                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING"), isOptional = true)
-                        @Nullable String tag)
-                throws IOException {
-            return with(
-                    find(table),
-                    stored ->
-                            one(
-                                    Branches.create(
-                                            stored,
-                                            branch,
-                                            new VersionChoice(version, tag, null))));
-        }
-    }
-
-    /** Deletes a branch, with the files that only it has. */
-    @Internal
-    public static final class DeleteBranch extends OnTable {
-        DeleteBranch(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "branch", type = @DataTypeHint("STRING")) String branch)
-                throws IOException {
-            return with(find(table), stored -> one(Branches.delete(stored, branch)));
-        }
-    }
-
-    /** Makes a consumer go on with another version, or removes it. */
-    @Internal
-    public static final class ResetConsumer extends OnTable {
-        ResetConsumer(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<next_version BIGINT>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "consumer_id", type = @DataTypeHint("STRING")) String id,
-                @ArgumentHint(
-                                name = "next_version",
-                                type = @DataTypeHint("BIGINT"),
-                                isOptional = true)
-                        @Nullable Long nextVersion)
-                throws IOException {
-            return with(
-                    find(table),
-                    stored -> {
-                        Consumers.reset(stored, id, nextVersion);
-                        Row result = new Row(1);
-                        result.setField(0, nextVersion);
-                        return new Row[] {result};
-                    });
-        }
-    }
-
-    /** Makes a new version with the rows of an old one. */
-    @Internal
-    public static final class Rollback extends OnTable {
-        Rollback(TableNames tables) {
-            super(tables);
-        }
-
-        @ProcedureHint(output = @DataTypeHint("ROW<version BIGINT>"))
-        public Row[] call(
-                ProcedureContext context,
-                @ArgumentHint(name = "table", type = @DataTypeHint("STRING")) String table,
-                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true)
-                        @Nullable Long version,
-                @ArgumentHint(name = "tag", type = @DataTypeHint("STRING"), isOptional = true)
-                        @Nullable String tag)
-                throws IOException {
-            if (version == null && tag == null) {
-                throw new IllegalArgumentException(
-                        "Say which version to go back to, with version or tag.");
-            }
-            return with(
-                    find(table),
-                    stored ->
-                            one(
-                                    OldVersions.restore(
-                                            stored, new VersionChoice(version, tag, null))));
         }
     }
 }

@@ -1,12 +1,9 @@
 package dev.featuresink.lance.cli;
 
-import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.DeepCheck;
 import dev.featuresink.lance.dataset.LanceTable;
-import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.Branch;
-import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.log.Commit;
 import dev.featuresink.lance.log.ConsumerPosition;
 import dev.featuresink.lance.log.FragmentFiles;
@@ -24,7 +21,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -60,58 +56,6 @@ public final class LogCommand {
 
     private final PrintWriter out;
     private final PrintWriter err;
-
-    /** The arguments of every command. */
-    static final class Target {
-        @Parameters(
-                index = "0",
-                paramLabel = "URI",
-                description = "The table: a path, or a file, s3, az or gs URL.")
-        String uri = "";
-
-        @Option(
-                names = "--storage",
-                paramLabel = "NAME=VALUE",
-                description =
-                        "An object store's option, such as endpoint. Give a secret as"
-                                + " '$${env:NAME}' or '$${file:PATH}'.")
-        Map<String, String> storage = new TreeMap<>();
-
-        @Option(names = "--json", description = "Prints JSON.")
-        boolean json;
-
-        @Option(
-                names = "--branch",
-                paramLabel = "NAME",
-                description = "A branch of the table, in its place.")
-        String branch = Branch.MAIN;
-
-        TableLoader loader() {
-            TableLoader table = TableLoader.of(TableLocation.of(uri, storage));
-            return branch.equals(Branch.MAIN) ? table : table.onBranch(branch);
-        }
-    }
-
-    /** Which version to look at. */
-    static final class Version {
-        @Option(names = "--version", paramLabel = "N", description = "By default the latest.")
-        @Nullable Long number;
-
-        @Option(names = "--tag", paramLabel = "NAME", description = "The version with this tag.")
-        @Nullable String tag;
-
-        @Option(
-                names = "--time",
-                paramLabel = "TIME",
-                description = "The latest at a time like 2026-01-31T12:00:00Z.")
-        @Nullable String time;
-
-        TableSnapshot of(LanceLog log) throws IOException {
-            return log.snapshotOf(
-                    new VersionChoice(
-                            number, tag, time == null ? null : VersionChoice.parseTime(time)));
-        }
-    }
 
     private LogCommand(PrintWriter out, PrintWriter err) {
         this.out = out;
@@ -267,20 +211,12 @@ public final class LogCommand {
 
     @Command(description = "Lists the branches.")
     void branches(@Mixin Target target) throws IOException {
-        try (LanceTable stored = existing(target)) {
+        try (LanceTable stored = target.loadExisting()) {
             List<Branch> branches = stored.manifests().refs().branches();
             TextTable table = new TextTable().row("branch", "parent", "start version");
             branches.forEach(one -> table.row(one.name(), one.parent(), one.start()));
             print(target, branches, table);
         }
-    }
-
-    /** Refuses a path without a table, which would otherwise look like a table without refs. */
-    private static LanceTable existing(Target target) throws IOException {
-        try (LanceTable table = target.loader().load()) {
-            table.versions();
-        }
-        return target.loader().load();
     }
 
     @Command(description = "Lists a version's indexes, with the rows that each doesn't cover.")
@@ -357,7 +293,7 @@ public final class LogCommand {
     }
 
     private void change(Target target, Change change, String report) throws IOException {
-        try (LanceTable table = existing(target)) {
+        try (LanceTable table = target.loadExisting()) {
             long version = change.on(table);
             print(target, Map.of("version", version), report + version + ".");
         }
