@@ -192,7 +192,7 @@ class LogCommandTest {
                                 "fileFormat"))
                 .containsExactly("3 4 2 3 2.1");
         assertThat(figures(latest.get("columns"), "name", "type", "nullable"))
-                .containsExactly("id int64 true", "name string true");
+                .containsExactly("id int64 false", "name string true");
         JsonNode second = json("snapshot", "--version", "2");
         assertThat(second.get("tags")).hasToString("[\"two\"]");
         assertThat(json("snapshot", "--tag", "two")).isEqualTo(second);
