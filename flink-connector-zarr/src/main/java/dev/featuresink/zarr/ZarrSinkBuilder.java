@@ -41,6 +41,11 @@ public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>>
         return set(ZarrSinkOptions.CHUNK, dimension, length);
     }
 
+    /** Gathers chunks into files of this length along a dimension, a multiple of the chunk's. */
+    public ZarrSinkBuilder<T> setShardLength(String dimension, int length) {
+        return set(ZarrSinkOptions.SHARD, dimension, length);
+    }
+
     /** Sets the compressor: {@code zstd} (the default), {@code blosc} or {@code none}. */
     public ZarrSinkBuilder<T> setCompression(String compression) {
         return setOption(ZarrSinkOptions.COMPRESSION.key(), compression);
@@ -137,6 +142,7 @@ public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>>
                 new ArrayOptions(
                         options.getAll(CommonOptions.DIMENSION),
                         options.getAll(ZarrSinkOptions.CHUNK),
+                        options.getAll(ZarrSinkOptions.SHARD),
                         options.find(ZarrSinkOptions.COMPRESSION).orElse(null),
                         options.find(ZarrSinkOptions.LEVEL).orElse(null),
                         options.getAll(ZarrSinkOptions.UNITS),

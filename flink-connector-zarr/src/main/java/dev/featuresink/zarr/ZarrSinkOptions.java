@@ -38,6 +38,12 @@ public final class ZarrSinkOptions {
                     ValueType.intFrom(1),
                     "The length of a chunk along the dimension of that name, such as chunk.row or"
                             + " chunk.time.");
+    static final Option<Integer> SHARD =
+            Option.of(
+                    "shard.*",
+                    ValueType.intFrom(1),
+                    "The length of a shard, a file of many chunks, along the dimension of that"
+                        + " name. A multiple of the chunk's.");
     static final Option<Compression> COMPRESSION =
             Option.of(
                     "compression",
@@ -134,6 +140,7 @@ public final class ZarrSinkOptions {
                                     CommonOptions.BAD_ROWS_PATH,
                                     LAYOUT,
                                     CHUNK,
+                                    SHARD,
                                     COMPRESSION,
                                     LEVEL,
                                     UNITS,

@@ -61,7 +61,7 @@ class XarrayITCase {
                             grid.to_zarr(name, zarr_format=3, encoding={"t": packed, "time": {"units": "hours since 2020-01-01", "dtype": "int32"}})
                         grid.to_zarr("v2", zarr_format=2)
                         grid.transpose("lat", ...).to_zarr("transposed", zarr_format=3)
-                        grid.to_zarr("sharded", zarr_format=3, encoding={"t": {"chunks": (1, 3, 2), "shards": (2, 3, 2)}})
+                        grid.to_zarr("filtered", zarr_format=3, encoding={"t": {"filters": [zarr.codecs.numcodecs.Delta(dtype="f8")]}})
                         bounded = grid.assign(time_bnds=(("time", "nv"), np.stack([times, times + pd.Timedelta("6h")], 1)))
                         bounded.time.attrs["bounds"] = "time_bnds"
                         bounded.to_zarr("bounded", zarr_format=3, encoding={"time": {"units": "hours since 2020-01-01"}})
@@ -264,7 +264,7 @@ class XarrayITCase {
                     """
                     v2         |                 |                    | format 2
                     transposed |                 |                    | The first must be a date
-                    sharded    |                 |                    | can't write its codecs
+                    filtered   |                 |                    | can't write its codecs
                     bounded    |                 |                    | holds the bounds of 'time'
                     noleap     |                 |                    | calendar
                     refusing   | , rain FLOAT    | ''                 | the schema lacks them

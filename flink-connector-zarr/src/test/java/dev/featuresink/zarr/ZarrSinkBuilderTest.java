@@ -104,6 +104,7 @@ class ZarrSinkBuilderTest {
                         .dropOffGridRows()
                         .setTakeOver(true)
                         .setChunkLength("day", 7)
+                        .setShardLength("day", 14)
                         .setCompression("blosc")
                         .setCompressionLevel(3)
                         .setUnits("t", "K")
@@ -129,6 +130,7 @@ class ZarrSinkBuilderTest {
                         new ArrayOptions(
                                 Map.of(),
                                 Map.of("day", 7),
+                                Map.of("day", 14),
                                 Compression.BLOSC,
                                 3,
                                 Map.of("t", "K"),

@@ -11,6 +11,7 @@ import dev.featuresink.zarr.commit.Plan.Move;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.ZarrJson;
 import dev.featuresink.zarr.staging.ArrayLayout;
+import dev.featuresink.zarr.staging.Band;
 import dev.featuresink.zarr.staging.Staging;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
@@ -19,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One try at a commit. It stages the chunks and metadata of the next version, and returns the
@@ -87,7 +87,7 @@ final class Draft {
                 retired.put(array.name(), array.json());
             }
             arrays.add(overwrites ? array.underOtherKeys() : array);
-            tails.add(new Tail(arrays.get(arrays.size() - 1)));
+            tails.add(new Tail(store, staging, names, arrays.get(arrays.size() - 1), length));
         }
     }
 
@@ -116,8 +116,7 @@ final class Draft {
     /** Appends some rows to every array. */
     void append(List<Elements> rows, int from, int count) throws IOException {
         if (count > 0) {
-            Parallel.forEach(
-                    store, tails.stream().filter(Tail::beginsInStoredChunk).toList(), Tail::open);
+            openTails();
         }
         for (int i = 0; i < tails.size(); i++) {
             tails.get(i).append(rows.get(i), from, count);
@@ -126,18 +125,22 @@ final class Draft {
     }
 
     /** Appends a writer's block of full chunks, without decoding them. */
-    void place(List<String> parts, List<Long> sizes) {
-        int part = 0;
-        for (StoredArray array : arrays) {
-            for (int chunk = 0; chunk < array.chunksPerSlab(); chunk++, part++) {
-                chunks.add(
-                        new Move(
-                                parts.get(part),
-                                array.chunkKey(length / array.chunkLength(), chunk),
-                                sizes.get(part)));
-            }
+    void place(List<String> parts, List<Long> sizes) throws IOException {
+        openTails();
+        int from = 0;
+        for (int i = 0; i < tails.size(); i++) {
+            int to = from + arrays.get(i).chunksPerSlab();
+            tails.get(i).place(parts.subList(from, to), sizes.subList(from, to));
+            from = to;
         }
         length += arrays.get(0).chunkLength();
+    }
+
+    private void openTails() throws IOException {
+        List<Tail> closed = tails.stream().filter(Tail::needsOpening).toList();
+        if (!closed.isEmpty()) {
+            Parallel.forEach(store, closed, Tail::open);
+        }
     }
 
     /** Notes staged files to delete once the commit is finished. */
@@ -148,7 +151,8 @@ final class Draft {
     /** The last row that the store has in an array, which must not be empty. */
     Elements lastRow(StoredArray array) throws IOException {
         Elements row = array.newRows(1);
-        array.readSlab(store, (length - 1) / array.chunkLength())
+        Band.read(store, array, (length - 1) / array.bandLength())
+                .decode((length - 1) / array.chunkLength())
                 .copyTo(
                         (int) ((length - 1) % array.chunkLength()) * array.rowSize(),
                         row,
@@ -159,13 +163,15 @@ final class Draft {
 
     Plan finish() throws IOException {
         for (Tail tail : tails) {
-            tail.flush(false);
+            tail.finish(chunks, replacements, spent);
         }
         Map<String, JsonNode> changed = new TreeMap<>();
         if (!contents.exists()) {
             for (ArrayLayout.Coordinate coordinate : layout.coordinates()) {
                 StoredArray array = coordinate.array(contents.location());
-                replacements.add(stageChunk(array, 0, coordinate.elements(array), 0));
+                Tail tail = new Tail(store, staging, names, array, 0);
+                tail.append(coordinate.elements(array), 0, (int) array.length());
+                tail.finish(replacements, replacements, spent);
                 changed.put(array.name(), array.json());
             }
         }
@@ -197,65 +203,5 @@ final class Draft {
         String name = newName();
         staging.queue(name, content);
         return new Move(name, key, content.length);
-    }
-
-    private Move stageChunk(StoredArray array, long index, Elements slab, int chunk)
-            throws IOException {
-        String name = newName();
-        return new Move(
-                name, array.chunkKey(index, chunk), staging.queueChunk(name, array, slab, chunk));
-    }
-
-    /** The chunks at the end of one array, while rows are added to them. */
-    private final class Tail {
-        private final StoredArray array;
-        private @Nullable Elements slab;
-        private long index;
-        private boolean existed;
-
-        Tail(StoredArray array) {
-            this.array = array;
-        }
-
-        boolean beginsInStoredChunk() {
-            return slab == null && length % array.chunkLength() > 0;
-        }
-
-        /** Reads the chunks into which the next row goes. */
-        void open() throws IOException {
-            index = length / array.chunkLength();
-            existed = true;
-            slab = array.readSlab(store, index);
-        }
-
-        void append(Elements rows, int from, int count) throws IOException {
-            int done = 0;
-            while (done < count) {
-                int at = (int) ((length + done) % array.chunkLength());
-                if (slab == null) {
-                    index = (length + done) / array.chunkLength();
-                    existed = false;
-                    slab = array.filledRows(array.chunkLength());
-                }
-                int taken = Math.min(count - done, array.chunkLength() - at);
-                rows.copyTo(
-                        (from + done) * array.rowSize(),
-                        slab,
-                        at * array.rowSize(),
-                        taken * array.rowSize());
-                done += taken;
-                if (at + taken == array.chunkLength()) {
-                    flush(true);
-                }
-            }
-        }
-
-        void flush(boolean full) throws IOException {
-            for (int chunk = 0; slab != null && chunk < array.chunksPerSlab(); chunk++) {
-                (full && !existed ? chunks : replacements)
-                        .add(stageChunk(array, index, slab, chunk));
-            }
-            slab = null;
-        }
     }
 }

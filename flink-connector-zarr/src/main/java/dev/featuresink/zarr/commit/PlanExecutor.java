@@ -172,11 +172,11 @@ final class PlanExecutor {
     /** Deletes an overwritten array's chunks. The next overwrite will use their keys again. */
     private void retire(LogEntry entry, StoredArray old) throws IOException {
         List<String> keys = new ArrayList<>();
-        for (long slab = 0; slab < old.slabs(); slab++) {
-            for (int chunk = 0; chunk < old.chunksPerSlab(); chunk++) {
-                keys.add(old.chunkKey(slab, chunk));
+        for (long band = 0; band < old.bands(); band++) {
+            for (int file = 0; file < old.filesPerBand(); file++) {
+                keys.add(old.fileKey(band, file));
             }
-            if (keys.size() >= DELETES_PER_CHECK || slab == old.slabs() - 1) {
+            if (keys.size() >= DELETES_PER_CHECK || band == old.bands() - 1) {
                 deleteChunks(entry, keys);
                 keys.clear();
             }

@@ -6,6 +6,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.ChunkFiles;
 import dev.featuresink.zarr.format.Extensions;
 import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.format.ZarrJson;
@@ -121,9 +122,9 @@ public record StoreContents(
                         "the sink appends along an array's first dimension only, but its dimensions are %s. Transpose it so that '%s' comes first"
                                 .formatted(dimensions, dimension));
             }
-            if (!array.codecs().canEncode()) {
+            if (!new ChunkFiles(array).chunkCodecs().canEncode()) {
                 throw array.error(
-                        "the sink can't write its codecs %s. Rewrite it without shards and filters"
+                        "the sink can't write its codecs %s. Rewrite it without filters and nested shards"
                                 .formatted(array.codecNames()));
             }
             growing.put(array.path(), array.json());

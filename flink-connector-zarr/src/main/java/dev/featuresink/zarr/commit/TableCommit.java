@@ -84,7 +84,7 @@ final class TableCommit {
         draft.append(rows, first, count - first);
     }
 
-    private void placeBlocksAtAnEdge() {
+    private void placeBlocksAtAnEdge() throws IOException {
         while (!blocks.isEmpty() && draft.rowsToEdge() == 0) {
             PendingFile block = blocks.remove();
             draft.place(TableFiles.partsOf(block, arrays), requireNonNull(partSizes.get(block)));

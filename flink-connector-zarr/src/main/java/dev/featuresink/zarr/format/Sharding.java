@@ -1,13 +1,19 @@
 package dev.featuresink.zarr.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A file of many chunks, with an index of where each lies. */
 final class Sharding implements ElementCodec {
+    /** A shard is put together in one Java array. */
+    private static final int MAX_WRITTEN_BYTES = 2_000_000_000;
+
     final int[] chunkShape;
     final int[] chunksPerShard;
     final CodecChain chunkCodecs;
@@ -58,8 +64,7 @@ final class Sharding implements ElementCodec {
 
     @Override
     public Elements decode(byte[] shard, int count) {
-        int start = (int) indexOffset(shard.length);
-        Index index = index(Arrays.copyOfRange(shard, start, start + indexSize), shard.length);
+        SortedMap<Integer, byte[]> chunks = split(shard);
         Elements all = fill.repeat(count);
         int[] strides = Shapes.strides(shardShape);
         int[] chunkStrides =
@@ -67,12 +72,9 @@ final class Sharding implements ElementCodec {
         int[] chunk = new int[strides.length];
         int number = 0;
         do {
-            Extent extent = index.find(number++);
-            if (extent != null) {
-                int from = (int) extent.offset();
-                Elements part =
-                        chunkCodecs.decodeUnnamed(
-                                Arrays.copyOfRange(shard, from, from + extent.length()));
+            byte[] encoded = chunks.get(number++);
+            if (encoded != null) {
+                Elements part = chunkCodecs.decodeUnnamed(encoded);
                 int corner = Shapes.offset(chunk, chunkStrides);
                 int[] cell = new int[strides.length];
                 int i = 0;
@@ -82,6 +84,43 @@ final class Sharding implements ElementCodec {
             }
         } while (Shapes.advance(chunk, chunksPerShard));
         return all;
+    }
+
+    /** The encoded chunks of a shard, by their number in C order. */
+    SortedMap<Integer, byte[]> split(byte[] shard) {
+        int start = (int) indexOffset(shard.length);
+        Index index = index(Arrays.copyOfRange(shard, start, start + indexSize), shard.length);
+        SortedMap<Integer, byte[]> chunks = new TreeMap<>();
+        for (int number = 0; number < indexCodecs.count() / 2; number++) {
+            Extent extent = index.find(number);
+            if (extent != null) {
+                int from = (int) extent.offset();
+                chunks.put(number, Arrays.copyOfRange(shard, from, from + extent.length()));
+            }
+        }
+        return chunks;
+    }
+
+    /** The reverse of {@link #split}. */
+    byte[] join(SortedMap<Integer, byte[]> chunks) {
+        long size = indexSize + chunks.values().stream().mapToLong(chunk -> chunk.length).sum();
+        if (size > MAX_WRITTEN_BYTES) {
+            throw new FormatException(
+                    "a shard of %d bytes passes the limit of %d; write a store with shorter shards"
+                            .formatted(size, MAX_WRITTEN_BYTES));
+        }
+        Elements entries = Elements.allocate(ElementType.named("uint64"), indexCodecs.count());
+        Arrays.fill(entries.bytes(), (byte) -1);
+        ByteBuffer shard = ByteBuffer.allocate((int) size).position(indexAtStart ? indexSize : 0);
+        chunks.forEach(
+                (number, chunk) -> {
+                    entries.setLong(2 * number, shard.position());
+                    entries.setLong(2 * number + 1, chunk.length);
+                    shard.put(chunk);
+                });
+        return shard.position((int) indexOffset(size))
+                .put(indexCodecs.encode(entries, new ChunkBuffer()))
+                .array();
     }
 
     record Extent(long offset, int length) {}

@@ -24,12 +24,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param vectorSizes by column
  * @param chunks the length of a chunk, by dimension
+ * @param shards the length of a shard, by dimension
  * @param attributes a JSON object, by column
  */
 @Internal
 public record ArrayOptions(
         Map<String, Integer> vectorSizes,
         Map<String, Integer> chunks,
+        Map<String, Integer> shards,
         @Nullable Compression compression,
         @Nullable Integer level,
         Map<String, String> units,
@@ -98,7 +100,12 @@ public record ArrayOptions(
                         array,
                         "chunk." + names.get(i),
                         chunks.get(names.get(i)),
-                        array.chunkShape()[i]);
+                        stored.files().chunkShape()[i]);
+                require(
+                        array,
+                        "shard." + names.get(i),
+                        shards.get(names.get(i)),
+                        stored.files().areShards() ? array.chunkShape()[i] : "");
             }
             require(
                     array,
@@ -119,11 +126,16 @@ public record ArrayOptions(
                     level,
                     codecs.findPath("level").asInt(codecs.findPath("clevel").asInt()));
         }
-        for (String name : chunks.keySet()) {
-            if (!dimensions.contains(name)) {
+        requireDimensions("chunk", chunks.keySet(), dimensions);
+        requireDimensions("shard", shards.keySet(), dimensions);
+    }
+
+    private static void requireDimensions(String option, Set<String> names, Set<String> known) {
+        for (String name : names) {
+            if (!known.contains(name)) {
                 throw new UnrecoverableException(
-                        "Option 'chunk.%s' names no dimension.%s"
-                                .formatted(name, Suggestions.forName(name, dimensions)));
+                        "Option '%s.%s' names no dimension.%s"
+                                .formatted(option, name, Suggestions.forName(name, known)));
             }
         }
     }

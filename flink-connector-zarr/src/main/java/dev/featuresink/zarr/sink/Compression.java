@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.ElementType;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -64,7 +65,11 @@ public enum Compression {
 
     /** Whether an array uses this compressor. */
     boolean isOf(ArrayMetadata array) {
-        List<String> names = array.codecNames();
+        List<String> names = new ArrayList<>(array.codecNames());
+        // A shard nests the codecs of its chunks.
+        array.json()
+                .at("/codecs/0/configuration/codecs")
+                .forEach(codec -> names.add(codec.path("name").asText()));
         return this == NONE
                 ? Collections.disjoint(names, List.of("zstd", "blosc", "gzip"))
                 : names.contains(toString());

@@ -23,6 +23,7 @@ import java.util.TreeMap;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses the arrays of a store that doesn't exist yet. */
 final class NewStore {
@@ -42,7 +43,8 @@ final class NewStore {
     private final Map<String, JsonNode> arrays = new TreeMap<>();
     private final Set<String> names = new HashSet<>();
 
-    private record Dimension(String name, long length, int chunk) {}
+    /** {@code shard} is null if the dimension asks for no shards. */
+    private record Dimension(String name, long length, int chunk, @Nullable Integer shard) {}
 
     NewStore(TableLocation location, ArrayOptions options) {
         this.location = location;
@@ -62,11 +64,7 @@ final class NewStore {
             List<Dimension> dimensions = new ArrayList<>(List.of(row));
             if (column.vector()) {
                 String name = claim(Conventions.dimensionOf(column.name()));
-                dimensions.add(
-                        new Dimension(
-                                name,
-                                vectorSize(column),
-                                options.chunks().getOrDefault(name, vectorSize(column))));
+                dimensions.add(dimension(name, vectorSize(column), vectorSize(column)));
             }
             add(column, dimensions, column.nullable());
         }
@@ -106,9 +104,7 @@ final class NewStore {
         add(time, dimensions, false);
         for (int i = 0; i < lengths.length; i++) {
             String name = coordinates.get(i).name();
-            dimensions.add(
-                    new Dimension(
-                            name, lengths[i], options.chunks().getOrDefault(name, chunks[i])));
+            dimensions.add(dimension(name, lengths[i], chunks[i]));
         }
         columns.stream()
                 .filter(column -> !axes.contains(column))
@@ -126,7 +122,9 @@ final class NewStore {
                                                 "Dimension '%1$s' of the new store %2$s has no coordinates. Set 'grid.%1$s.values' or 'grid.%1$s.range'."
                                                         .formatted(axis.name(), location)));
         ObjectNode json =
-                describe(axis, List.of(new Dimension(axis.name(), values.size(), values.size())));
+                describe(
+                        axis,
+                        List.of(new Dimension(axis.name(), values.size(), values.size(), null)));
         StoredArray array =
                 new StoredArray(new ArrayMetadata(location.toString(), claim(axis.name()), json));
         Encoding encoding = new Encoding(axis, array, false);
@@ -138,13 +136,25 @@ final class NewStore {
     }
 
     private Dimension growing(String name, long fitting, int most) {
-        return new Dimension(
-                name,
-                0,
-                options.chunks()
-                        .getOrDefault(
-                                name,
-                                (int) Long.highestOneBit(Math.max(1, Math.min(fitting, most)))));
+        return dimension(name, 0, (int) Long.highestOneBit(Math.max(1, Math.min(fitting, most))));
+    }
+
+    /**
+     * Without an option, a chunk is the longest that divides a shard and is at most {@code usual}.
+     */
+    private Dimension dimension(String name, long length, int usual) {
+        Integer shard = options.shards().get(name);
+        int chunk = usual;
+        while (shard != null && shard % chunk != 0) {
+            chunk--;
+        }
+        chunk = options.chunks().getOrDefault(name, chunk);
+        if (shard != null && shard % chunk != 0) {
+            throw new UnrecoverableException(
+                    "Option 'shard.%1$s' is %2$d, but a shard holds whole chunks. Make it a multiple of 'chunk.%1$s', which is %3$d."
+                            .formatted(name, shard, chunk));
+        }
+        return new Dimension(name, length, chunk, shard);
     }
 
     private void add(SinkColumn column, List<Dimension> dimensions, boolean mayBeMissing) {
@@ -210,17 +220,32 @@ final class NewStore {
         for (Dimension dimension : dimensions) {
             shape.add(dimension.length());
             dimensionNames.add(dimension.name());
-            chunks.add(dimension.chunk());
+            chunks.add(Objects.requireNonNullElse(dimension.shard(), dimension.chunk()));
         }
         json.putObject("chunk_key_encoding")
                 .put("name", "default")
                 .putObject("configuration")
                 .put("separator", "/");
-        json.set(
-                "codecs",
+        ArrayNode codecs =
                 Objects.requireNonNullElse(options.compression(), Compression.ZSTD)
-                        .codecs(ElementType.named(dataType), options.level()));
+                        .codecs(ElementType.named(dataType), options.level());
+        boolean hasShards = dimensions.stream().anyMatch(dimension -> dimension.shard() != null);
+        json.set("codecs", hasShards ? inShards(codecs, dimensions) : codecs);
         json.set("attributes", attributes);
         return json;
+    }
+
+    private static ArrayNode inShards(ArrayNode chunkCodecs, List<Dimension> dimensions) {
+        ArrayNode codecs = chunkCodecs.arrayNode();
+        ObjectNode sharding =
+                codecs.addObject().put("name", "sharding_indexed").putObject("configuration");
+        ArrayNode chunkShape = sharding.putArray("chunk_shape");
+        dimensions.forEach(dimension -> chunkShape.add(dimension.chunk()));
+        sharding.set("codecs", chunkCodecs);
+        ArrayNode index = sharding.putArray("index_codecs");
+        index.addObject().put("name", "bytes").putObject("configuration").put("endian", "little");
+        index.addObject().put("name", "crc32c");
+        sharding.put("index_location", "end");
+        return codecs;
     }
 }

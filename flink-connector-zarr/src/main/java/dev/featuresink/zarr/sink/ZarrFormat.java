@@ -43,7 +43,7 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
         Binding binding = request.bind(StoreContents.read(location, store), store);
         binding.layout().requireFits(location, rules.memory());
         // Counting refuses a chunk that is too large to write.
-        binding.arrays().forEach(array -> array.metadata().codecs().count());
+        binding.arrays().forEach(array -> array.files().chunkCodecs().count());
         return binding;
     }
 

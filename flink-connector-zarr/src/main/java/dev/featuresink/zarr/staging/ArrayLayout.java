@@ -129,13 +129,18 @@ public record ArrayLayout(
         return json.isValueNode() ? json.asText() : parts.toString();
     }
 
-    /** Refuses arrays whose slabs don't fit in memory together. */
+    /** Refuses arrays whose last chunks or shards don't fit in memory together. */
     public void requireFits(TableLocation location, long memory) {
-        long bytes = growing(location).stream().mapToLong(StoredArray::slabBytes).sum();
+        List<StoredArray> growing = growing(location);
+        double bytes = growing.stream().mapToDouble(StoredArray::bandBytes).sum();
         if (bytes > memory) {
+            String unit =
+                    growing.stream().anyMatch(array -> array.slabsPerBand() > 1)
+                            ? "shard"
+                            : "chunk";
             throw new UnrecoverableException(
-                    "One chunk's length along '%s' of the arrays of %s takes %d bytes, but the sink may hold %d. Raise 'write.buffer-size' (at most 1 gb counts), or write a store with a smaller 'chunk.%s'."
-                            .formatted(dimension, location, bytes, memory, dimension));
+                    "One %1$s's length along '%2$s' of the arrays of %3$s takes %4$d bytes, but the sink may hold %5$d. Raise 'write.buffer-size' (at most 1 gb counts), or write a store with a smaller '%1$s.%2$s'."
+                            .formatted(unit, dimension, location, (long) bytes, memory));
         }
     }
 

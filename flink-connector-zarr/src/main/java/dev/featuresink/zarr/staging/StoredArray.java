@@ -3,12 +3,12 @@ package dev.featuresink.zarr.staging;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.storage.ObjectStore;
-import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.CfTime;
 import dev.featuresink.zarr.format.CfValues;
 import dev.featuresink.zarr.format.ChunkBuffer;
+import dev.featuresink.zarr.format.ChunkFiles;
 import dev.featuresink.zarr.format.CodecChain;
 import dev.featuresink.zarr.format.ElementType;
 import dev.featuresink.zarr.format.Elements;
@@ -18,18 +18,21 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 
 /**
  * An array as rows along its first dimension. A <i>slab</i> is one chunk's length of whole rows,
- * which the other dimensions cut into one or more chunks.
+ * which the other dimensions cut into one or more chunks. A <i>band</i> is one file's length of
+ * whole rows: as many slabs as a shard is long, or one slab if the array has no shards.
  */
 @Internal
 public final class StoredArray {
 
     private final ArrayMetadata metadata;
+    private final ChunkFiles files;
     private final CodecChain codecs;
+    private final int[] chunksPerFile;
+    private final int[] fileCounts;
     private final int[] chunkShape;
     private final int[] slabShape;
     private final int[] chunkCounts;
@@ -42,8 +45,9 @@ public final class StoredArray {
 
     public StoredArray(ArrayMetadata metadata) {
         this.metadata = metadata;
-        codecs = metadata.codecs();
-        chunkShape = metadata.chunkShape();
+        files = new ChunkFiles(metadata);
+        codecs = files.chunkCodecs();
+        chunkShape = files.chunkShape();
         long[] shape = metadata.shape();
         slabShape = chunkShape.clone();
         chunkCounts = new int[shape.length];
@@ -62,10 +66,20 @@ public final class StoredArray {
         }
         rowSize = (int) Shapes.count(slabShape) / slabShape[0];
         chunksPerSlab = (int) Shapes.count(chunkCounts);
+        chunksPerFile = metadata.chunkShape();
+        fileCounts = new int[shape.length];
+        for (int i = 0; i < shape.length; i++) {
+            chunksPerFile[i] /= chunkShape[i];
+            fileCounts[i] = (chunkCounts[i] - 1) / chunksPerFile[i] + 1;
+        }
     }
 
     public ArrayMetadata metadata() {
         return metadata;
+    }
+
+    public ChunkFiles files() {
+        return files;
     }
 
     public String name() {
@@ -93,14 +107,26 @@ public final class StoredArray {
         return chunksPerSlab;
     }
 
-    public long slabs() {
-        return (length() + chunkLength() - 1) / chunkLength();
+    public int slabsPerBand() {
+        return chunksPerFile[0];
     }
 
-    /** The memory of a slab, without its strings' text. */
-    long slabBytes() {
+    public int bandLength() {
+        return slabsPerBand() * chunkLength();
+    }
+
+    public int filesPerBand() {
+        return (int) Shapes.count(fileCounts);
+    }
+
+    public long bands() {
+        return (length() + bandLength() - 1) / bandLength();
+    }
+
+    /** The memory of a band before compression, without its strings' text. */
+    long bandBytes() {
         ElementType type = metadata.type();
-        return Shapes.count(slabShape) * (type.hasFixedSize() ? type.size() : Long.BYTES);
+        return (long) bandLength() * rowSize * (type.hasFixedSize() ? type.size() : Long.BYTES);
     }
 
     public JsonNode withLength(long length) {
@@ -123,15 +149,30 @@ public final class StoredArray {
         return new StoredArray(new ArrayMetadata(metadata.store(), name(), json));
     }
 
-    public String chunkKey(long slab, int chunk) {
-        long[] position = Arrays.stream(positionOf(chunk)).asLongStream().toArray();
-        position[0] = slab;
+    public String fileKey(long band, int file) {
+        long[] position = Arrays.stream(positionOf(file, fileCounts)).asLongStream().toArray();
+        position[0] = band;
         return metadata.chunkKey(position);
     }
 
-    private int[] positionOf(int chunk) {
-        int[] position = Shapes.strides(chunkCounts);
-        Arrays.setAll(position, i -> chunk / position[i] % chunkCounts[i]);
+    /** Which file of its band holds a slab's chunk. */
+    int fileOf(int chunk) {
+        int[] position = positionOf(chunk, chunkCounts);
+        Arrays.setAll(position, i -> position[i] / chunksPerFile[i]);
+        return Shapes.offset(position, Shapes.strides(fileCounts));
+    }
+
+    /** The number of a slab's chunk within its file. */
+    int numberInFile(long slab, int chunk) {
+        int[] position = positionOf(chunk, chunkCounts);
+        Arrays.setAll(position, i -> position[i] % chunksPerFile[i]);
+        position[0] = (int) (slab % slabsPerBand());
+        return Shapes.offset(position, Shapes.strides(chunksPerFile));
+    }
+
+    private static int[] positionOf(int number, int[] counts) {
+        int[] position = Shapes.strides(counts);
+        Arrays.setAll(position, i -> number / position[i] % counts[i]);
         return position;
     }
 
@@ -217,27 +258,18 @@ public final class StoredArray {
         forEachLine(chunk, (inSlab, inChunk, count) -> part.copyTo(inChunk, slab, inSlab, count));
     }
 
-    /** As in any reader, a chunk that the store lacks is full of the fill value. */
-    public Elements readSlab(ObjectStore store, long index) throws IOException {
-        Elements slab = filledRows(chunkLength());
-        Parallel.inOrder(
-                store,
-                IntStream.range(0, chunksPerSlab).boxed().toList(),
-                chunk -> store.read(chunkKey(index, chunk)),
-                (chunk, encoded) -> {
-                    encoded.ifPresent(bytes -> decode(bytes, chunkKey(index, chunk), slab, chunk));
-                    return true;
-                });
-        return slab;
-    }
-
     /** Reads the whole array into memory. Meant for coordinates. */
     public Elements readAll(ObjectStore store) throws IOException {
         int rows = Math.toIntExact(length());
         Elements all = newRows(rows);
-        for (int from = 0; from < rows; from += chunkLength()) {
-            readSlab(store, from / chunkLength())
-                    .copyTo(0, all, from * rowSize, Math.min(chunkLength(), rows - from) * rowSize);
+        int from = 0;
+        for (long index = 0; index < bands(); index++) {
+            Band band = Band.read(store, this, index);
+            for (int slab = 0; slab < slabsPerBand() && from < rows; slab++) {
+                int count = Math.min(chunkLength(), rows - from);
+                band.decode(from / chunkLength()).copyTo(0, all, from * rowSize, count * rowSize);
+                from += count;
+            }
         }
         return all;
     }
@@ -248,7 +280,7 @@ public final class StoredArray {
 
     /** Visits each range of elements that is contiguous both in the slab and in the given chunk. */
     private void forEachLine(int chunk, Line line) {
-        int[] origin = positionOf(chunk);
+        int[] origin = positionOf(chunk, chunkCounts);
         Arrays.setAll(origin, i -> origin[i] * chunkShape[i]);
         int[] lines = new int[origin.length];
         Arrays.setAll(lines, i -> Math.min(chunkShape[i], slabShape[i] - origin[i]));
