@@ -16,7 +16,14 @@ public final class BranchFiles {
         Map<String, String> storage = start.location().resolveOptions();
         start.change(
                 "create a branch of",
-                open -> open.createBranch(name, Ref.ofMain(open.version()), storage).close());
+                open -> {
+                    Ref version = Ref.ofMain(open.version());
+                    // The SDK refuses an empty map, which is what a local table has.
+                    (storage.isEmpty()
+                                    ? open.createBranch(name, version)
+                                    : open.createBranch(name, version, storage))
+                            .close();
+                });
     }
 
     public static void delete(OpenVersion table, String name) throws IOException {

@@ -42,7 +42,7 @@ class SystemTablesITCase {
         List<String> files =
                 sql.rows(
                         "SELECT fragment_id, content, record_count, file_path, file_size_in_bytes"
-                            + " FROM `t$files`");
+                                + " FROM `t$files`");
         assertThat(files)
                 .map(file -> file.substring(0, file.indexOf(", " + table)))
                 .containsExactlyInAnyOrder("0, data, 4", "0, deletions, 2", "1, data, 3");
@@ -54,7 +54,7 @@ class SystemTablesITCase {
         assertThat(
                         sql.rows(
                                 "SELECT record_count FROM `t$files` /*+ OPTIONS('scan.tag' ="
-                                    + " 'first') */"))
+                                        + " 'first') */"))
                 .containsExactly("4");
         assertThat(
                         sql.rows(
@@ -67,8 +67,26 @@ class SystemTablesITCase {
         assertThat(
                         sql.refusal(
                                 "SELECT * FROM `t$files` /*+"
-                                    + " OPTIONS('continuous.discovery-interval' = '1 s') */"))
+                                        + " OPTIONS('continuous.discovery-interval' = '1 s') */"))
                 .contains("can't be followed");
+    }
+
+    @Test
+    void aBranchIsListedAndHasSystemTablesOfItsOwn() throws Exception {
+        assertThat(
+                        sql.rows(
+                                "CALL sys.create_branch(`table` => 't', branch => 'b', tag =>"
+                                        + " 'first')"))
+                .containsExactly("1");
+        assertThat(sql.rows("SELECT * FROM `t$branches`")).containsExactly("b, null, 1");
+        assertThat(sql.rows("SELECT record_count FROM `t$files` /*+ OPTIONS('branch' = 'b') */"))
+                .containsExactly("4");
+        assertThat(
+                        sql.rows(
+                                "SELECT id FROM TABLE(full_text_search('t', 'name', 'c e', 9,"
+                                        + " MAP['branch', 'b']))"))
+                .containsExactly("3");
+        assertThat(sql.rows("CALL sys.delete_branch('t', 'b')")).containsExactly("1");
     }
 
     @Test

@@ -7,6 +7,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.StoredConsumer;
 import dev.featuresink.lance.dataset.TableLoader;
+import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.maintenance.Branches;
 import dev.featuresink.lance.testing.DirectJob;
 import dev.featuresink.lance.testing.LanceTestTable;
 import java.io.IOException;
@@ -70,6 +72,17 @@ class LogCommandTest {
     void aDeepCheckReadsEveryFragment() {
         assertThat(run("verify", root.toString(), "--deep")).isZero();
         assertThat(err.lines()).hasSize(3).allMatch(line -> line.startsWith("Reading fragment"));
+    }
+
+    @Test
+    void aBranchIsListedAndLookedInto() throws Exception {
+        try (LanceTable stored = TableLoader.of(table.location()).load()) {
+            Branches.create(stored, "b", VersionChoice.of(1));
+        }
+        assertThat(figures(json("branches"), "name", "parent", "start"))
+                .containsExactly("b null 1");
+        assertThat(json("snapshot", "--branch", "b").get("rows").asLong()).isEqualTo(3);
+        assertThat(run("snapshot", root.toString(), "--branch", "c")).isEqualTo(2);
     }
 
     @Test

@@ -22,7 +22,7 @@ class SearchITCase {
 
     private static final String NEAREST =
             "SELECT id FROM q, LATERAL TABLE(VECTOR_SEARCH(TABLE t, DESCRIPTOR(v), q.w, 5,"
-                + " MAP[%s]))";
+                    + " MAP[%s]))";
 
     @TempDir Path directory;
 
@@ -31,7 +31,7 @@ class SearchITCase {
                 .declare("t", "id BIGINT, v ARRAY<FLOAT>", directory.resolve("t.lance"), options)
                 .run(
                         "CREATE VIEW q AS SELECT CAST(ARRAY[a, 0, 0, 0] AS ARRAY<FLOAT>) AS w FROM"
-                            + " (VALUES (0)) AS single (a)");
+                                + " (VALUES (0)) AS single (a)");
     }
 
     @Test
@@ -60,7 +60,7 @@ class SearchITCase {
                         sql.rows(
                                 NEAREST,
                                 "'search.nprobes', '8', 'search.filter', 'id IN (1, 2, 3, 2008,"
-                                    + " 2407)'"))
+                                        + " 2407)'"))
                 .containsExactly("1", "2", "3", "2008", "2407");
         assertThat(sql.rows(NEAREST, "'async', 'true', 'timeout', '1 min'"))
                 .containsExactly("1990", "1991", "1992", "1993", "1994");
@@ -68,7 +68,7 @@ class SearchITCase {
                         sql.rows(
                                 NEAREST,
                                 "'async', 'true', 'search.filter', 'NOT (kind = ''k'') AND id <"
-                                    + " 900'"))
+                                        + " 900'"))
                 .containsExactly("7", "807");
         assertThat(sql.rows(NEAREST, "'search.filter', 'kind IN (''k'') AND id > 3'"))
                 .containsExactly("4", "6", "8", "10", "12");
@@ -80,7 +80,7 @@ class SearchITCase {
         Map.of(
                         "'filter', 'id = 1'",
                                 "Unknown option 'filter' in the map of VECTOR_SEARCH. Did you mean"
-                                    + " 'search.filter'?",
+                                        + " 'search.filter'?",
                         "'asinc', 'true'", "Did you mean 'async'?",
                         "'search.match', 'all'", "Unknown option 'search.match'",
                         "'search.filter', 'idd = 1'", "No field named idd",
@@ -123,6 +123,24 @@ class SearchITCase {
     }
 
     @Test
+    void aFoundRowComesWithItsMapAndItsBlob() throws Exception {
+        Sql sql =
+                Sql.batch()
+                        .useCatalog(directory, Map.of())
+                        .run(
+                                "CREATE TABLE t (title STRING, m MAP<STRING, INT>, b BYTES) WITH"
+                                    + " ('fields.b.blob' = 'true')")
+                        .run(
+                                "INSERT INTO t VALUES ('hat', MAP['a', 1], x'01'), ('shoe',"
+                                    + " MAP['b', 2], x'0203')");
+        assertThat(
+                        sql.rows(
+                                "SELECT title, m, b FROM TABLE(full_text_search('t', 'title',"
+                                    + " 'shoe', 9))"))
+                .containsExactly("shoe, {b=2}, [2, 3]");
+    }
+
+    @Test
     void fullTextSearchTakesItsWordsAndOptionsFromEachRow() throws Exception {
         Sql sql =
                 Sql.batch()
@@ -135,15 +153,15 @@ class SearchITCase {
                                     + " 0')")
                         .run(
                                 "INSERT INTO items VALUES (0, 'red hat', ARRAY['x'], ROW('DE')),"
-                                    + " (1, 'red shoe', ARRAY['a'], ROW('FR')), (2, 'red car',"
-                                    + " CAST(NULL AS ARRAY<STRING>), CAST(NULL AS ROW<country"
-                                    + " STRING>))")
+                                        + " (1, 'red shoe', ARRAY['a'], ROW('FR')), (2, 'red car',"
+                                        + " CAST(NULL AS ARRAY<STRING>), CAST(NULL AS ROW<country"
+                                        + " STRING>))")
                         .run("CALL create_tag('items', 'first')")
                         .run("INSERT INTO items VALUES (3, 'red bus', ARRAY['b'], ROW('FR'))");
         assertThat(
                         sql.rows(
                                 "SELECT score, title, tags, made, score0 > 0 FROM"
-                                    + " TABLE(full_text_search('items', 'title', 'red', 9))"))
+                                        + " TABLE(full_text_search('items', 'title', 'red', 9))"))
                 .containsExactlyInAnyOrder(
                         "1, red shoe, [a], +I[FR], true",
                         "2, red car, null, null, true",
