@@ -3,6 +3,7 @@ package dev.featuresink.lance.filter;
 import dev.featuresink.lance.dataset.FilterText;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.BlobV2;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -90,6 +91,7 @@ public record SearchFilter(String text) implements Serializable {
 
     /** Throws {@link IllegalArgumentException} if the filter doesn't fit the version's columns. */
     public Condition on(OpenVersion table, Schema schema) throws IOException {
+        BlobV2.checkNotIn(text, schema);
         List<String> tokens = tokensOf(text);
         for (String token : tokens) {
             Optional<Field> column = columnOf(token, schema);

@@ -5,6 +5,7 @@ import dev.featuresink.lance.dataset.FilterText;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.ScanRequest;
+import dev.featuresink.lance.format.BlobV2;
 import dev.featuresink.lance.format.VersionChoice;
 import java.io.IOException;
 import java.util.HashSet;
@@ -27,6 +28,7 @@ final class Pruning {
         ScanRequest matching = new ScanRequest().filter("(" + filter + ")").withoutIndexes();
         Set<Integer> fragments = new HashSet<>();
         try (OpenVersion open = table.open(table.find(VersionChoice.of(snapshot.version())))) {
+            BlobV2.checkNotIn(filter, open.schema());
             open.forEachAddress(matching, address -> fragments.add((int) (address >>> 32)));
         } catch (IOException e) {
             throwIfTheFilterIsWrong(e, table.location(), snapshot);

@@ -9,9 +9,11 @@ import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.common.testing.Manual;
 import dev.featuresink.common.testing.MinioServer;
 import dev.featuresink.lance.audit.Audit;
+import dev.featuresink.lance.filter.SearchFilter;
 import dev.featuresink.lance.format.FileFormat;
 import dev.featuresink.lance.format.SideFiles;
 import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.log.LanceLog;
 import dev.featuresink.lance.maintenance.CompactionRules;
 import dev.featuresink.lance.maintenance.Compactor;
 import dev.featuresink.lance.maintenance.Expiry;
@@ -555,6 +557,22 @@ class BlobV2Test {
                             row ->
                                     assertThat(digest(row.isNullAt(0) ? null : row.getBinary(0)))
                                             .isEqualTo(model.get(row.getLong(1))));
+        }
+    }
+
+    @Test
+    void aUsersFilterOnABlobIsRefusedBeforeLanceSeesIt() throws Exception {
+        createByLanceDb(false);
+        try (OpenVersion open = table.openLatest();
+                LanceLog log = LanceLog.open(table.location().toString(), Map.of())) {
+            for (String filter :
+                    List.of("b IS NULL", "id > 0 AND `b` IS NOT NULL", "B.uri = 'x'")) {
+                assertThatThrownBy(() -> new SearchFilter(filter).on(open, open.schema()))
+                        .hasMessageContaining("column 'b', which holds blobs");
+                assertThatThrownBy(() -> log.files(log.snapshotAt(2), filter))
+                        .hasMessageContaining("column 'b', which holds blobs");
+            }
+            assertThat(log.files(log.snapshotAt(2), "CAST(id AS STRING) <> 'b'")).hasSize(1);
         }
     }
 
