@@ -144,6 +144,16 @@ class ManualITCase {
     }
 
     @Test
+    void branches() throws Exception {
+        assertThat(run("branches.md"))
+                .containsExactly(
+                        List.of("2"),
+                        List.of("1, 10, 10", "2, 20, 25", "3, null, 30"),
+                        List.of("2"));
+        assertThat(data.resolve("lake/users.lance/tree/trial")).doesNotExist();
+    }
+
+    @Test
     void eventTime() throws Exception {
         assertThat(run("event-time.md"))
                 .containsExactly(List.of("11, 30", "9, 10"), List.of("10, 15", "9, 5"));

@@ -23,6 +23,7 @@ class OptionsDocTest {
     static Stream<List<Option<?>>> tables() {
         return Stream.of(
                 LanceOptions.WRITING,
+                TableOptions.NAMESPACE,
                 MergeOptions.ALL,
                 MaintenanceOptions.ALL,
                 TagOptions.ALL,

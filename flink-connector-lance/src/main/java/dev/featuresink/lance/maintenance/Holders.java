@@ -49,6 +49,9 @@ final class Holders {
                 .list(Directory.DATA.path(), "")
                 .forEach(name -> files.add(Directory.DATA.key(name)));
         table.store()
+                .listDirectories(Directory.DATA.path())
+                .forEach(name -> files.add(Directory.DATA.key(name)));
+        table.store()
                 .listDirectories(Directory.INDEXES.path())
                 .forEach(name -> files.add(Directory.INDEXES.key(name)));
         return new Holders(table, latest, files);
@@ -205,7 +208,8 @@ final class Holders {
         // Newer libraries keep large blobs in a directory that is named after the data file.
         for (String name : table.store().listDirectories(Directory.DATA.path())) {
             String key = Directory.DATA.key(name);
-            if (table.store().sizes(List.of(key + ".lance")).isEmpty()
+            if (earlierFiles.contains(key)
+                    && table.store().sizes(List.of(key + ".lance")).isEmpty()
                     && !table.store().list(key, "").isEmpty()) {
                 add(
                         "blobs",

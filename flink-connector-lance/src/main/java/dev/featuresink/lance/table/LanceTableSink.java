@@ -97,6 +97,12 @@ public class LanceTableSink extends FormatTableSink
 
     @Override
     public boolean applyDeleteFilters(List<ResolvedExpression> filters) {
+        table.planning(
+                "delete from",
+                () -> {
+                    RowLevelChange.checkNotRedirected(table);
+                    return table;
+                });
         Filters translator =
                 new Filters(table.columns(), withLatest("delete from", OpenVersion::schema), false);
         List<String> conditions =

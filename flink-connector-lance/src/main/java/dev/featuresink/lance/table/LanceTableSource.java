@@ -3,7 +3,6 @@ package dev.featuresink.lance.table;
 import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
-import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.table.Aggregates;
 import dev.featuresink.common.table.DeclaredTime;
 import dev.featuresink.common.table.FormatTableSource;
@@ -140,7 +139,7 @@ class LanceTableSource extends FormatTableSource<Scan>
         RowLevelChange.Pin shared =
                 earlier instanceof RowLevelChange.Pin known
                         ? known
-                        : new RowLevelChange.Pin(Tokens.random());
+                        : RowLevelChange.begin(scan().loader());
         pin = shared.name();
         if (scan().withOrigins()) {
             narrowTo(scan().withOrigins(new Scan.Origins(pin)));

@@ -7,7 +7,9 @@ import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceSource;
 import dev.featuresink.lance.LanceSourceOptions;
+import dev.featuresink.lance.TableOptions;
 import dev.featuresink.lance.dataset.LanceTable;
+import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.source.RowOrigin;
 import dev.featuresink.lance.source.Scan;
@@ -36,8 +38,41 @@ import org.jspecify.annotations.Nullable;
  */
 record RowLevelChange(
         SqlTable table, List<Column> set, @Nullable RowLevelModificationScanContext context) {
-    /** The name under which the source pins the version that it reads. */
-    record Pin(String name) implements RowLevelModificationScanContext {}
+    /**
+     * What the statement's first source, which scans the table to be changed, tells the sink.
+     *
+     * @param name the name under which the sources pin the version that they read
+     * @param scanned the location that the first source reads
+     */
+    record Pin(String name, String scanned) implements RowLevelModificationScanContext {}
+
+    /**
+     * Flink gives no context to a DELETE that it pushes down, but plans its scan on the same
+     * thread.
+     */
+    private static final ThreadLocal<Pin> LAST_PLANNED = new ThreadLocal<>();
+
+    /** Called by the first source of a statement. */
+    static Pin begin(TableLoader scanned) {
+        Pin pin = new Pin(Tokens.random(), scanned.location().toString());
+        LAST_PLANNED.set(pin);
+        return pin;
+    }
+
+    /**
+     * Flink passes a statement's hints to its scan, but not to its sink, which would then change
+     * another table than the statement names.
+     */
+    static void checkNotRedirected(SqlTable table) {
+        Pin pin = LAST_PLANNED.get();
+        if (pin != null
+                && !pin.scanned()
+                        .equals(TableOptions.loader(table.options()).location().toString())) {
+            throw new IllegalArgumentException(
+                    "A hint points it at %s, but Flink ignores hints when it changes rows. Declare a table with those options, such as 'branch', and name that one."
+                            .formatted(pin.scanned()));
+        }
+    }
 
     /** The name under which the planner adds the metadata column to the scan. */
     private static final String ADDED_ORIGIN = "_lance_row_origin";
@@ -63,6 +98,7 @@ record RowLevelChange(
     }
 
     private void check() {
+        checkNotRedirected(table);
         if (table.options().get(CommonOptions.WRITE_MODE) != WriteMode.APPEND) {
             throw new IllegalArgumentException(
                     "This statement runs as a job, which needs 'write.mode' = 'append'.");

@@ -32,7 +32,7 @@ public record Statement(
         return update(loader, new RowType(List.of()), retries);
     }
 
-    /** Throws {@link UnrecoverableException} unless it can change this version of the table. */
+    /** Throws {@code UnrecoverableException} unless it can change this version of the table. */
     public void check(TableState version) {
         TableRules.checkWritable(version.location(), version.manifest());
         if (!deletes()) {
