@@ -53,6 +53,11 @@ public abstract class FormatTableSource<S>
     /** Reads these aggregates of all rows in place of the rows, or returns false. */
     protected abstract boolean takeAggregates(List<AggregateExpression> calls, RowType result);
 
+    /** Likewise for aggregates by these columns. Flink merges the rows that have equal keys. */
+    protected boolean takeGroups(int[] keys, List<AggregateExpression> calls, RowType result) {
+        return false;
+    }
+
     protected abstract Source<RowData, ?, ?> source();
 
     /** A copy, to which this class adds the scan. */
@@ -113,11 +118,15 @@ public abstract class FormatTableSource<S>
     @Override
     public final boolean applyAggregates(
             List<int[]> groupings, List<AggregateExpression> calls, DataType producedType) {
-        return !calls.isEmpty()
-                && groupings.stream().allMatch(keys -> keys.length == 0)
-                && isWhole()
-                && table.options().find(CommonOptions.DISCOVERY_INTERVAL).isEmpty()
-                && takeAggregates(calls, (RowType) producedType.getLogicalType());
+        if (calls.isEmpty()
+                || groupings.size() != 1
+                || !isWhole()
+                || table.options().find(CommonOptions.DISCOVERY_INTERVAL).isPresent()) {
+            return false;
+        }
+        int[] keys = groupings.get(0);
+        RowType result = (RowType) producedType.getLogicalType();
+        return keys.length == 0 ? takeAggregates(calls, result) : takeGroups(keys, calls, result);
     }
 
     @Override

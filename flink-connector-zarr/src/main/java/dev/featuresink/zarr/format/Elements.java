@@ -100,6 +100,11 @@ public final class Elements {
         return type.kind() == ElementType.Kind.UINT ? signed & (-1L >>> (64 - 8 * size)) : signed;
     }
 
+    /** A float32, with less work than {@link #getDouble}. */
+    public float getFloat(int index) {
+        return Float.intBitsToFloat((int) INTS.get(bytes, 4 * index));
+    }
+
     /** Any number. */
     public double getDouble(int index) {
         long bits = getLong(index);

@@ -15,6 +15,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.time.DateTimeException;
 import java.time.Instant;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -30,6 +31,9 @@ final class Conversion {
     private final boolean hasNotATime;
     private final boolean isFloat;
 
+    /** Whether the elements are float32 values as they are, and only NaN means "missing". */
+    private final boolean isPlainFloat32;
+
     /** The encoding of bytes that are read as a STRING, unless it is Flink's own UTF-8. */
     private final @Nullable Charset charset;
 
@@ -40,6 +44,12 @@ final class Conversion {
         this.times = ColumnTypes.readsTimes(array, type) ? new TimeConversion(array, type) : null;
         ElementType stored = cf.type();
         this.isFloat = stored.kind() == ElementType.Kind.FLOAT;
+        this.isPlainFloat32 =
+                isFloat
+                        && stored.size() == Float.BYTES
+                        && !cf.isPacked()
+                        && IntStream.range(0, cf.markers().count())
+                                .allMatch(i -> Double.isNaN(cf.markers().getDouble(i)));
         this.charset =
                 cf.charset()
                         .filter(given -> type.is(LogicalTypeFamily.CHARACTER_STRING))
@@ -57,7 +67,9 @@ final class Conversion {
     void convert(Elements stored, int offset, int stride, ColumnValues target, int at, int count) {
         Elements chunk = cf.retype(stored);
         int distinct = stride == 0 ? 1 : count;
-        if (target.doubles.length > 0) {
+        if (target.doubles.length > 0 && isPlainFloat32) {
+            copyFloats(chunk, offset, stride, target, at, distinct);
+        } else if (target.doubles.length > 0) {
             toDoubles(chunk, offset, stride, target, at, distinct);
         } else {
             for (int i = at, from = offset; i < at + distinct; i++, from += stride) {
@@ -71,6 +83,17 @@ final class Conversion {
         }
         if (distinct < count) {
             target.repeat(at, at + count);
+        }
+    }
+
+    /** Most gridded data is of this kind, so it has a loop of its own. */
+    private void copyFloats(
+            Elements chunk, int offset, int stride, ColumnValues target, int at, int count) {
+        boolean nullable = type.isNullable();
+        for (int i = at, from = offset; i < at + count; i++, from += stride) {
+            float value = chunk.getFloat(from);
+            target.doubles[i] = value;
+            target.nulls[i] = nullable && Float.isNaN(value);
         }
     }
 

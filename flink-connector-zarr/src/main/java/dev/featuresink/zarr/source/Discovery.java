@@ -116,22 +116,32 @@ final class Discovery {
             List<Sides> whole = box.stream().map(all -> new Sides(all, Long.MAX_VALUE)).toList();
             return new RoundSplits(round, whole, Math.min(1, Ranges.volume(box)), 0);
         }
-        List<Sides> sides = new ArrayList<>(blocks.blocksOf(box));
+        List<Sides> blockSides = blocks.blocksOf(box);
         int perSplit =
                 round.blocksPerSplit() > 0
                         ? round.blocksPerSplit()
-                        : blocksPerSplit(box, Sides.countBoxes(sides));
-        long left = perSplit;
-        for (int axis = sides.size() - 1; axis >= 0 && left > 1; axis--) {
-            long along = Math.max(1, sides.get(axis).count());
-            sides.set(axis, sides.get(axis).joined(left));
-            left /= along;
-        }
+                        : blocksPerSplit(box, Sides.countBoxes(blockSides));
+        Grouping grouping = scan.grouping();
+        List<Sides> sides =
+                grouping == null
+                        ? join(blockSides, perSplit)
+                        : GroupingSplits.sides(table, grouping, box, perSplit);
         return new RoundSplits(
                 new Round(round.shape(), round.axis(), round.from(), perSplit),
                 sides,
                 Sides.countBoxes(sides),
                 chunksIn(round.box()) - chunksIn(box));
+    }
+
+    private static List<Sides> join(List<Sides> blockSides, int blocksPerSplit) {
+        List<Sides> sides = new ArrayList<>(blockSides);
+        long left = blocksPerSplit;
+        for (int axis = sides.size() - 1; axis >= 0 && left > 1; axis--) {
+            long along = Math.max(1, sides.get(axis).count());
+            sides.set(axis, sides.get(axis).joined(left));
+            left /= along;
+        }
+        return sides;
     }
 
     private int blocksPerSplit(List<Ranges> box, long blockCount) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param limit the maximum number of rows
  * @param aggregates if not empty, the scan returns a single row with these aggregates
+ * @param grouping if not null, the scan returns these partial aggregates
  * @param following how a growing store is followed, or null to read it once
  */
 @Internal
@@ -22,6 +23,7 @@ public record Scan(
         List<Filter> filters,
         long limit,
         List<Aggregate> aggregates,
+        @Nullable Grouping grouping,
         @Nullable Following following)
         implements Serializable {
 
@@ -34,29 +36,38 @@ public record Scan(
     public record Following(Duration interval, boolean skipsPresent) implements Serializable {}
 
     public static Scan of(Table table, @Nullable Following following) {
-        return new Scan(table, List.of(), Long.MAX_VALUE, List.of(), following);
+        return new Scan(table, List.of(), Long.MAX_VALUE, List.of(), null, following);
     }
 
     public Scan project(int... columns) {
-        return new Scan(table.project(columns), filters, limit, aggregates, following);
+        return new Scan(table.project(columns), filters, limit, aggregates, grouping, following);
     }
 
     public Scan filter(Filter filter) {
         List<Filter> all = Stream.concat(filters.stream(), Stream.of(filter)).toList();
-        return new Scan(table, all, limit, aggregates, following);
+        return new Scan(table, all, limit, aggregates, grouping, following);
     }
 
     public Scan limitTo(long rows) {
-        return new Scan(table, filters, Math.min(limit, rows), aggregates, following);
+        return new Scan(table, filters, Math.min(limit, rows), aggregates, grouping, following);
     }
 
     public Scan aggregate(List<Aggregate> wanted) {
-        return new Scan(table, filters, limit, wanted, following);
+        return new Scan(table, filters, limit, wanted, grouping, following);
+    }
+
+    public Scan group(Grouping wanted) {
+        return new Scan(table, filters, limit, aggregates, wanted, following);
+    }
+
+    /** Whether aggregates stand for the rows. */
+    public boolean isAggregated() {
+        return !aggregates.isEmpty() || grouping != null;
     }
 
     /** Whether the scan returns all matching rows, with no limit and no aggregates. */
     public boolean isWhole() {
-        return limit == Long.MAX_VALUE && aggregates.isEmpty();
+        return limit == Long.MAX_VALUE && !isAggregated();
     }
 
     /**
@@ -77,7 +88,19 @@ public record Scan(
                                                         + describe(filter.condition()))
                                 .sorted()
                                 .toList(),
-                        aggregates.isEmpty() ? "" : ", aggregated");
+                        describeAggregation());
+    }
+
+    private String describeAggregation() {
+        if (grouping == null) {
+            return aggregates.isEmpty() ? "" : ", aggregated";
+        }
+        return ", aggregates %s by the dimensions %s"
+                .formatted(
+                        grouping.calls().stream()
+                                .map(call -> call.kind() + " " + call.column())
+                                .toList(),
+                        grouping.axesIn(table));
     }
 
     private static String describe(Condition condition) {

@@ -48,8 +48,12 @@ public abstract class ScanSource extends SplitSource<ZarrSplit, ZarrEnumeratorSt
     protected SourceReader<RowData, ZarrSplit> createPlainReader(SourceReaderContext context) {
         try {
             ObjectStore store = scan.table().store().location().openStore();
+            Grouping grouping = scan.grouping();
             return new RowSourceReader<>(
-                    new ZarrSplitReader(scan, store, context.metricGroup()),
+                    grouping == null
+                            ? new ZarrSplitReader(scan, store, context.metricGroup())
+                            : new GroupingSplitReader(
+                                    scan.table(), grouping, store, context.metricGroup()),
                     ZarrSplit::resumeAt,
                     context);
         } catch (IOException e) {
@@ -69,6 +73,7 @@ public abstract class ScanSource extends SplitSource<ZarrSplit, ZarrEnumeratorSt
     }
 
     protected final RowType rowType() {
-        return scan.table().rowType();
+        Grouping grouping = scan.grouping();
+        return grouping == null ? scan.table().rowType() : grouping.rowType();
     }
 }

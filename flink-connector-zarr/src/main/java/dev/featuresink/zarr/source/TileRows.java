@@ -2,8 +2,10 @@ package dev.featuresink.zarr.source;
 
 import dev.featuresink.zarr.model.Table;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.columnar.ColumnarRowData;
+import org.apache.flink.table.data.columnar.vector.VectorizedColumnBatch;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -12,10 +14,11 @@ import org.jspecify.annotations.Nullable;
  * the last dimension, so each column converts such a stretch of rows in one loop.
  */
 final class TileRows {
-    private static final int MAX_ROWS = 1024;
+    static final int MAX_ROWS = 1024;
     private static final int MAX_VALUES = 1 << 16;
 
     private final ColumnFillers fillers;
+    private final VectorizedColumnBatch batch;
     private final ColumnarRowData row;
     private final int capacity;
     private final long[] position;
@@ -35,7 +38,8 @@ final class TileRows {
         position = new long[Math.max(1, table.dimensions().size())];
         ranges = new int[position.length];
         fillers = new ColumnFillers(table, position, capacity);
-        row = new ColumnarRowData(fillers.batch());
+        batch = fillers.batch();
+        row = new ColumnarRowData(batch);
     }
 
     void begin(Tile tile) {
@@ -71,26 +75,47 @@ final class TileRows {
         return row;
     }
 
-    private void fill() {
+    /** The vector that holds a column's values of the current batch or stretch. */
+    ColumnValues valuesOf(int column) {
+        return (ColumnValues) batch.columns[column];
+    }
+
+    /**
+     * Puts each stretch of a tile at the start of the vectors, and then gives its first position
+     * and its length.
+     */
+    void forEachStretch(Tile tile, ObjIntConsumer<long[]> action) {
+        begin(tile);
+        while (rowsLeft > 0) {
+            int stretch = stretchOfAtMost((int) Math.min(capacity, rowsLeft));
+            fillers.fill(0, stretch);
+            fillers.checkNulls(stretch);
+            action.accept(position, stretch);
+            advance(stretch);
+            rowsLeft -= stretch;
+        }
+    }
+
+    private int stretchOfAtMost(int rows) {
         int last = position.length - 1;
+        return (int) Math.min(rows, box.get(last).end(ranges[last]) - position[last]);
+    }
+
+    private void fill() {
         batchSize = (int) Math.min(capacity, rowsLeft);
         for (int at = 0; at < batchSize; ) {
-            int stretch =
-                    (int)
-                            Math.min(
-                                    batchSize - at,
-                                    box.get(last).end(ranges[last]) - position[last]);
+            int stretch = stretchOfAtMost(batchSize - at);
             fillers.fill(at, stretch);
             at += stretch;
-            position[last] += stretch - 1;
-            step();
+            advance(stretch);
         }
         fillers.checkNulls(batchSize);
         rowsLeft -= batchSize;
         nextInBatch = 0;
     }
 
-    private void step() {
+    private void advance(int stretch) {
+        position[position.length - 1] += stretch - 1;
         for (int axis = position.length - 1; axis >= 0; axis--) {
             Ranges side = box.get(axis);
             if (++position[axis] < side.end(ranges[axis])) {

@@ -22,7 +22,7 @@ import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** A SQL table's scan, which takes over what coordinates and shapes alone can answer. */
+/** A SQL table's scan, which takes over filters on coordinates, and aggregates. */
 class ZarrTableSource extends FormatTableSource<Scan> {
     private ZarrTableSource(SqlTable table) {
         super(table);
@@ -84,7 +84,7 @@ class ZarrTableSource extends FormatTableSource<Scan> {
 
     @Override
     public void applyLimit(long limit) {
-        if (scan().aggregates().isEmpty() && eventTime() == null) {
+        if (!scan().isAggregated() && eventTime() == null) {
             narrowTo(scan().limitTo(limit));
         }
     }
@@ -94,10 +94,20 @@ class ZarrTableSource extends FormatTableSource<Scan> {
         List<Aggregate> aggregates =
                 calls.stream().flatMap(call -> aggregate(call).stream()).toList();
         if (aggregates.size() < calls.size()) {
-            return false;
+            return takeGroups(new int[0], calls, result);
         }
         narrowTo(scan().aggregate(aggregates));
         return true;
+    }
+
+    @Override
+    protected boolean takeGroups(int[] keys, List<AggregateExpression> calls, RowType result) {
+        Optional<Scan> grouped =
+                eventTime() == null
+                        ? Groupings.push(scan(), keys, calls, result)
+                        : Optional.empty();
+        grouped.ifPresent(this::narrowTo);
+        return grouped.isPresent();
     }
 
     private Optional<Aggregate> aggregate(AggregateExpression call) {

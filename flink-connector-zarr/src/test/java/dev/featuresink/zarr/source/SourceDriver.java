@@ -61,7 +61,7 @@ final class SourceDriver implements AutoCloseable {
         source = InstantiationUtil.clone(new ZarrSource(scan));
         rowType =
                 scan.aggregates().isEmpty()
-                        ? scan.table().rowType()
+                        ? source.getSchema()
                         : RowType.of(
                                 scan.aggregates().stream()
                                         .map(

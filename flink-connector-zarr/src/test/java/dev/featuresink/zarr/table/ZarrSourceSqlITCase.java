@@ -232,9 +232,6 @@ class ZarrSourceSqlITCase {
         assertThat(Sql.texts(tables, query + 0))
                 .containsExactly("[0.1, 120.0, 1440, Å, 2024-01-01T00:00]");
         assertThat(Sql.texts(tables, query + 70)).containsExactly("[null, null, 0, null, null]");
-        assertThat(plan("SELECT MAX(temperature) FROM weather")).doesNotContain("aggregates=[");
-        assertThat(plan("SELECT lat, COUNT(*) FROM weather GROUP BY lat"))
-                .doesNotContain("aggregates=[");
     }
 
     @Test

@@ -1,0 +1,191 @@
+package dev.featuresink.zarr.source;
+
+import java.util.Arrays;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
+/** The running value of one aggregate for each group of a split. */
+abstract class Accumulator {
+    /**
+     * Adds the first {@code rows} values. With a {@code step} of 0 they all belong to {@code
+     * group}. With a step of 1 each belongs to the group after that of the value before.
+     */
+    abstract void add(int rows, int group, int step);
+
+    /** A long or a double. Only a count means anything for a group that had no value. */
+    abstract Number get(int group);
+
+    /** The caller refills {@code values} before each {@link #add}. */
+    static Accumulator of(Grouping.Kind kind, LogicalType type, ColumnValues values, int groups) {
+        boolean real = type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC);
+        boolean greatest = kind == Grouping.Kind.MAX;
+        return switch (kind) {
+            case COUNT_ALL -> ofRows(groups);
+            case COUNT -> new Count(values.nulls, groups);
+            case SUM, SUM_OR_ZERO ->
+                    real
+                            ? new DoubleSum(values, type.is(LogicalTypeRoot.FLOAT), groups)
+                            : new LongSum(values, groups);
+            case MIN, MAX ->
+                    real
+                            ? new DoubleExtreme(values, greatest, groups)
+                            : new LongExtreme(values, greatest, groups);
+        };
+    }
+
+    static Accumulator ofRows(int groups) {
+        return new Count(new boolean[TileRows.MAX_ROWS], groups);
+    }
+
+    private abstract static class OfLongs extends Accumulator {
+        final long[] totals;
+
+        OfLongs(int groups, long initial) {
+            totals = new long[groups];
+            Arrays.fill(totals, initial);
+        }
+
+        @Override
+        final Number get(int group) {
+            return totals[group];
+        }
+    }
+
+    private abstract static class OfDoubles extends Accumulator {
+        final double[] totals;
+
+        OfDoubles(int groups, double initial) {
+            totals = new double[groups];
+            Arrays.fill(totals, initial);
+        }
+
+        @Override
+        final Number get(int group) {
+            return totals[group];
+        }
+    }
+
+    private static final class Count extends OfLongs {
+        private final boolean[] nulls;
+
+        Count(boolean[] nulls, int groups) {
+            super(groups, 0);
+            this.nulls = nulls;
+        }
+
+        @Override
+        void add(int rows, int group, int step) {
+            if (step == 0) {
+                int count = 0;
+                for (int i = 0; i < rows; i++) {
+                    count += nulls[i] ? 0 : 1;
+                }
+                totals[group] += count;
+                return;
+            }
+            for (int i = 0; i < rows; i++) {
+                totals[group + i] += nulls[i] ? 0 : 1;
+            }
+        }
+    }
+
+    /** Wraps around on overflow, as Flink's sum does. */
+    private static final class LongSum extends OfLongs {
+        private final ColumnValues values;
+
+        LongSum(ColumnValues values, int groups) {
+            super(groups, 0);
+            this.values = values;
+        }
+
+        @Override
+        void add(int rows, int group, int step) {
+            for (int i = 0; i < rows; i++) {
+                totals[group + i * step] += values.nulls[i] ? 0 : values.longs[i];
+            }
+        }
+    }
+
+    private static final class DoubleSum extends OfDoubles {
+        /** Adding this changes no number, whereas adding 0.0 would change -0.0. */
+        private static final double NOTHING = -0.0;
+
+        private final boolean[] nulls;
+        private final double[] doubles;
+
+        /** A FLOAT column's unpacked values are doubles until they are read. */
+        private final boolean roundsToFloat;
+
+        DoubleSum(ColumnValues values, boolean roundsToFloat, int groups) {
+            super(groups, NOTHING);
+            this.nulls = values.nulls;
+            this.doubles = values.doubles;
+            this.roundsToFloat = roundsToFloat;
+        }
+
+        private double term(int row) {
+            if (nulls[row]) {
+                return NOTHING;
+            }
+            return roundsToFloat ? (float) doubles[row] : doubles[row];
+        }
+
+        @Override
+        void add(int rows, int group, int step) {
+            if (step == 0) {
+                double sum = NOTHING;
+                for (int i = 0; i < rows; i++) {
+                    sum += term(i);
+                }
+                totals[group] += sum;
+                return;
+            }
+            for (int i = 0; i < rows; i++) {
+                totals[group + i] += term(i);
+            }
+        }
+    }
+
+    private static final class LongExtreme extends OfLongs {
+        private final ColumnValues values;
+        private final boolean greatest;
+
+        LongExtreme(ColumnValues values, boolean greatest, int groups) {
+            super(groups, greatest ? Long.MIN_VALUE : Long.MAX_VALUE);
+            this.values = values;
+            this.greatest = greatest;
+        }
+
+        @Override
+        void add(int rows, int group, int step) {
+            for (int i = 0, at = group; i < rows; i++, at += step) {
+                long value = values.longs[i];
+                if (!values.nulls[i] && (greatest ? value > totals[at] : value < totals[at])) {
+                    totals[at] = value;
+                }
+            }
+        }
+    }
+
+    private static final class DoubleExtreme extends OfDoubles {
+        private final ColumnValues values;
+        private final boolean greatest;
+
+        DoubleExtreme(ColumnValues values, boolean greatest, int groups) {
+            super(groups, greatest ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY);
+            this.values = values;
+            this.greatest = greatest;
+        }
+
+        @Override
+        void add(int rows, int group, int step) {
+            for (int i = 0, at = group; i < rows; i++, at += step) {
+                double value = values.doubles[i];
+                if (!values.nulls[i] && (greatest ? value > totals[at] : value < totals[at])) {
+                    totals[at] = value;
+                }
+            }
+        }
+    }
+}
