@@ -23,10 +23,13 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.LongFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.LargeVarBinaryVector;
 import org.apache.flink.table.data.DecimalData;
@@ -291,6 +294,71 @@ class TheirTypesTest {
         compact("categories2.0");
         compact("categories2.1");
         assertThat(python(check).lines()).containsExactly("40000 0", "40000 0");
+    }
+
+    /** In format 2.2, a stretch of alternating nulls makes the connector cut the pages itself. */
+    @Test
+    void lopsidedNullsInLanceDbsTablesSurviveWritingAndCompaction() throws Exception {
+        Map<Kind, LongFunction<Object>> values =
+                Map.of(
+                        Kind.JSON,
+                                n ->
+                                        "{\"n\": %d, \"k\": [\"é\\\"\", 1.5, null, -%1$d]}"
+                                                .formatted(n),
+                        Kind.CATEGORIES, n -> "v" + n % 100,
+                        Kind.DICTIONARY, n -> "v" + n,
+                        Kind.BFLOAT16, n -> new GenericArrayData(new float[] {n % 128, -0.5f}));
+        List<Kind> kinds = List.copyOf(values.keySet());
+        List<List<Long>> first =
+                LongStream.rangeClosed(1, 48).mapToObj(id -> List.of(id, id)).toList();
+        Client.LANCEDB.ask(requests(kinds, Map.of("action", "make", "rows", first)));
+        for (Kind kind : kinds) {
+            try (DirectJob job = jobFor(kind + ".lance", "id BIGINT, n BIGINT, c " + kind.type)) {
+                for (long id = 49; id <= 40_000; id++) {
+                    boolean isNull = id > 32_000 || (id > 24_000 && id % 2 == 0);
+                    long n = isNull ? 9 : 1 + id % 8;
+                    job.put(id, n, isNull ? null : values.get(kind).apply(n));
+                }
+                job.commit();
+                job.put(40_001L, 9L, null).commit();
+            }
+            compact(kind + ".lance");
+        }
+
+        JsonNode answers =
+                Client.LANCEDB.ask(
+                        requests(
+                                kinds,
+                                Map.of(
+                                        "action",
+                                        "read",
+                                        "filters",
+                                        List.of(),
+                                        "word",
+                                        "w3",
+                                        "vector",
+                                        List.of(0, 0))));
+        assertThat(answers)
+                .hasSameSizeAs(kinds)
+                .allSatisfy(
+                        answer -> {
+                            assertThat(answer.path("error").asText()).isEmpty();
+                            assertThat(answer.path("rows").size()).isEqualTo(40_001);
+                            assertThat(answer.path("wrong").size()).isZero();
+                        });
+    }
+
+    private static List<Map<String, Object>> requests(
+            List<Kind> kinds, Map<String, Object> details) {
+        return kinds.stream()
+                .map(
+                        kind -> {
+                            Map<String, Object> request = new HashMap<>(details);
+                            request.put("kind", kind.toString());
+                            request.put("path", directory.resolve(kind + ".lance").toString());
+                            return request;
+                        })
+                .toList();
     }
 
     @Test

@@ -11,7 +11,7 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /** Builds a column of strings, binaries or blobs. */
-final class BytesBuilder extends ColumnBuilder {
+sealed class BytesBuilder extends ColumnBuilder permits JsonBuilder {
     private static final int SHORT_BYTES = 64;
 
     private final Offsets offsets;
@@ -40,8 +40,7 @@ final class BytesBuilder extends ColumnBuilder {
         } else {
             byte[] value = cells.getBinary(at);
             length = value.length;
-            int start = offsets.setLength(index, length);
-            values.upTo((long) start + length).put(start, value);
+            setBytes(index, value);
         }
         if (blob && length == 0) {
             throw column.refuse(
@@ -57,6 +56,11 @@ final class BytesBuilder extends ColumnBuilder {
         } else if (!(row instanceof BinaryRowData binary && setShortAscii(index, binary, at))) {
             setString(index, (BinaryStringData) row.getString(at));
         }
+    }
+
+    final void setBytes(int index, byte[] value) {
+        int start = offsets.setLength(index, value.length);
+        values.upTo((long) start + value.length).put(start, value);
     }
 
     /** Returns the value's length. */
