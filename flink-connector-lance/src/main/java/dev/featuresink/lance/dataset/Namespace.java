@@ -66,6 +66,8 @@ public record Namespace(NamespaceAddress address, Duration timeout, Map<String, 
     }
 
     /**
+     * The tables directly within a namespace.
+     *
      * @param declaredToo whether to list the names too that are reserved for tables yet to be made
      */
     public List<String> tables(NamespaceId parent, boolean declaredToo) throws IOException {

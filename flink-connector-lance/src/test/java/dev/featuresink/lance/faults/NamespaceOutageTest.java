@@ -83,6 +83,15 @@ class NamespaceOutageTest extends FaultSuite<LanceTestTable> {
     void namespaceThatDeniesCommitsIsBypassedNeitherByTheSinkNorByTheSdk() throws Exception {
         HarnessJob job = start();
         job.write(ids(0, 10)).checkpoint();
+        // The SDK is told of a success, after which it runs this clean-up.
+        table.change(
+                dataset ->
+                        dataset.updateConfig(
+                                Map.of(
+                                        "lance.auto_cleanup.interval",
+                                        "1",
+                                        "lance.auto_cleanup.older_than",
+                                        "0s")));
         server.behave(
                 request ->
                         request.commits()
@@ -94,7 +103,35 @@ class NamespaceOutageTest extends FaultSuite<LanceTestTable> {
             assertThatThrownBy(() -> latest.queries().delete("id < 5"))
                     .hasMessageContaining("read only");
         }
+        assertThat(table.version()).isEqualTo(2);
         scene.assertRows(ids(0, 10));
+    }
+
+    @Test
+    void openVersionThatIsRefreshedSeesLaterCommitsAndCommitsAfterARivalAndALostReply()
+            throws Exception {
+        HarnessJob job = start();
+        job.write(ids(0, 10)).checkpoint();
+        try (OpenVersion open = table.loader().open(VersionChoice.LATEST)) {
+            job.write(ids(10, 20)).checkpoint();
+            open.refresh();
+            assertThat(open.version()).isEqualTo(2);
+            AtomicBoolean raced = new AtomicBoolean();
+            server.behave(
+                    request -> {
+                        if (request.commits() && !raced.getAndSet(true)) {
+                            table.append(ids(OTHER, OTHER + 1));
+                            return server.forward(request);
+                        }
+                        Reply reply = server.forward(request);
+                        return request.commits() ? null : reply;
+                    });
+            open.queries().delete("id < 10");
+        }
+
+        assertThat(server.granted()).containsExactly(1L, 2L, 4L);
+        assertThat(table.history()).hasSize(4);
+        assertThat(table.history().get(3)).hasSize(11).containsAll(ids(10, 20)).contains(OTHER);
     }
 
     @Test

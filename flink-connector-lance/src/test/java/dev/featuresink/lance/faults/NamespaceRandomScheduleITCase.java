@@ -7,11 +7,11 @@ import dev.featuresink.lance.testing.UnreliableNamespace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
-import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Random schedules of faults, on top of the namespace's own. */
-@Tag("cluster")
+/** Random schedules of faults, on top of the namespace's own. It needs {@code -Dschedules}. */
+@EnabledIfSystemProperty(named = "schedules", matches = ".+")
 class NamespaceRandomScheduleITCase extends RandomScheduleSuite {
     @RegisterExtension static final UnreliableNamespace NAMESPACE = new UnreliableNamespace();
 
