@@ -118,6 +118,14 @@ public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>>
         return set(ZarrSinkOptions.TAKE_OVER, takeOver);
     }
 
+    /**
+     * Adds the nullable columns and grid coordinates that the store lacks, which are otherwise
+     * refused.
+     */
+    public ZarrSinkBuilder<T> addColumnsAndCoordinates() {
+        return setOption(ZarrSinkOptions.WIDENS.key(), "add-columns");
+    }
+
     private static String json(Object value) {
         return new ObjectMapper().valueToTree(value).toString();
     }
@@ -148,14 +156,16 @@ public final class ZarrSinkBuilder<T> extends SinkBuilder<T, ZarrSinkBuilder<T>>
                         options.getAll(ZarrSinkOptions.UNITS),
                         options.getAll(ZarrSinkOptions.ATTRIBUTES),
                         options.getAll(ZarrSinkOptions.ROOT_ATTRIBUTE));
+        boolean overwrites = commitPolicy().mode() == WriteMode.OVERWRITE;
         CommitRules rules =
                 new CommitRules(
                         options.get(ZarrSinkOptions.ON_LATE),
                         options.get(ZarrSinkOptions.ON_DUPLICATE),
-                        options.get(ZarrSinkOptions.TAKE_OVER)
-                                || commitPolicy().mode() == WriteMode.OVERWRITE,
+                        options.get(ZarrSinkOptions.TAKE_OVER) || overwrites,
+                        options.get(ZarrSinkOptions.WIDENS),
                         Math.min(MAX_MEMORY, options.get(CommonOptions.BUFFER_SIZE).getBytes()));
-        return new ZarrFormat(location, new StoreRequest(schema(), arrays, grid(options)), rules);
+        return new ZarrFormat(
+                location, new StoreRequest(schema(), arrays, grid(options), overwrites), rules);
     }
 
     private static @Nullable GridOptions grid(OptionValues options) {

@@ -32,6 +32,14 @@ public final class ZarrSinkOptions {
                             ValueType.oneOf(List.of("table", "grid")),
                             "One array for each column, or n-D arrays that grow along time.")
                     .withDefault("table");
+    static final Option<Boolean> WIDENS =
+            Option.of(
+                            "sink.schema-evolution",
+                            ValueType.oneOf(List.of("none", "add-columns"))
+                                    .map("add-columns"::equals),
+                            "Whether nullable columns and grid coordinates that the store lacks are"
+                                + " refused, or added to it.")
+                    .withDefault("none");
     static final Option<Integer> CHUNK =
             Option.of(
                     "chunk.*",
@@ -43,7 +51,7 @@ public final class ZarrSinkOptions {
                     "shard.*",
                     ValueType.intFrom(1),
                     "The length of a shard, a file of many chunks, along the dimension of that"
-                        + " name. A multiple of the chunk's.");
+                            + " name. A multiple of the chunk's.");
     static final Option<Compression> COMPRESSION =
             Option.of(
                     "compression",
@@ -138,6 +146,7 @@ public final class ZarrSinkOptions {
                                     CommonOptions.COMMIT_RETRIES,
                                     CommonOptions.ON_BAD_ROW,
                                     CommonOptions.BAD_ROWS_PATH,
+                                    WIDENS,
                                     LAYOUT,
                                     CHUNK,
                                     SHARD,

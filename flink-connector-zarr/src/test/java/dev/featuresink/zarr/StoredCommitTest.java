@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.featuresink.common.protocol.Committable;
 import dev.featuresink.common.protocol.EventTime;
 import dev.featuresink.common.serde.VersionedJson;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.testing.DirectJob;
 import dev.featuresink.zarr.testing.Place;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -69,6 +72,19 @@ class StoredCommitTest {
 
         assertThat(place.read("name")).containsExactlyInAnyOrder("a", "b", "c", "d", "e", "f");
         assertThat(place.files("_flink/staging")).isEmpty();
+    }
+
+    @Test
+    void storedLayoutOfVersion2StartsAfresh() throws IOException {
+        ArrayLayout layout =
+                ArrayLayout.decode(
+                        Files.readString(
+                                Path.of(
+                                        System.getProperty("project.root"),
+                                        "flink-connector-zarr/src/test/resources/stored/zarr-layout-v2.json")));
+
+        assertThat(layout.afresh()).isTrue();
+        assertThat(layout.arrays()).containsOnlyKeys("day", "n", "name");
     }
 
     private static void write(Path directory, String layout) throws Exception {

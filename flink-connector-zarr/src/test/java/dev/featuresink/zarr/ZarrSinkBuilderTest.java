@@ -103,6 +103,7 @@ class ZarrSinkBuilderTest {
                         .dropDuplicateRows()
                         .dropOffGridRows()
                         .setTakeOver(true)
+                        .addColumnsAndCoordinates()
                         .setChunkLength("day", 7)
                         .setShardLength("day", 14)
                         .setCompression("blosc")
@@ -113,7 +114,7 @@ class ZarrSinkBuilderTest {
 
         assertThat(builder.build()).isNotNull();
         ZarrFormat format = builder.format();
-        assertThat(format.rules()).isEqualTo(new CommitRules(true, true, true, 256 << 20));
+        assertThat(format.rules()).isEqualTo(new CommitRules(true, true, true, true, 256 << 20));
         assertThat(format.request().grid())
                 .isEqualTo(
                         new GridOptions(

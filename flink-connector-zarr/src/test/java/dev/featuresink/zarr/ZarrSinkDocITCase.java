@@ -3,11 +3,14 @@ package dev.featuresink.zarr;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.featuresink.common.options.Option;
+import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.testing.Manual;
+import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.format.GroupMetadata;
+import dev.featuresink.zarr.staging.StoredArray;
 import dev.featuresink.zarr.testing.Place;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
@@ -40,9 +43,15 @@ class ZarrSinkDocITCase {
         tables.executeSql("INSERT OVERWRITE users VALUES (2, 1.7, ARRAY[3, 4, 5])").await();
 
         assertThat(Place.onDisk(directory.resolve("users.zarr")).read("id")).containsExactly("2");
-        List<String> cells = Place.onDisk(directory.resolve("weather.zarr")).read("temperature");
-        assertThat(cells).hasSize(9 * 3);
-        assertThat(Float.intBitsToFloat(Integer.parseInt(cells.get(6 * 3 + 1)))).isEqualTo(280.5f);
+        try (ObjectStore store = Place.onDisk(directory.resolve("weather.zarr")).open()) {
+            Elements cells =
+                    new StoredArray(GroupMetadata.readArray(store, "", "temperature").orElseThrow())
+                            .readAll(store);
+            assertThat(cells.count()).isEqualTo(2 * 9 * 4);
+            assertThat(cells.getDouble(6 * 4 + 1)).isEqualTo(280.5);
+            assertThat(cells.getDouble(6 * 4 + 3)).isNaN();
+            assertThat(cells.getDouble((9 + 6) * 4 + 3)).isEqualTo(281);
+        }
     }
 
     @Test

@@ -8,6 +8,7 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.Plan.Move;
+import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.Elements;
 import dev.featuresink.zarr.format.ZarrJson;
 import dev.featuresink.zarr.staging.ArrayLayout;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One try at a commit. It stages the chunks and metadata of the next version, and returns the
@@ -30,6 +32,7 @@ final class Draft {
     private final Staging staging;
     private final Supplier<String> names;
     private final StoreContents contents;
+    private final @Nullable ArrayLayout stored;
     private final ArrayLayout layout;
     private final boolean overwrites;
     private final long lengthBefore;
@@ -47,14 +50,19 @@ final class Draft {
             StoreContents contents,
             Committable committable,
             long version,
-            long memory)
+            CommitRules rules)
             throws IOException {
         TableLocation location = contents.location();
         ArrayLayout written = ArrayLayout.decode(committable.groups().get(0).layout());
-        ArrayLayout layout =
-                contents.exists()
-                        ? contents.layout(store, written.grid(), written.dimension())
-                        : written;
+        boolean overwrites = committable.overwrite() && contents.exists();
+        ArrayLayout stored = null;
+        ArrayLayout layout = written;
+        if (overwrites && written.afresh()) {
+            contents.requireReplaceableBy(written);
+        } else if (contents.exists()) {
+            stored = contents.layout(store, written.grid(), written.dimension());
+            layout = rules.widens() ? Widening.towards(contents, stored, written) : stored;
+        }
         for (FileGroup group : committable.groups()) {
             if (!ArrayLayout.decode(group.layout()).signature().equals(layout.signature())) {
                 throw new UnrecoverableException(
@@ -62,14 +70,14 @@ final class Draft {
                                 .formatted(location));
             }
         }
-        layout.requireFits(location, memory);
-        return new Draft(
-                store, contents, layout, version, committable.overwrite() && contents.exists());
+        layout.requireFits(location, rules.memory());
+        return new Draft(store, contents, stored, layout, version, overwrites);
     }
 
     private Draft(
             ObjectStore store,
             StoreContents contents,
+            @Nullable ArrayLayout stored,
             ArrayLayout layout,
             long version,
             boolean overwrites) {
@@ -80,15 +88,33 @@ final class Draft {
         this.contents = contents;
         this.layout = layout;
         this.overwrites = overwrites;
-        lengthBefore = contents.lengthAlong(layout.dimension());
+        this.stored = stored;
+        List<StoredArray> growing = layout.growing(location);
+        if (stored == null) {
+            contents.arrays().forEach((name, old) -> retired.put(name, old.json()));
+            ArrayMetadata first = contents.arrays().get(growing.get(0).name());
+            lengthBefore = first == null ? 0 : first.shape()[0];
+        } else {
+            retired.putAll(overwrites ? stored.arrays() : Map.of());
+            lengthBefore = contents.lengthAlong(layout.dimension());
+        }
         length = overwrites ? 0 : lengthBefore;
-        for (StoredArray array : layout.growing(location)) {
-            if (overwrites) {
-                retired.put(array.name(), array.json());
-            }
-            arrays.add(overwrites ? array.underOtherKeys() : array);
+        for (StoredArray array : growing) {
+            arrays.add(besideRetired(array));
             tails.add(new Tail(store, staging, names, arrays.get(arrays.size() - 1), length));
         }
+    }
+
+    private StoredArray besideRetired(StoredArray array) {
+        JsonNode old = retired.get(array.name());
+        return old == null
+                ? array
+                : array.underOtherKeysThan(new StoredArray(contents.location(), array.name(), old));
+    }
+
+    /** The layout before this commit, or null if the commit creates all arrays. */
+    @Nullable ArrayLayout storedLayout() {
+        return stored;
     }
 
     ArrayLayout layout() {
@@ -165,22 +191,18 @@ final class Draft {
         for (Tail tail : tails) {
             tail.finish(chunks, replacements, spent);
         }
-        Map<String, JsonNode> changed = new TreeMap<>();
-        if (!contents.exists()) {
-            for (ArrayLayout.Coordinate coordinate : layout.coordinates()) {
-                StoredArray array = coordinate.array(contents.location());
-                Tail tail = new Tail(store, staging, names, array, 0);
-                tail.append(coordinate.elements(array), 0, (int) array.length());
-                tail.finish(replacements, replacements, spent);
-                changed.put(array.name(), array.json());
-            }
-        }
-        if (!contents.exists() || overwrites || length != lengthBefore) {
+        Map<String, JsonNode> changed = stageCoordinates();
+        if (stored == null
+                || overwrites
+                || length != lengthBefore
+                || !stored.signature().equals(layout.signature())) {
             arrays.forEach(array -> changed.put(array.name(), array.withLength(length)));
             replacements.add(
                     stage(
                             "zarr.json",
-                            ZarrJson.toBytes(contents.rootWith(changed, layout.attributes()))));
+                            ZarrJson.toBytes(
+                                    contents.rootWith(
+                                            retired.keySet(), changed, layout.attributes()))));
             for (Map.Entry<String, JsonNode> array : changed.entrySet()) {
                 replacements.add(
                         stage(array.getKey() + "/zarr.json", ZarrJson.toBytes(array.getValue())));
@@ -197,6 +219,23 @@ final class Draft {
                 replacements,
                 retired,
                 spent);
+    }
+
+    /** Stages the coordinates that the store lacks, and returns their arrays' metadata. */
+    private Map<String, JsonNode> stageCoordinates() throws IOException {
+        Map<String, JsonNode> changed = new TreeMap<>();
+        for (int i = 0; i < layout.coordinates().size(); i++) {
+            ArrayLayout.Coordinate coordinate = layout.coordinates().get(i);
+            int known = stored == null ? 0 : stored.coordinates().get(i).length();
+            if (coordinate.length() > known) {
+                StoredArray array = besideRetired(coordinate.array(contents.location()));
+                Tail tail = new Tail(store, staging, names, array, known);
+                tail.append(coordinate.elements(array), known, coordinate.length() - known);
+                tail.finish(replacements, replacements, spent);
+                changed.put(array.name(), array.json());
+            }
+        }
+        return changed;
     }
 
     private Move stage(String key, byte[] content) throws IOException {

@@ -6,6 +6,7 @@ import dev.featuresink.common.protocol.WriterReport;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.LogEntry.Unsealed;
 import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.DroppedRows;
 import dev.featuresink.zarr.staging.GridRow;
 import dev.featuresink.zarr.staging.PlainEncoding;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class GridCommit {
     private final TableLocation location;
+    private final Staging staging;
     private final Draft draft;
     private final CommitRules rules;
     private final SortedRowsMerger merger;
@@ -42,6 +44,7 @@ final class GridCommit {
 
     GridCommit(TableLocation location, Staging staging, Draft draft, CommitRules rules) {
         this.location = location;
+        this.staging = staging;
         this.draft = draft;
         this.rules = rules;
         merger = new SortedRowsMerger(staging, draft);
@@ -64,12 +67,7 @@ final class GridCommit {
         String signature = draft.layout().signature();
         List<String> inputs = new ArrayList<>();
         if (held != null) {
-            if (!held.signature().equals(signature)) {
-                throw new UnrecoverableException(
-                        "The arrays, coordinates or encoding of store %s have changed since its %d unsealed rows were written. Nothing was committed. Undo the change, or overwrite the store."
-                                .formatted(location, held.run().rows()));
-            }
-            inputs.add(held.run().name());
+            inputs.add(held.signature().equals(signature) ? held.run().name() : widen(held));
         }
         inputs.addAll(committable.fileNames());
         watermark = committable.watermark();
@@ -86,6 +84,20 @@ final class GridCommit {
                         unsealed.finish(DroppedRows.NONE),
                         signature,
                         heldUntil);
+    }
+
+    /** Stages the unsealed rows again in the wider layout, and returns their new name. */
+    private String widen(Unsealed held) throws IOException {
+        ArrayLayout before = draft.storedLayout();
+        if (before == null || !held.signature().equals(before.signature())) {
+            throw new UnrecoverableException(
+                    "The arrays, coordinates or encoding of store %s have changed since its %d unsealed rows were written. Nothing was committed. Undo the change, or overwrite the store."
+                            .formatted(location, held.run().rows()));
+        }
+        RowWidener widener = new RowWidener(location, before, draft.layout());
+        SortedRowsWriter widened = new SortedRowsWriter(staging, draft.newName());
+        merger.merge(List.of(held.run().name()), row -> widened.add(widener.widen(row)));
+        return widened.finish(DroppedRows.NONE).name();
     }
 
     private void take(GridRow row) throws IOException {

@@ -3,6 +3,7 @@ package dev.featuresink.zarr.commit;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param chunks full chunks under new keys, which no later append changes
  * @param replacements chunks that replace a chunk or that a later append will replace, then the
  *     root's metadata, then the arrays' metadata
- * @param retired the old metadata of overwritten arrays, which tells the chunks to delete
+ * @param retired the old metadata of overwritten arrays, which tells the chunks to delete. An array
+ *     that gets no new metadata is deleted whole.
  * @param spent staged files to delete at the end, a {@link Trash} among them
  */
 record Plan(
@@ -22,6 +24,10 @@ record Plan(
         Map<String, JsonNode> retired,
         List<String> spent) {
     static final Plan NOTHING = new Plan(null, List.of(), List.of(), Map.of(), List.of());
+
+    Optional<Move> replacementOf(String key) {
+        return replacements.stream().filter(move -> move.to().equals(key)).findAny();
+    }
 
     /** A staged file, and its key in the store. */
     record Move(String from, String to, long bytes) {

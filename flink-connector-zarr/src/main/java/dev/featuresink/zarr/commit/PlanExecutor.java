@@ -171,6 +171,18 @@ final class PlanExecutor {
 
     /** Deletes an overwritten array's chunks. The next overwrite will use their keys again. */
     private void retire(LogEntry entry, StoredArray old) throws IOException {
+        String metadata = old.name() + "/zarr.json";
+        boolean isRemoved = entry.plan().replacementOf(metadata).isEmpty();
+        Optional<String> directory = isRemoved ? Optional.of(old.name()) : old.chunkDirectory();
+        Optional<Trash> trash = Trash.of(entry.plan());
+        if (trash.isPresent() && directory.isPresent() && location.localPath().isPresent()) {
+            // Even an empty directory would be in the way of a later array of fewer dimensions.
+            trash.get().discardDirectory(location.localPath().get(), directory.get());
+            return;
+        }
+        if (isRemoved) {
+            deleteChunks(entry, List.of(metadata));
+        }
         List<String> keys = new ArrayList<>();
         for (long band = 0; band < old.bands(); band++) {
             for (int file = 0; file < old.filesPerBand(); file++) {

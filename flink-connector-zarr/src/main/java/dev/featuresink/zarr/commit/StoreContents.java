@@ -11,9 +11,12 @@ import dev.featuresink.zarr.format.Extensions;
 import dev.featuresink.zarr.format.GroupMetadata;
 import dev.featuresink.zarr.format.ZarrJson;
 import dev.featuresink.zarr.staging.ArrayLayout;
+import dev.featuresink.zarr.staging.Staging;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +34,46 @@ import org.apache.flink.annotation.Internal;
 public record StoreContents(
         TableLocation location, ObjectNode root, Map<String, ArrayMetadata> arrays) {
     private static final String CONSOLIDATED = "/consolidated_metadata/metadata";
+
+    private static final int READ_ATTEMPTS = 3;
+
+    /** What a sink finds where nothing is stored. */
+    public static StoreContents blank(TableLocation location) {
+        return new StoreContents(location, ZarrJson.object(), Map.of());
+    }
+
+    /**
+     * Like {@link #read}, for anyone but the committer. A commit that has replaced the root, but
+     * not yet every array's metadata, may leave arrays that don't fit together. The root's copies
+     * do.
+     */
+    public static StoreContents readBesideCommits(TableLocation location, ObjectStore store)
+            throws IOException {
+        CommitLog log = new CommitLog(location, store);
+        for (int attempt = 1; ; attempt++) {
+            CommitLog.Tip tip = log.tip();
+            StoreContents contents = read(location, store);
+            Optional<Plan.Move> move =
+                    tip.done()
+                            ? Optional.empty()
+                            : log.newest().entry().plan().replacementOf("zarr.json");
+            if (move.isPresent()) {
+                Optional<byte[]> staged = store.read(Staging.key(move.get().from()));
+                Optional<byte[]> root = store.read("zarr.json");
+                if (root.isPresent()
+                        && (staged.isEmpty() || Arrays.equals(staged.get(), root.get()))) {
+                    contents =
+                            of(
+                                    location,
+                                    ZarrJson.parse(root.get(), location.resolve("zarr.json")),
+                                    new TreeMap<>());
+                }
+            }
+            if (attempt == READ_ATTEMPTS || log.tip().version() == tip.version()) {
+                return contents;
+            }
+        }
+    }
 
     public static StoreContents read(TableLocation location, ObjectStore store) throws IOException {
         // A commit writes the root before the arrays. Reading in the opposite order never finds
@@ -51,6 +94,11 @@ public record StoreContents(
                     "it is in Zarr's format 2. Copy it with to_zarr(..., zarr_format=3), and append"
                             + " to the copy");
         }
+        return of(location, root, members);
+    }
+
+    private static StoreContents of(
+            TableLocation location, ObjectNode root, Map<String, ObjectNode> members) {
         if ((!root.isEmpty() || !members.isEmpty())
                 && !root.path("node_type").asText().equals("group")) {
             throw refusal(
@@ -104,7 +152,38 @@ public record StoreContents(
         return !arrays.isEmpty();
     }
 
-    private List<ArrayMetadata> along(String dimension) {
+    /** Refuses names for new arrays that groups have. */
+    void requireNoGroups(Collection<String> names) {
+        for (String name : names) {
+            if (!arrays.containsKey(name) && root.at(CONSOLIDATED).has(name)) {
+                throw refusal(location, "it has a group '%s'. Rename the column".formatted(name));
+            }
+        }
+    }
+
+    /** Refuses to replace all arrays if the store holds more than rows and their coordinates. */
+    public void requireReplaceableBy(ArrayLayout layout) {
+        requireNoGroups(layout.arrays().keySet());
+        requireNoGroups(layout.coordinates().stream().map(ArrayLayout.Coordinate::name).toList());
+        Map<String, String> firstDimensions = new TreeMap<>();
+        arrays.forEach(
+                (name, array) -> {
+                    List<String> dimensions = array.dimensionNames().orElse(List.of());
+                    if (!dimensions.equals(List.of(name))) {
+                        firstDimensions.put(name, dimensions.isEmpty() ? "" : dimensions.get(0));
+                    }
+                });
+        if (firstDimensions.containsValue("") || Set.copyOf(firstDimensions.values()).size() > 1) {
+            throw refusal(
+                    location,
+                    "its variables %s don't all grow along one dimension, so more than rows would be lost. Delete the store, or write another"
+                            .formatted(firstDimensions.keySet()));
+        }
+        // The commit must be able to name every old chunk.
+        arrays.values().forEach(array -> new StoredArray(array).fileKey(0, 0));
+    }
+
+    List<ArrayMetadata> along(String dimension) {
         return arrays.values().stream()
                 .filter(array -> array.dimensionNames().orElse(List.of()).contains(dimension))
                 .toList();
@@ -144,7 +223,7 @@ public record StoreContents(
         List<ArrayLayout.Coordinate> coordinates =
                 store.inParallel(
                         axes, axis -> ArrayLayout.Coordinate.of(axis, axis.readAll(store)));
-        return new ArrayLayout(grid, dimension, growing, coordinates, Map.of());
+        return new ArrayLayout(grid, dimension, growing, coordinates, Map.of(), false);
     }
 
     long lengthAlong(String dimension) {
@@ -160,7 +239,8 @@ public record StoreContents(
     }
 
     /** The root's metadata once these arrays have changed, with all arrays consolidated in it. */
-    JsonNode rootWith(Map<String, JsonNode> changed, Map<String, String> attributes) {
+    JsonNode rootWith(
+            Set<String> retired, Map<String, JsonNode> changed, Map<String, String> attributes) {
         ObjectNode next = root.deepCopy().put("zarr_format", 3).put("node_type", "group");
         attributes.forEach(next.withObjectProperty("attributes")::put);
         ObjectNode members =
@@ -171,6 +251,7 @@ public record StoreContents(
                                 .put("must_understand", false)
                                 .putObject("metadata");
         arrays.forEach((name, array) -> members.set(name, array.json()));
+        members.remove(retired);
         members.setAll(changed);
         return next;
     }

@@ -1,5 +1,6 @@
 package dev.featuresink.zarr.commit;
 
+import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.zarr.staging.Staging;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -45,13 +46,22 @@ record Trash(String name) {
 
     /** Does not use the store's move, which would create the directory again. */
     void discard(Path root, List<String> keys) throws IOException {
-        Path target = root.resolve(Staging.key(name));
         for (String key : keys) {
-            try {
-                Files.move(root.resolve(key), target, StandardCopyOption.ATOMIC_MOVE);
-            } catch (NoSuchFileException nothingToDo) {
-                // The chunk is gone already, or the directory is and so the commit is finished.
-            }
+            rename(root.resolve(key), root.resolve(Staging.key(name)));
+        }
+    }
+
+    void discardDirectory(Path root, String directory) throws IOException {
+        rename(
+                root.resolve(directory),
+                root.resolve(Staging.key(name)).resolveSibling(Tokens.random()));
+    }
+
+    private static void rename(Path old, Path target) throws IOException {
+        try {
+            Files.move(old, target, StandardCopyOption.ATOMIC_MOVE);
+        } catch (NoSuchFileException nothingToDo) {
+            // It is gone already, or the trash is and so the commit is finished.
         }
     }
 

@@ -204,8 +204,7 @@ public final class ZarrTarget implements CommitTarget {
         }
 
         private LogEntry prepare(Committable committable, Head head) throws IOException {
-            Draft draft =
-                    Draft.begin(store, contents, committable, entry.version() + 1, rules.memory());
+            Draft draft = Draft.begin(store, contents, committable, entry.version() + 1, rules);
             Unsealed held = committable.overwrite() ? null : entry.unsealed();
             if (draft.layout().grid()) {
                 GridCommit grid = new GridCommit(location, staging, draft, rules);

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.TableLocation;
+import dev.featuresink.zarr.commit.StoreContents;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.ElementType;
@@ -14,6 +15,8 @@ import dev.featuresink.zarr.format.ZarrJson;
 import dev.featuresink.zarr.staging.ArrayLayout;
 import dev.featuresink.zarr.staging.StoredArray;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +28,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the arrays of a store that doesn't exist yet. */
+/** Chooses the arrays of a store that doesn't exist yet, and those of a store's new columns. */
 final class NewStore {
 
     private static final long TABLE_SLAB_BYTES = 8 << 20;
@@ -60,15 +63,50 @@ final class NewStore {
                             * (column.vector() ? vectorSize(column) : 1);
         }
         Dimension row = growing(Conventions.ROW, TABLE_SLAB_BYTES / rowBytes, TABLE_MAX_ROWS);
-        for (SinkColumn column : columns) {
-            List<Dimension> dimensions = new ArrayList<>(List.of(row));
-            if (column.vector()) {
-                String name = claim(Conventions.dimensionOf(column.name()));
-                dimensions.add(dimension(name, vectorSize(column), vectorSize(column)));
-            }
-            add(column, dimensions, column.nullable());
+        columns.forEach(column -> addToTable(column, row));
+        return new ArrayLayout(
+                false, Conventions.ROW, arrays, List.of(), options.rootAttributes(), false);
+    }
+
+    private void addToTable(SinkColumn column, Dimension row) {
+        List<Dimension> dimensions = new ArrayList<>(List.of(row));
+        if (column.vector()) {
+            String name = claim(Conventions.dimensionOf(column.name()));
+            dimensions.add(dimension(name, vectorSize(column), vectorSize(column)));
         }
-        return new ArrayLayout(false, Conventions.ROW, arrays, List.of(), options.rootAttributes());
+        add(column, dimensions, column.nullable());
+    }
+
+    /** The arrays for more nullable columns, with the chunks and shards of the layout's widest. */
+    Map<String, JsonNode> beside(
+            StoreContents contents, ArrayLayout layout, List<SinkColumn> columns) {
+        names.addAll(contents.arrays().keySet());
+        contents.arrays()
+                .values()
+                .forEach(array -> array.dimensionNames().ifPresent(names::addAll));
+        StoredArray model =
+                Collections.max(
+                        layout.growing(location),
+                        Comparator.comparingInt(array -> array.metadata().shape().length));
+        ArrayMetadata metadata = model.metadata();
+        List<Dimension> dimensions = new ArrayList<>();
+        for (String name : metadata.dimensionNames().orElseThrow()) {
+            int i = dimensions.size();
+            dimensions.add(
+                    new Dimension(
+                            name,
+                            metadata.shape()[i],
+                            model.files().chunkShape()[i],
+                            model.files().areShards() ? metadata.chunkShape()[i] : null));
+        }
+        for (SinkColumn column : columns) {
+            if (layout.grid()) {
+                add(column, dimensions, true);
+            } else {
+                addToTable(column, dimensions.get(0));
+            }
+        }
+        return arrays;
     }
 
     private int vectorSize(SinkColumn column) {
@@ -110,7 +148,8 @@ final class NewStore {
                 .filter(column -> !axes.contains(column))
                 .forEach(
                         column -> add(column, dimensions, column.nullable() || lengths.length > 0));
-        return new ArrayLayout(true, time.name(), arrays, coordinates, options.rootAttributes());
+        return new ArrayLayout(
+                true, time.name(), arrays, coordinates, options.rootAttributes(), false);
     }
 
     private ArrayLayout.Coordinate coordinate(SinkColumn axis, GridOptions grid) {

@@ -8,6 +8,7 @@ import dev.featuresink.common.UnrecoverableException;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.commit.StoreContents;
+import dev.featuresink.zarr.commit.Widening;
 import dev.featuresink.zarr.format.ArrayMetadata;
 import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.ElementType;
@@ -21,18 +22,24 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The store that a user asks for.
  *
  * @param grid null for the layout {@code table}
+ * @param overwrites whether a store that doesn't match is replaced
  */
 @Internal
-public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridOptions grid)
+public record StoreRequest(
+        RowType schema, ArrayOptions options, @Nullable GridOptions grid, boolean overwrites)
         implements Serializable {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreRequest.class);
 
     /** Checks what can be checked without the store. */
     List<SinkColumn> checkedColumns() {
@@ -43,36 +50,85 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
     }
 
     /** Matches the columns with a store's arrays, or with those that a new store would get. */
-    Binding bind(StoreContents contents, ObjectStore store) throws IOException {
+    Binding bind(StoreContents contents, ObjectStore store, boolean widens) throws IOException {
+        try {
+            return match(contents, store, widens);
+        } catch (UnrecoverableException mismatch) {
+            if (!overwrites || !contents.exists()) {
+                throw mismatch;
+            }
+            return afresh(contents, store, mismatch);
+        }
+    }
+
+    private Binding afresh(
+            StoreContents contents, ObjectStore store, UnrecoverableException mismatch)
+            throws IOException {
+        Binding fresh;
+        try {
+            fresh = match(StoreContents.blank(contents.location()), store, false);
+            contents.requireReplaceableBy(fresh.layout());
+        } catch (UnrecoverableException obstacle) {
+            throw new UnrecoverableException(
+                    "%s The overwrite can't start afresh either. %s"
+                            .formatted(mismatch.getMessage(), obstacle.getMessage()),
+                    mismatch);
+        }
+        LOG.warn(
+                "The overwrite replaces all arrays, as it can't keep them. {}",
+                mismatch.getMessage());
+        return new Binding(
+                fresh.location(),
+                fresh.layout().startingAfresh(),
+                fresh.arrays(),
+                fresh.columns(),
+                fresh.writers(),
+                fresh.axes());
+    }
+
+    private Binding match(StoreContents contents, ObjectStore store, boolean widens)
+            throws IOException {
         TableLocation location = contents.location();
         List<SinkColumn> columns = checkedColumns();
+        List<SinkColumn> added = List.of();
         if (contents.exists()) {
-            for (SinkColumn column : columns) {
-                if (!contents.arrays().containsKey(column.name())) {
-                    throw new UnrecoverableException(
-                            "Store %s has no variable for column '%s'.%s"
-                                    .formatted(
-                                            location,
-                                            column.name(),
-                                            Suggestions.forName(
-                                                    column.name(), contents.arrays().keySet())));
-                }
-            }
+            added =
+                    Additions.newColumns(
+                            contents,
+                            columns,
+                            grid == null ? List.of() : grid.dimensions(),
+                            widens);
             options.checkRoot(contents);
         }
         List<SinkColumn> axes = grid == null ? List.of() : axisColumns(columns, contents, grid);
         ArrayLayout layout;
         if (contents.exists()) {
-            if (grid != null) {
-                refuseBounds(contents, axes.get(0).name(), columns);
+            String dimension =
+                    grid == null ? widestDimensions(columns, contents).get(0) : axes.get(0).name();
+            if (added.stream().anyMatch(axes::contains)) {
+                throw new UnrecoverableException(
+                        "A dimension of store %s has no coordinate array to place rows by. Add one with assign_coords."
+                                .formatted(location));
             }
-            layout =
-                    contents.layout(
-                            store,
-                            grid != null,
-                            grid == null
-                                    ? widestDimensions(columns, contents).get(0)
-                                    : axes.get(0).name());
+            if (grid != null) {
+                refuseBounds(contents, dimension, columns);
+            }
+            layout = contents.layout(store, grid != null, dimension);
+            if (widens && grid != null) {
+                layout =
+                        Widening.withCoordinates(
+                                contents,
+                                layout,
+                                Additions.coordinates(
+                                        location, layout, axes.subList(1, axes.size()), grid));
+            }
+            if (!added.isEmpty() && !layout.arrays().isEmpty()) {
+                layout =
+                        Widening.withArrays(
+                                contents,
+                                layout,
+                                new NewStore(location, options).beside(contents, layout, added));
+            }
         } else {
             NewStore created = new NewStore(location, options);
             layout = grid == null ? created.table(columns) : created.grid(columns, axes, grid);
@@ -106,7 +162,7 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
 
     private static List<String> widestDimensions(List<SinkColumn> columns, StoreContents contents) {
         return columns.stream()
-                .map(column -> requireNonNull(contents.arrays().get(column.name())))
+                .flatMap(column -> Stream.ofNullable(contents.arrays().get(column.name())))
                 .map(
                         array ->
                                 array.dimensionNames()
@@ -271,8 +327,10 @@ public record StoreRequest(RowType schema, ArrayOptions options, @Nullable GridO
                                                                         != i)) {
                                     throw array.metadata()
                                             .error(
-                                                    "its coordinates are not those of the option 'grid.%s.*'. Remove the option to use the store's"
-                                                            .formatted(column.name()));
+                                                    "its coordinates are not those of the option 'grid.%s.*'. Remove the option to use the store's. To add coordinates, list them after the store's, and set %s"
+                                                            .formatted(
+                                                                    column.name(),
+                                                                    Additions.OPTION));
                                 }
                             });
             axes.add(axis);

@@ -40,7 +40,9 @@ public record ZarrFormat(TableLocation location, StoreRequest request, CommitRul
     }
 
     private Binding bind(ObjectStore store) throws IOException {
-        Binding binding = request.bind(StoreContents.read(location, store), store);
+        Binding binding =
+                request.bind(
+                        StoreContents.readBesideCommits(location, store), store, rules.widens());
         binding.layout().requireFits(location, rules.memory());
         // Counting refuses a chunk that is too large to write.
         binding.arrays().forEach(array -> array.files().chunkCodecs().count());

@@ -9,6 +9,7 @@ import dev.featuresink.zarr.format.Conventions;
 import dev.featuresink.zarr.format.Elements;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
@@ -24,6 +25,7 @@ import org.apache.flink.annotation.Internal;
  * @param arrays the metadata of the arrays along that dimension, by name
  * @param coordinates the coordinates of a grid's other dimensions, in the order of the dimensions
  * @param attributes the attributes of a new store's root group
+ * @param afresh whether an overwrite replaces all of the store's arrays with these
  */
 @Internal
 public record ArrayLayout(
@@ -31,9 +33,14 @@ public record ArrayLayout(
         String dimension,
         Map<String, JsonNode> arrays,
         List<Coordinate> coordinates,
-        Map<String, String> attributes) {
+        Map<String, String> attributes,
+        boolean afresh) {
     private static final VersionedJson<ArrayLayout> JSON =
-            new VersionedJson<>("zarr-layout", 1, ArrayLayout.class);
+            new VersionedJson<>(
+                    "zarr-layout",
+                    2,
+                    ArrayLayout.class,
+                    List.of(json -> json.put("afresh", false)));
 
     /** The attributes that change what a stored value means. */
     public static final List<String> ENCODING_ATTRIBUTES =
@@ -56,6 +63,20 @@ public record ArrayLayout(
                     array.name(), array.json(), Base64.getEncoder().encodeToString(plain.array()));
         }
 
+        public int length() {
+            return metadata.path("shape").path(0).asInt();
+        }
+
+        /** Whether this has all the values of another, in their places, and more after them. */
+        public boolean continues(Coordinate other) {
+            byte[] all = Base64.getDecoder().decode(values);
+            byte[] first = Base64.getDecoder().decode(other.values);
+            return name.equals(other.name)
+                    && canonical(metadata.path("data_type"))
+                            .equals(canonical(other.metadata.path("data_type")))
+                    && Arrays.mismatch(first, all) == first.length;
+        }
+
         public StoredArray array(TableLocation location) {
             return new StoredArray(location, name, metadata);
         }
@@ -74,6 +95,10 @@ public record ArrayLayout(
 
     public String encode() {
         return JSON.encodeText(this);
+    }
+
+    public ArrayLayout startingAfresh() {
+        return new ArrayLayout(grid, dimension, arrays, coordinates, attributes, true);
     }
 
     /** The arrays that grow, in the order in which staged files hold them. */

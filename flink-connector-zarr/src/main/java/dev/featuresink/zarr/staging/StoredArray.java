@@ -136,17 +136,23 @@ public final class StoredArray {
     }
 
     /**
-     * This array with the other separator in its chunk keys ({@code c.0} for {@code c/0}, and
-     * back), so that an overwrite's chunks replace none that readers still use.
+     * This array with another separator in its chunk keys than the array that it overwrites ({@code
+     * c.0} for {@code c/0}, and back), so that its chunks replace none that readers still use.
      */
-    public StoredArray underOtherKeys() {
+    public StoredArray underOtherKeysThan(StoredArray old) {
         ObjectNode json = metadata.json().deepCopy();
-        boolean slashes = metadata.chunkKey(0).equals(name() + "/c/0");
+        boolean slashes = old.chunkDirectory().isPresent();
         json.putObject("chunk_key_encoding")
                 .put("name", "default")
                 .putObject("configuration")
                 .put("separator", slashes ? "." : "/");
         return new StoredArray(new ArrayMetadata(metadata.store(), name(), json));
+    }
+
+    /** The directory that holds all chunks and nothing else, if their keys have one. */
+    public Optional<String> chunkDirectory() {
+        return Optional.of(name() + "/c")
+                .filter(directory -> metadata.chunkKey(0).equals(directory + "/0"));
     }
 
     public String fileKey(long band, int file) {

@@ -53,6 +53,10 @@ final class ZarrCatalog extends ReadOnlyCatalog {
 
     @Override
     public void open() {
+        opening(this::requireDirectory);
+    }
+
+    private void requireDirectory() {
         Optional<Path> local = worded(this::directory).localPath();
         if (local.isPresent() && !Files.isDirectory(local.get())) {
             throw new CatalogException(

@@ -1,0 +1,151 @@
+package dev.featuresink.zarr.commit;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.featuresink.zarr.format.ArrayMetadata;
+import dev.featuresink.zarr.format.ChunkFiles;
+import dev.featuresink.zarr.format.Conventions;
+import dev.featuresink.zarr.format.ElementType;
+import dev.featuresink.zarr.format.Elements;
+import dev.featuresink.zarr.staging.ArrayLayout;
+import dev.featuresink.zarr.staging.StoredArray;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a store's layout more arrays, or more coordinates at the end of a grid's axes. No stored
+ * cell moves, and none is written: the new cells of earlier rows read as the arrays' fill values.
+ */
+@Internal
+public final class Widening {
+    private Widening() {}
+
+    /** The stored layout, with whatever arrays and coordinates a writer has added to it. */
+    static ArrayLayout towards(StoreContents contents, ArrayLayout stored, ArrayLayout written) {
+        Map<String, JsonNode> added = new TreeMap<>(written.arrays());
+        added.keySet().removeAll(contents.arrays().keySet());
+        List<ArrayLayout.Coordinate> coordinates = new ArrayList<>();
+        for (ArrayLayout.Coordinate old : stored.coordinates()) {
+            coordinates.add(
+                    written.coordinates().stream()
+                            .filter(longer -> longer.continues(old))
+                            .findAny()
+                            .map(
+                                    longer ->
+                                            new ArrayLayout.Coordinate(
+                                                    old.name(),
+                                                    old.array(contents.location())
+                                                            .withLength(longer.length()),
+                                                    longer.values()))
+                            .orElse(old));
+        }
+        return withArrays(contents, withCoordinates(contents, stored, coordinates), added);
+    }
+
+    public static ArrayLayout withArrays(
+            StoreContents contents, ArrayLayout layout, Map<String, JsonNode> added) {
+        contents.requireNoGroups(added.keySet());
+        Map<String, JsonNode> arrays = new TreeMap<>(layout.arrays());
+        arrays.putAll(added);
+        ArrayLayout wider =
+                new ArrayLayout(
+                        layout.grid(),
+                        layout.dimension(),
+                        arrays,
+                        layout.coordinates(),
+                        Map.of(),
+                        false);
+        // A writer that opened before the store was created has not checked its columns against it.
+        for (StoredArray array : wider.growing(contents.location())) {
+            if (added.containsKey(array.name())
+                    && !isMasked(array.metadata(), wider)
+                    && !fillIsMissing(array.metadata())) {
+                throw array.metadata()
+                        .error(
+                                "it is new, and earlier rows can't read as missing in it. Make its"
+                                    + " column nullable");
+            }
+        }
+        return wider;
+    }
+
+    /** Each of {@code coordinates} is the layout's own, or continues it. */
+    public static ArrayLayout withCoordinates(
+            StoreContents contents, ArrayLayout layout, List<ArrayLayout.Coordinate> coordinates) {
+        Map<String, JsonNode> arrays = new TreeMap<>(layout.arrays());
+        for (int i = 0; i < coordinates.size(); i++) {
+            ArrayLayout.Coordinate axis = coordinates.get(i);
+            if (axis.length() == layout.coordinates().get(i).length()) {
+                continue;
+            }
+            for (ArrayMetadata array : contents.along(axis.name())) {
+                if (!array.path().equals(axis.name())) {
+                    arrays.put(
+                            array.path(),
+                            lengthened(array, arrays.get(array.path()), axis, layout));
+                } else if (!new ChunkFiles(array).chunkCodecs().canEncode()) {
+                    throw array.error(
+                            "the sink can't write its codecs %s, so it can't add coordinates. Rewrite it without filters"
+                                    .formatted(array.codecNames()));
+                }
+            }
+        }
+        return new ArrayLayout(
+                layout.grid(), layout.dimension(), arrays, coordinates, Map.of(), false);
+    }
+
+    /** {@code widened} is the array's metadata so far, and null if the array doesn't grow. */
+    private static JsonNode lengthened(
+            ArrayMetadata array,
+            @Nullable JsonNode widened,
+            ArrayLayout.Coordinate axis,
+            ArrayLayout layout) {
+        if (widened == null) {
+            throw array.error(
+                    "it lies along '%s' but not along '%s', so the sink has no values for its new coordinates. Add them with xarray"
+                            .formatted(axis.name(), layout.dimension()));
+        }
+        if (!isMasked(array, layout) && !fillIsMissing(array)) {
+            throw array.error(
+                    "its fill_value %s doesn't mark a missing cell, so earlier steps would show it at the new coordinates of '%s'. Add them with xarray, or rewrite it with its _FillValue as the fill_value"
+                            .formatted(array.json().path("fill_value"), axis.name()));
+        }
+        ArrayMetadata current =
+                new ArrayMetadata(array.store(), array.path(), (ObjectNode) widened);
+        long[] shape = current.shape();
+        shape[array.dimensionNames().orElseThrow().indexOf(axis.name())] = axis.length();
+        return current.withShape(shape).json();
+    }
+
+    /** Whether an array has a null mask or is one. A mask's fill value is true. */
+    private static boolean isMasked(ArrayMetadata array, ArrayLayout layout) {
+        return layout.arrays().containsKey(array.attributes().path(Conventions.NULL_MASK).asText())
+                || layout.arrays().values().stream()
+                        .anyMatch(
+                                other ->
+                                        other.path("attributes")
+                                                .path(Conventions.NULL_MASK)
+                                                .asText()
+                                                .equals(array.path()));
+    }
+
+    private static boolean fillIsMissing(ArrayMetadata array) {
+        Elements fill = array.fillValue();
+        if (fill.type().kind() == ElementType.Kind.FLOAT && Double.isNaN(fill.getDouble(0))) {
+            return true;
+        }
+        return new StoredArray(array)
+                .missingValue()
+                .filter(
+                        missing ->
+                                fill.type().hasFixedSize()
+                                        ? Arrays.equals(missing.bytes(), fill.bytes())
+                                        : Arrays.equals(missing.getBytes(0), fill.getBytes(0)))
+                .isPresent();
+    }
+}
