@@ -9,9 +9,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.featuresink.common.faults.FaultSuite;
 import dev.featuresink.common.faults.HarnessJob;
 import dev.featuresink.common.faults.HarnessJob.Checkpoint;
+import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.format.VersionChoice;
+import dev.featuresink.lance.maintenance.Indexer;
 import dev.featuresink.lance.testing.LanceTestTable;
 import dev.featuresink.lance.testing.NamespaceServer;
 import dev.featuresink.lance.testing.NamespaceServer.Reply;
@@ -101,6 +103,9 @@ class NamespaceOutageTest extends FaultSuite<LanceTestTable> {
         assertThatThrownBy(job.write(ids(10, 20))::checkpoint).hasStackTraceContaining("read only");
         try (OpenVersion latest = table.loader().open(VersionChoice.LATEST)) {
             assertThatThrownBy(() -> latest.queries().delete("id < 5"))
+                    .hasMessageContaining("read only");
+            IndexSpec index = new IndexSpec("id", IndexSpec.Kind.BTREE, null);
+            assertThatThrownBy(() -> new Indexer(latest.table()).build(index, 1))
                     .hasMessageContaining("read only");
         }
         assertThat(table.version()).isEqualTo(2);
