@@ -38,25 +38,19 @@ import org.jspecify.annotations.Nullable;
  */
 record RowLevelChange(
         SqlTable table, List<Column> set, @Nullable RowLevelModificationScanContext context) {
-    /**
-     * What the statement's first source, which scans the table to be changed, tells the sink.
-     *
-     * @param name the name under which the sources pin the version that they read
-     * @param scanned the location that the first source reads
-     */
-    record Pin(String name, String scanned) implements RowLevelModificationScanContext {}
+    /** The name under which the source pins the version that it reads. */
+    record Pin(String name) implements RowLevelModificationScanContext {}
 
     /**
-     * Flink gives no context to a DELETE that it pushes down, but plans its scan on the same
-     * thread.
+     * Where the table that is to be changed is scanned. Flink gives no context to a DELETE that it
+     * pushes down, but plans its scan on the same thread.
      */
-    private static final ThreadLocal<Pin> LAST_PLANNED = new ThreadLocal<>();
+    private static final ThreadLocal<String> SCANNED = new ThreadLocal<>();
 
-    /** Called by the first source of a statement. */
+    /** Called by a statement's first source, which scans the table that is to be changed. */
     static Pin begin(TableLoader scanned) {
-        Pin pin = new Pin(Tokens.random(), scanned.location().toString());
-        LAST_PLANNED.set(pin);
-        return pin;
+        SCANNED.set(scanned.location().toString());
+        return new Pin(Tokens.random());
     }
 
     /**
@@ -64,13 +58,12 @@ record RowLevelChange(
      * another table than the statement names.
      */
     static void checkNotRedirected(SqlTable table) {
-        Pin pin = LAST_PLANNED.get();
-        if (pin != null
-                && !pin.scanned()
-                        .equals(TableOptions.loader(table.options()).location().toString())) {
+        String scanned = SCANNED.get();
+        if (scanned != null
+                && !scanned.equals(TableOptions.loader(table.options()).location().toString())) {
             throw new IllegalArgumentException(
                     "A hint points it at %s, but Flink ignores hints when it changes rows. Declare a table with those options, such as 'branch', and name that one."
-                            .formatted(pin.scanned()));
+                            .formatted(scanned));
         }
     }
 
