@@ -90,9 +90,9 @@ final class Holders {
                 add(
                         "column",
                         field.name(),
-                        "It is of Arrow's dictionary type, and a rewritten file keeps the whole"
-                            + " dictionary. Copy the table's rows into a new one, with a plain type"
-                            + " for this column.");
+                        "It is of Arrow's dictionary type, and a file that Lance has written can"
+                            + " keep the whole dictionary. Copy the table's rows into a new one,"
+                            + " with a plain type for this column.");
             }
         }
         addLateMerges(purged);
