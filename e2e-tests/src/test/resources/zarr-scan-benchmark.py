@@ -1,4 +1,4 @@
-"""'write STORE STEPS' makes the store; 'scan STORE KEY' aggregates it with xarray and pandas."""
+"""'write STORE STEPS' makes the store. 'frame STORE KEYS' averages it with pandas, and 'mean STORE KEYS' with xarray alone."""
 import json
 import resource
 import sys
@@ -25,9 +25,15 @@ if command == "write":
         encoding = {name: {"chunks": (1, 361, 720)} for name in NAMES}
         part.to_zarr(store, **({"append_dim": "time"} if first else {"encoding": encoding}))
 else:
+    keys = argument.split(", ") if argument else []
     wall, cpu = time.perf_counter(), time.process_time()
-    frame = xr.open_zarr(store, chunks=None).to_dataframe()
-    means = frame.groupby(level=argument).mean() if argument else frame.mean()
+    grid = xr.open_zarr(store, chunks=None)
+    if command == "mean":
+        means = grid.mean([dimension for dimension in grid.dims if dimension not in keys]).to_array()
+    else:
+        frame = grid.to_dataframe()
+        means = frame.groupby(level=keys).mean() if keys else frame.mean()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(json.dumps({"wall": wall, "cpu": cpu, "peak": peak, "rows": len(frame), "sum": float(means.to_numpy("f8").sum())}))
+    total = float(np.asarray(means, "f8").sum())
+    print(json.dumps({"wall": wall, "cpu": cpu, "peak": peak, "rows": grid[NAMES[0]].size, "sum": total}))

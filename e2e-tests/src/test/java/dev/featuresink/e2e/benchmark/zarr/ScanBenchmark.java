@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -48,45 +49,14 @@ public final class ScanBenchmark implements Callable<Integer> {
         }
         Path unused = Files.createDirectories(settings.directory().resolve("scan-output"));
         Table table = new Table("query", "reader", "wall s", "CPU s", "peak MB");
-        for (String key : List.of("lat", "")) {
-            try (ContenderProcess flink =
-                    new ContenderProcess("Flink SQL", List.of("-Xms512m", "-Xmx512m"))) {
-                String query = key.isEmpty() ? "four means" : "four means by " + key;
-                Result theirs = new Result(query, "xarray", rows, new ArrayList<>());
-                Result ours = new Result(query, "Flink SQL", rows, new ArrayList<>());
-                for (int run = 0; run <= settings.runs(); run++) {
-                    JsonNode scan =
-                            new ObjectMapper().readTree(python("scan", store.toString(), key));
-                    ScanTrial trial =
-                            new ScanTrial(store.toString(), key, scan.path("sum").asDouble());
-                    Sample sample = flink.run(trial, scan.path("rows").asLong(), unused);
-                    System.err.printf(
-                            "%s, run %d: xarray %.2f s, Flink %.2f s and %.0f MB%n",
-                            query,
-                            run,
-                            scan.path("wall").asDouble(),
-                            sample.wallSeconds(),
-                            sample.peakBytes() / 1e6);
-                    // The first round warms up the JVM and the page cache.
-                    if (run > 0) {
-                        ours.samples().add(sample);
-                        theirs.samples()
-                                .add(
-                                        new Sample(
-                                                scan.path("wall").asDouble(),
-                                                scan.path("cpu").asDouble(),
-                                                0,
-                                                scan.path("peak").asDouble()));
-                    }
-                }
-                for (Result result : List.of(ours, theirs)) {
-                    table.row(
-                            query,
-                            result.contender(),
-                            result.wallSeconds().format("%.1f"),
-                            result.cpuSeconds().format("%.1f"),
-                            result.peakMegabytes().format("%.0f"));
-                }
+        for (String keys : List.of("lat", "lat, lon", "")) {
+            for (Result result : compare(store, keys, rows, unused)) {
+                table.row(
+                        result.workload(),
+                        result.contender(),
+                        result.wallSeconds().format("%.1f"),
+                        result.cpuSeconds().format("%.1f"),
+                        result.peakMegabytes().format("%.0f"));
             }
         }
         settings.report(
@@ -95,6 +65,54 @@ public final class ScanBenchmark implements Callable<Integer> {
                         "%,d rows, %.2f GB on disk%n%n%s",
                         rows, PathUtils.sizeOfDirectory(store) / 1e9, table));
         return 0;
+    }
+
+    private List<Result> compare(Path store, String keys, long rows, Path unused) throws Exception {
+        String query = keys.isEmpty() ? "four means" : "four means by " + keys;
+        List<Result> results =
+                Stream.of("Flink SQL", "xarray, to_dataframe()", "xarray, mean(dim)")
+                        .map(reader -> new Result(query, reader, rows, new ArrayList<>()))
+                        .toList();
+        try (ContenderProcess flink =
+                new ContenderProcess("Flink SQL", List.of("-Xms512m", "-Xmx512m"))) {
+            for (int run = 0; run <= settings.runs(); run++) {
+                JsonNode frame = xarray("frame", store, keys);
+                JsonNode mean = xarray("mean", store, keys);
+                ScanTrial trial =
+                        new ScanTrial(
+                                store.toString(),
+                                keys,
+                                List.of(frame.path("sum").asDouble(), mean.path("sum").asDouble()));
+                List<Sample> samples =
+                        List.of(
+                                flink.run(trial, frame.path("rows").asLong(), unused),
+                                sampleOf(frame),
+                                sampleOf(mean));
+                for (int i = 0; i < samples.size(); i++) {
+                    System.err.printf(
+                            "%s, run %d, %s: %.2f s%n",
+                            query, run, results.get(i).contender(), samples.get(i).wallSeconds());
+                    // The first round warms up the JVM and the page cache.
+                    if (run > 0) {
+                        results.get(i).samples().add(samples.get(i));
+                    }
+                }
+            }
+        }
+        return results;
+    }
+
+    private static JsonNode xarray(String method, Path store, String keys)
+            throws IOException, InterruptedException {
+        return new ObjectMapper().readTree(python(method, store.toString(), keys));
+    }
+
+    private static Sample sampleOf(JsonNode scan) {
+        return new Sample(
+                scan.path("wall").asDouble(),
+                scan.path("cpu").asDouble(),
+                0,
+                scan.path("peak").asDouble());
     }
 
     private static String python(String... arguments) throws IOException, InterruptedException {

@@ -17,10 +17,10 @@ import org.apache.flink.util.CloseableIterator;
 /**
  * Averages every variable in Flink SQL. The time includes planning and the start of a cluster.
  *
- * @param key the column to group by, or empty
- * @param expectedSum the sum of all the means that xarray found
+ * @param keys the columns to group by, with commas between them, or empty
+ * @param expectedSums the sum of all the means, as each of xarray's methods found it
  */
-record ScanTrial(String store, String key, double expectedSum) implements Trial {
+record ScanTrial(String store, String keys, List<Double> expectedSums) implements Trial {
     @Override
     public Prepared prepare(long rows, Path directory) {
         Configuration config = new Configuration();
@@ -35,22 +35,29 @@ record ScanTrial(String store, String key, double expectedSum) implements Trial 
         String query =
                 "SELECT COUNT(*), AVG(temperature) + AVG(humidity) + AVG(pressure) + AVG(wind) FROM"
                         + " grid"
-                        + (key.isEmpty() ? "" : " GROUP BY " + key);
+                        + (keys.isEmpty() ? "" : " GROUP BY " + keys);
         return () -> {
             List<Row> groups = new ArrayList<>();
             try (CloseableIterator<Row> results = tables.executeSql(query).collect()) {
                 results.forEachRemaining(groups::add);
             }
-            return () -> check(groups);
+            return () -> {
+                if (!tables.explainSql(query).contains("aggregates=[")) {
+                    throw new IllegalStateException("The source didn't get the aggregates.");
+                }
+                return check(groups);
+            };
         };
     }
 
     private long check(List<Row> groups) {
         double sum = groups.stream().mapToDouble(row -> row.<Float>getFieldAs(1)).sum();
-        // pandas adds up in single precision.
-        if (!(Math.abs(sum / expectedSum - 1) < 1e-4)) {
-            throw new IllegalStateException(
-                    "The means add up to %s, but to %s in xarray.".formatted(sum, expectedSum));
+        for (double expected : expectedSums) {
+            // pandas and NumPy add up in single precision.
+            if (!(Math.abs(sum / expected - 1) < 1e-4)) {
+                throw new IllegalStateException(
+                        "The means add up to %s, but to %s in xarray.".formatted(sum, expected));
+            }
         }
         return groups.stream().mapToLong(row -> row.<Long>getFieldAs(0)).sum();
     }

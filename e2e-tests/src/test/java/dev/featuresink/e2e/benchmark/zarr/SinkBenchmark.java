@@ -48,10 +48,14 @@ public final class SinkBenchmark implements Callable<Integer> {
 
     private void throughput() throws IOException {
         Map<String, Trial> contenders = new LinkedHashMap<>();
-        contenders.put("ZarrSink", new SinkTrial("zstd", true));
-        contenders.put("zarr-python", new PythonAppendTrial());
+        contenders.put("ZarrSink", new SinkTrial("zstd", true, false));
+        contenders.put("zarr-python", new PythonAppendTrial("zarr-python", false));
         contenders.put("discarding job", new DiscardTrial(SinkTrial.WORKLOAD, false));
         contenders.put("compressing and writing", new CompressTrial());
+        contenders.put("TensorStore", new PythonAppendTrial("TensorStore", false));
+        contenders.put("ZarrSink, shards", new SinkTrial("zstd", true, true));
+        contenders.put("zarr-python, shards", new PythonAppendTrial("zarr-python", true));
+        contenders.put("TensorStore, shards", new PythonAppendTrial("TensorStore", true));
         List<Result> results;
         try (Runner runner = new Runner(settings)) {
             results =
@@ -76,8 +80,11 @@ public final class SinkBenchmark implements Callable<Integer> {
                 "zarr-sink-throughput.md",
                 table
                         + Table.format(
-                                "%n%.2f times zarr-python's throughput, and %.2f of the floor's.%n",
-                                seconds[1] / seconds[0], (seconds[2] + seconds[3]) / seconds[0]));
+                                "%n%.2f times zarr-python's throughput, %.2f times TensorStore's,"
+                                        + " and %.2f of the floor's.%n",
+                                seconds[1] / seconds[0],
+                                seconds[4] / seconds[0],
+                                (seconds[2] + seconds[3]) / seconds[0]));
     }
 
     /** Small chunks make a store of many files quickly. The first of four periods is a warm-up. */
@@ -126,7 +133,7 @@ public final class SinkBenchmark implements Callable<Integer> {
                             process.run(
                                     layout.equals("grid")
                                             ? new GridSinkTrial()
-                                            : new SinkTrial("zstd", false),
+                                            : new SinkTrial("zstd", false, false),
                                     rows,
                                     settings.directory());
                     table.row(

@@ -5,21 +5,24 @@ import dev.featuresink.e2e.benchmark.Generate;
 import dev.featuresink.e2e.benchmark.JobTrial;
 import dev.featuresink.e2e.benchmark.Workload;
 import dev.featuresink.zarr.ZarrSink;
+import dev.featuresink.zarr.ZarrSinkBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
 
 /** The sink on the 128-float workload. */
-record SinkTrial(String compression, boolean checkpoints) implements JobTrial {
+record SinkTrial(String compression, boolean checkpoints, boolean sharded) implements JobTrial {
     static final Workload WORKLOAD = Workload.VECTORS_128;
     static final int CHUNK_ROWS = 8192;
+    static final int SHARD_ROWS = 8 * CHUNK_ROWS;
     static final int ZSTD_LEVEL = 1;
 
     /** A store of one uncompressed chunk for each array, from which the rivals take their rows. */
     static Path sample(Path directory) throws Exception {
         Path store = directory.resolve("sample");
-        new SinkTrial("none", true).prepare(CHUNK_ROWS, store).run();
+        new SinkTrial("none", true, false).prepare(CHUNK_ROWS, store).run();
         return store;
     }
 
@@ -35,15 +38,17 @@ record SinkTrial(String compression, boolean checkpoints) implements JobTrial {
         if (!checkpoints) {
             env.getCheckpointConfig().disableCheckpointing();
         }
-        Generate.stream(env, WORKLOAD, rows)
-                .sinkTo(
-                        ZarrSink.builder()
-                                .setPath(directory.toString())
-                                .setSchema(WORKLOAD.rowType())
-                                .setVectorDimension(Workload.VECTOR_COLUMN, WORKLOAD.dimension())
-                                .setChunkLength("row", CHUNK_ROWS)
-                                .setCompression(compression)
-                                .build());
+        ZarrSinkBuilder<RowData> sink =
+                ZarrSink.builder()
+                        .setPath(directory.toString())
+                        .setSchema(WORKLOAD.rowType())
+                        .setVectorDimension(Workload.VECTOR_COLUMN, WORKLOAD.dimension())
+                        .setChunkLength("row", CHUNK_ROWS)
+                        .setCompression(compression);
+        if (sharded) {
+            sink.setShardLength("row", SHARD_ROWS);
+        }
+        Generate.stream(env, WORKLOAD, rows).sinkTo(sink.build());
     }
 
     @Override
