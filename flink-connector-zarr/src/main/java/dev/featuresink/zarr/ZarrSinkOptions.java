@@ -38,7 +38,7 @@ public final class ZarrSinkOptions {
                             ValueType.oneOf(List.of("none", "add-columns"))
                                     .map("add-columns"::equals),
                             "Whether nullable columns and grid coordinates that the store lacks are"
-                                + " refused, or added to it.")
+                                    + " refused, or added to it.")
                     .withDefault("none");
     static final Option<Integer> CHUNK =
             Option.of(

@@ -98,7 +98,7 @@ public final class TextSearch implements Closeable {
         IndexCoverage coverage = index.coverage();
         if (!coverage.uncovered().isEmpty() && !TextPattern.isPlain(column)) {
             return "its index lacks rows, which Lance can't score in a column whose name needs"
-                       + " quotes";
+                    + " quotes";
         }
         long rows = coverage.coveredRows() + coverage.uncoveredRows();
         return coverage.uncoveredRows() > MOST_UNCOVERED_SHARE * (double) rows

@@ -149,7 +149,7 @@ public final class BestMatches implements Closeable {
                                         Preconditions.checkNotNull(
                                                 found.get(hit.address()),
                                                 "The full-text index of %s has found a row that is"
-                                                    + " gone. Build it anew.",
+                                                        + " gone. Build it anew.",
                                                 open.location()),
                                         GenericRowData.of((double) hit.score())))
                 .toList();

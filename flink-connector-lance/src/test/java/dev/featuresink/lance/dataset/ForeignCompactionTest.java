@@ -65,7 +65,7 @@ class ForeignCompactionTest {
                 "pa.array([str(i // 3000) for i in range(n)]).dictionary_encode()",
                 "pa.array([f'[{i}, 0.5]' if i & 3 else None for i in range(n)], pa.json_())",
                 "pa.StructArray.from_arrays([pa.array([str(i & 7) for i in"
-                    + " range(n)]).dictionary_encode()], ['d'])",
+                        + " range(n)]).dictionary_encode()], ['d'])",
                 "pa.StructArray.from_arrays([pa.array(range(n), pa.uint16()), pa.nulls(n),"
                     + " pa.array([decimal.Decimal(i) for i in range(n)], pa.decimal256(50, 0)),"
                     + " pa.array(map(str, range(n)), pa.large_string()), pa.array([[i, 1] for i in"
@@ -90,7 +90,7 @@ class ForeignCompactionTest {
     void aTypeThatNeitherWriterCanCopyIsRefused() throws Exception {
         writeSparseListBeside(
                 "pa.StructArray.from_arrays([pa.array(range(n))], fields=[pa.field('x', pa.int64(),"
-                    + " metadata={'lance-encoding:structural-encoding': 'fullzip'})])");
+                        + " metadata={'lance-encoding:structural-encoding': 'fullzip'})])");
 
         assertThatThrownBy(() -> compact(table))
                 .hasMessageContainingAll("can't be compacted safely", "column 'c'");

@@ -129,14 +129,14 @@ class SearchITCase {
                         .useCatalog(directory, Map.of())
                         .run(
                                 "CREATE TABLE t (title STRING, m MAP<STRING, INT>, b BYTES) WITH"
-                                    + " ('fields.b.blob' = 'true')")
+                                        + " ('fields.b.blob' = 'true')")
                         .run(
                                 "INSERT INTO t VALUES ('hat', MAP['a', 1], x'01'), ('shoe',"
-                                    + " MAP['b', 2], x'0203')");
+                                        + " MAP['b', 2], x'0203')");
         assertThat(
                         sql.rows(
                                 "SELECT title, m, b FROM TABLE(full_text_search('t', 'title',"
-                                    + " 'shoe', 9))"))
+                                        + " 'shoe', 9))"))
                 .containsExactly("shoe, {b=2}, [2, 3]");
     }
 

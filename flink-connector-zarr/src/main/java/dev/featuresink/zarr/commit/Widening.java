@@ -68,7 +68,7 @@ public final class Widening {
                 throw array.metadata()
                         .error(
                                 "it is new, and earlier rows can't read as missing in it. Make its"
-                                    + " column nullable");
+                                        + " column nullable");
             }
         }
         return wider;

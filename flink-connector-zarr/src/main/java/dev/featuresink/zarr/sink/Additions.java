@@ -33,7 +33,7 @@ final class Additions {
             if (dimensions.contains(column.name()) || lacking.size() == columns.size()) {
                 remedy =
                         "Only an overwrite can give a store other dimensions, or replace all its"
-                            + " columns.";
+                                + " columns.";
             } else if (!column.nullable()) {
                 remedy =
                         "Only a nullable column can be added, as earlier rows have no value in it.";
