@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -51,6 +52,7 @@ final class Alteration {
     private final Map<String, String> options;
     private final List<String> key;
     private final MergeRules storedRules;
+    private final boolean dropsLanceKey;
     private final List<RowType.RowField> added = new ArrayList<>();
     private final List<String> dropped = new ArrayList<>();
     private final List<ColumnChange> altered = new ArrayList<>();
@@ -64,7 +66,7 @@ final class Alteration {
         // The catalog shows these with the table, but keeps them nowhere: Lance does.
         options.keySet().removeAll(LanceOptions.columnKeys(options, storedNames()));
         changes.forEach(this::note);
-        checkLanceKey(changes);
+        dropsLanceKey = outdatesLanceKey(changes);
         if (changes.stream()
                 .anyMatch(
                         change ->
@@ -72,7 +74,9 @@ final class Alteration {
                                         || change instanceof TableChange.ModifyUniqueConstraint)) {
             checkKeyTypes(table);
             key.forEach(this::checkHoldsNoNulls);
-            LanceKey.checkAgrees(key, stored.schema(), "that is altered");
+            if (!dropsLanceKey) {
+                LanceKey.checkAgrees(key, stored.schema(), "that is altered");
+            }
         }
     }
 
@@ -96,16 +100,23 @@ final class Alteration {
     }
 
     /**
-     * Lance lets nobody change its key. But a column that is dropped or widened silently leaves
-     * that key, and the other columns would then replace each other's rows.
+     * Whether the statement changes the declared key, so that Lance's copy of it must go. A widened
+     * column would silently leave Lance's key, and the other columns would then replace each
+     * other's rows.
      */
-    private void checkLanceKey(List<TableChange> changes) {
+    private boolean outdatesLanceKey(List<TableChange> changes) {
         List<String> fixed = LanceKey.namesIn(stored.schema());
-        if (fixed.isEmpty()) {
-            return;
+        boolean redeclared =
+                changes.stream()
+                        .anyMatch(
+                                change ->
+                                        change instanceof TableChange.DropConstraint
+                                                || change
+                                                        instanceof
+                                                        TableChange.ModifyUniqueConstraint);
+        if (redeclared) {
+            return !fixed.isEmpty() && !Set.copyOf(fixed).equals(Set.copyOf(key));
         }
-        // The definition keeps a key of one column whole.
-        boolean mayWiden = fixed.size() == 1 && !key.isEmpty();
         boolean damaged =
                 dropped.stream().anyMatch(fixed::contains)
                         || altered.stream()
@@ -113,17 +124,13 @@ final class Alteration {
                                 .anyMatch(
                                         change ->
                                                 change.becomesNullable()
-                                                        || (change.widerType() != null
-                                                                && !mayWiden));
-        // Merge rules have their own reason to refuse this.
-        boolean undeclared =
-                storedRules.key().isEmpty()
-                        && changes.stream().anyMatch(TableChange.DropConstraint.class::isInstance);
-        if (damaged || undeclared) {
+                                                        || change.widerType() != null);
+        if (damaged && key.isEmpty()) {
             throw new IllegalArgumentException(
-                    "The primary key %s is in Lance's schema, and Lance can't change a key or its columns' types. Create a table with the new key, and copy the rows into it."
+                    "The primary key %s is in Lance's schema, and this change would take it apart. Declare it with ADD PRIMARY KEY first. You can then widen its columns, or drop it."
                             .formatted(fixed));
         }
+        return damaged;
     }
 
     private void checkHoldsNoNulls(String keyColumn) {
@@ -276,6 +283,9 @@ final class Alteration {
     WidenedIndexes apply(LanceTable table) throws IOException {
         List<Field> fields = added.isEmpty() ? List.of() : newFields(added, options);
         storeRules(table, fields);
+        if (dropsLanceKey) {
+            new Publisher(table).publishOnLatest(Change.DropKey::new).orThrow();
+        }
         // Flink gives a statement either new columns, or changes to old ones.
         if (!fields.isEmpty()) {
             new Publisher(table)

@@ -96,6 +96,9 @@ public sealed interface Change {
     /** Sets some entries of the schema's metadata. */
     record SetMetadata(Manifest base, Map<String, String> entries) implements OnBase {}
 
+    /** Takes the primary key out of Lance's schema. */
+    record DropKey(Manifest base) implements OnBase {}
+
     /** Brings back an older version, on which the caller must hold a {@code VersionPin}. */
     record Restore(Manifest base, Manifest target) implements OnBase {}
 }

@@ -159,6 +159,9 @@ final class StagedVersion {
         if (change instanceof Change.SetMetadata set) {
             return ManifestComposer.setSchemaMetadata(base, set.entries());
         }
+        if (change instanceof Change.DropKey) {
+            return ManifestComposer.dropKey(base);
+        }
         return ManifestComposer.restore(base, ((Change.Restore) change).target());
     }
 

@@ -4,6 +4,7 @@ import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.lance.format.DeletionFileId;
 import dev.featuresink.lance.format.FileLayout;
+import dev.featuresink.lance.format.LanceKey;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.ManifestFiles;
 import dev.featuresink.lance.format.NewFragment;
@@ -219,6 +220,12 @@ public final class ManifestComposer {
         return compose(
                 List.of(base),
                 dataset -> commit(new CommitBuilder(dataset), base.version(), update, Map.of()));
+    }
+
+    /** Takes the primary key out of the schema. Its transaction is a change of the metadata. */
+    public static Draft dropKey(Manifest base) throws IOException {
+        Draft unchanged = setSchemaMetadata(base, Map.of());
+        return new Draft(LanceKey.removedFrom(unchanged.manifest()), unchanged.transaction());
     }
 
     /** Brings back the rows and columns of an older version. */

@@ -1,6 +1,7 @@
 package dev.featuresink.lance.format;
 
 import dev.featuresink.common.UnrecoverableException;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -69,6 +70,21 @@ public final class LanceKey {
     /** Takes the marks out of a field's metadata. */
     public static void removeFrom(Map<String, String> metadata) {
         metadata.keySet().removeAll(Set.of(FLAG, POSITION));
+    }
+
+    /**
+     * A copy without the key, for a version that is not published yet. The SDK has no call for it.
+     */
+    public static Manifest removedFrom(Manifest draft) throws IOException {
+        LanceProtos.Manifest.Builder message = draft.message().toBuilder();
+        message.getFieldsBuilderList()
+                .forEach(
+                        field ->
+                                field.removeMetadata(FLAG)
+                                        .removeMetadata(POSITION)
+                                        .clearUnenforcedPrimaryKey()
+                                        .clearUnenforcedPrimaryKeyPosition());
+        return draft.with(message, draft.indexMessages());
     }
 
     /** Throws {@link UnrecoverableException} if both have a key, and the two differ. */

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.featuresink.common.testing.Manual;
 import dev.featuresink.common.testing.Python;
 import dev.featuresink.lance.LanceSink;
+import dev.featuresink.lance.testing.LanceTables;
 import dev.featuresink.lance.testing.Sql;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.test.junit5.MiniClusterExtension;
@@ -16,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.lance.schema.LanceField;
 
 /** The statements that the matrix leaves out, and the page on other clients. */
 @Tag("cluster")
@@ -131,29 +134,56 @@ class TheirTablesInSqlITCase {
     }
 
     @Test
-    void noStatementTakesLancesKeyApart() throws Exception {
-        sql.run(
-                        "CREATE TABLE keyed (a INT, b INT, v INT NOT NULL, PRIMARY KEY (a, b) NOT"
-                                + " ENFORCED)")
-                .declare("undeclared", "a INT, b INT, v INT", at("keyed"))
-                .run("CREATE TABLE single (id INT PRIMARY KEY NOT ENFORCED, v INT)")
-                .run("INSERT INTO single VALUES (1, 1)")
-                .run("ALTER TABLE single MODIFY id BIGINT")
-                .run("INSERT INTO single VALUES (1, 2)");
+    void changingTheDeclaredKeyTakesLancesKeyAwayWhole() throws Exception {
+        Map<String, List<String>> rowsAfter =
+                Map.of(
+                        "MODIFY b BIGINT",
+                        List.of("1, 1, 1", "1, 2, 1"),
+                        "DROP PRIMARY KEY",
+                        List.of("1, 1, 1", "1, 1, 1", "1, 2, 1"),
+                        "MODIFY PRIMARY KEY (v) NOT ENFORCED",
+                        List.of("1, 2, 1"));
+        for (Map.Entry<String, List<String>> change : rowsAfter.entrySet()) {
+            sql.run(
+                            "CREATE TABLE keyed (a INT, b INT, v INT NOT NULL, PRIMARY KEY (a, b)"
+                                + " NOT ENFORCED)")
+                    .run("INSERT INTO keyed VALUES (1, 1, 1)")
+                    .run("ALTER TABLE keyed " + change.getKey())
+                    .run("INSERT INTO keyed VALUES (1, 1, 1)")
+                    .run("INSERT INTO keyed VALUES (1, 2, 1)");
+
+            assertThat(sql.rows("SELECT * FROM keyed"))
+                    .containsExactlyInAnyOrderElementsOf(change.getValue());
+            List<LanceField> fields =
+                    LanceTables.with(
+                            at("keyed").toString(),
+                            Map.of(),
+                            dataset -> dataset.getLanceSchema().fields());
+            assertThat(fields).hasSize(3).noneMatch(LanceField::isUnenforcedPrimaryKey);
+            sql.run("DROP TABLE keyed");
+        }
+    }
+
+    @Test
+    void noStatementTakesAnUndeclaredKeyApart() throws Exception {
+        sql.declare(
+                        "declared",
+                        "a INT, b INT, v INT NOT NULL, PRIMARY KEY (a, b) NOT ENFORCED",
+                        at("theirs"))
+                .run("INSERT INTO declared VALUES (1, 1, 1)");
 
         Map.of(
-                        "ALTER TABLE keyed MODIFY b BIGINT",
+                        "ALTER TABLE theirs MODIFY b BIGINT NOT NULL",
                         "[a, b] is in Lance's schema",
-                        "ALTER TABLE keyed DROP PRIMARY KEY",
+                        "ALTER TABLE theirs DROP b",
                         "[a, b] is in Lance's schema",
-                        "ALTER TABLE keyed MODIFY PRIMARY KEY (v) NOT ENFORCED",
+                        "ALTER TABLE theirs ADD PRIMARY KEY (v) NOT ENFORCED",
                         "has the key [a, b]",
-                        "UPDATE undeclared SET a = 1",
+                        "UPDATE theirs SET a = 1",
                         "which an UPDATE can't set")
                 .forEach(
                         (statement, message) ->
                                 assertThat(sql.refusal(statement)).contains(message));
-        assertThat(sql.rows("SELECT * FROM single")).containsExactly("1, 2");
     }
 
     @Test
