@@ -146,7 +146,7 @@ class TheirTablesInSqlITCase {
         for (Map.Entry<String, List<String>> change : rowsAfter.entrySet()) {
             sql.run(
                             "CREATE TABLE keyed (a INT, b INT, v INT NOT NULL, PRIMARY KEY (a, b)"
-                                + " NOT ENFORCED)")
+                                    + " NOT ENFORCED)")
                     .run("INSERT INTO keyed VALUES (1, 1, 1)")
                     .run("ALTER TABLE keyed " + change.getKey())
                     .run("INSERT INTO keyed VALUES (1, 1, 1)")
