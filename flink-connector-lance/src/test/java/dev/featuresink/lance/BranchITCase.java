@@ -38,6 +38,8 @@ class BranchITCase {
         for (String hinted :
                 List.of(
                         "UPDATE %s SET score = 0",
+                        "UPDATE %s SET score = (SELECT MAX(score) FROM t) WHERE id IN (SELECT id"
+                            + " FROM t)",
                         "DELETE FROM %s WHERE id = 1",
                         "DELETE FROM %s",
                         "DELETE FROM %s WHERE id IN (SELECT id FROM t)")) {

@@ -114,6 +114,7 @@ public final class Compactor {
             List<FragmentInfo> fragments,
             Function<List<FragmentInfo>, List<List<FragmentInfo>>> rule)
             throws IOException {
+        checkPossible(start.version());
         Map<Integer, FragmentInfo> byId =
                 fragments.stream()
                         .collect(Collectors.toMap(FragmentInfo::id, fragment -> fragment));
@@ -152,14 +153,12 @@ public final class Compactor {
     /** Throws {@link UnrecoverableException} for a version that it can't compact. */
     void checkPossible(Manifest version) {
         TableRules.checkReadable(table.location(), version);
-
         TableRules.checkKnownFlags(table.location(), version);
     }
 
     private Result compact(Start start, List<List<FragmentInfo>> groups, BooleanSupplier cancelled)
             throws IOException {
         Manifest version = start.version();
-        checkPossible(version);
         Result result = Result.NONE;
         if (groups.isEmpty()) {
             return result;

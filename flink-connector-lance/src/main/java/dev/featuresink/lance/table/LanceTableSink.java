@@ -100,7 +100,7 @@ public class LanceTableSink extends FormatTableSink
         table.planning(
                 "delete from",
                 () -> {
-                    RowLevelChange.checkNotRedirected(table);
+                    StatementScans.checkNotRedirected(table);
                     return table;
                 });
         Filters translator =

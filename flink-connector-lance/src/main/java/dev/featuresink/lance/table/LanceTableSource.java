@@ -3,6 +3,7 @@ package dev.featuresink.lance.table;
 import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
+import dev.featuresink.common.protocol.Tokens;
 import dev.featuresink.common.table.Aggregates;
 import dev.featuresink.common.table.DeclaredTime;
 import dev.featuresink.common.table.FormatTableSource;
@@ -139,7 +140,8 @@ class LanceTableSource extends FormatTableSource<Scan>
         RowLevelChange.Pin shared =
                 earlier instanceof RowLevelChange.Pin known
                         ? known
-                        : RowLevelChange.begin(scan().loader());
+                        : new RowLevelChange.Pin(Tokens.random());
+        StatementScans.note(table, scan().loader(), earlier == null);
         pin = shared.name();
         if (scan().withOrigins()) {
             narrowTo(scan().withOrigins(new Scan.Origins(pin)));

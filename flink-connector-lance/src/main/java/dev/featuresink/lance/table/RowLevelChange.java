@@ -7,9 +7,7 @@ import dev.featuresink.common.sink.ClientView;
 import dev.featuresink.common.table.SqlTable;
 import dev.featuresink.lance.LanceSource;
 import dev.featuresink.lance.LanceSourceOptions;
-import dev.featuresink.lance.TableOptions;
 import dev.featuresink.lance.dataset.LanceTable;
-import dev.featuresink.lance.dataset.TableLoader;
 import dev.featuresink.lance.format.VersionChoice;
 import dev.featuresink.lance.source.RowOrigin;
 import dev.featuresink.lance.source.Scan;
@@ -41,32 +39,6 @@ record RowLevelChange(
     /** The name under which the source pins the version that it reads. */
     record Pin(String name) implements RowLevelModificationScanContext {}
 
-    /**
-     * Where the table that is to be changed is scanned. Flink gives no context to a DELETE that it
-     * pushes down, but plans its scan on the same thread.
-     */
-    private static final ThreadLocal<String> SCANNED = new ThreadLocal<>();
-
-    /** Called by a statement's first source, which scans the table that is to be changed. */
-    static Pin begin(TableLoader scanned) {
-        SCANNED.set(scanned.location().toString());
-        return new Pin(Tokens.random());
-    }
-
-    /**
-     * Flink passes a statement's hints to its scan, but not to its sink, which would then change
-     * another table than the statement names.
-     */
-    static void checkNotRedirected(SqlTable table) {
-        String scanned = SCANNED.get();
-        if (scanned != null
-                && !scanned.equals(TableOptions.loader(table.options()).location().toString())) {
-            throw new IllegalArgumentException(
-                    "A hint points it at %s, but Flink ignores hints when it changes rows. Declare a table with those options, such as 'branch', and name that one."
-                            .formatted(scanned));
-        }
-    }
-
     /** The name under which the planner adds the metadata column to the scan. */
     private static final String ADDED_ORIGIN = "_lance_row_origin";
 
@@ -91,7 +63,7 @@ record RowLevelChange(
     }
 
     private void check() {
-        checkNotRedirected(table);
+        StatementScans.checkNotRedirected(table);
         if (table.options().get(CommonOptions.WRITE_MODE) != WriteMode.APPEND) {
             throw new IllegalArgumentException(
                     "This statement runs as a job, which needs 'write.mode' = 'append'.");
