@@ -39,7 +39,7 @@ class BranchITCase {
                 List.of(
                         "UPDATE %s SET score = 0",
                         "UPDATE %s SET score = (SELECT MAX(score) FROM t) WHERE id IN (SELECT id"
-                            + " FROM t)",
+                                + " FROM t)",
                         "DELETE FROM %s WHERE id = 1",
                         "DELETE FROM %s",
                         "DELETE FROM %s WHERE id IN (SELECT id FROM t)")) {
