@@ -75,13 +75,9 @@ public final class LanceOptions {
                         + " in format 2.0.");
 
     static final Option<Boolean> ADDS_COLUMNS =
-            Option.of(
-                            "sink.schema-evolution",
-                            ValueType.oneOf(List.of("none", "add-columns"))
-                                    .map("add-columns"::equals),
-                            "Whether a nullable column that the table lacks is refused, or added to"
-                                    + " it.")
-                    .withDefault("none");
+            CommonOptions.schemaEvolution(
+                    "Whether a nullable column that the table lacks is refused, or added to"
+                            + " it.");
 
     private static final List<Option<?>> OF_COLUMNS =
             List.of(CommonOptions.DIMENSION, SHAPE, FLOAT16, BLOB, JSON, COMPRESSION);

@@ -33,13 +33,9 @@ public final class ZarrSinkOptions {
                             "One array for each column, or n-D arrays that grow along time.")
                     .withDefault("table");
     static final Option<Boolean> WIDENS =
-            Option.of(
-                            "sink.schema-evolution",
-                            ValueType.oneOf(List.of("none", "add-columns"))
-                                    .map("add-columns"::equals),
-                            "Whether nullable columns and grid coordinates that the store lacks are"
-                                    + " refused, or added to it.")
-                    .withDefault("none");
+            CommonOptions.schemaEvolution(
+                    "Whether nullable columns and grid coordinates that the store lacks are"
+                            + " refused, or added to it.");
     static final Option<Integer> CHUNK =
             Option.of(
                     "chunk.*",

@@ -112,6 +112,17 @@ public final class CommonOptions {
 
     private CommonOptions() {}
 
+    /**
+     * Whether a sink adds the columns that its table lacks. Each format describes what it can add.
+     */
+    public static Option<Boolean> schemaEvolution(String description) {
+        return Option.of(
+                        "sink.schema-evolution",
+                        ValueType.oneOf(List.of("none", "add-columns")).map("add-columns"::equals),
+                        description)
+                .withDefault("none");
+    }
+
     /** Whether a source leaves out the rows that the table holds at its first start. */
     public static boolean skipsPresentRows(OptionValues options) {
         boolean latest = options.get(STARTUP_MODE).equals("latest");

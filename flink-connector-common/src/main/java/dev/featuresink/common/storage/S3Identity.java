@@ -1,8 +1,8 @@
 package dev.featuresink.common.storage;
 
+import dev.featuresink.common.RecentValues;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -41,7 +41,7 @@ final class S3Identity {
 
     private record Key(Map<String, String> options, @Nullable VendedOptions vended) {}
 
-    private static final Map<Key, S3Identity> KEPT = new LinkedHashMap<>(MOST_KEPT, 0.75f, true);
+    private static final RecentValues<Key, S3Identity> KEPT = new RecentValues<>(MOST_KEPT);
 
     /** The SDK renews credentials at least a minute before they expire. */
     private static final Duration LONGEST_LEASE = Duration.ofSeconds(20);
@@ -68,23 +68,13 @@ final class S3Identity {
         if (vended != null) {
             lasting.keySet().removeAll(Service.CREDENTIALS);
         }
-        Key key = new Key(lasting, vended);
-        synchronized (KEPT) {
-            S3Identity identity = KEPT.get(key);
-            if (identity == null) {
-                try {
-                    identity = new S3Identity(complete(options), vended);
-                } catch (SdkException e) {
-                    throw new UnreachableException(
-                            "Can't read this process's AWS settings: "
-                                    + Redaction.of(String.valueOf(e.getMessage()), options));
-                }
-                KEPT.put(key, identity);
-                if (KEPT.size() > MOST_KEPT) {
-                    KEPT.remove(KEPT.keySet().iterator().next());
-                }
-            }
-            return identity;
+        try {
+            return KEPT.get(
+                    new Key(lasting, vended), () -> new S3Identity(complete(options), vended));
+        } catch (SdkException e) {
+            throw new UnreachableException(
+                    "Can't read this process's AWS settings: "
+                            + Redaction.of(String.valueOf(e.getMessage()), options));
         }
     }
 

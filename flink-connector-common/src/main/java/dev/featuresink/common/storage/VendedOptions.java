@@ -1,10 +1,10 @@
 package dev.featuresink.common.storage;
 
+import dev.featuresink.common.RecentValues;
 import dev.featuresink.common.UnrecoverableException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -21,8 +21,8 @@ final class VendedOptions {
     private static final Logger LOG = LoggerFactory.getLogger(VendedOptions.class);
 
     private static final int MOST_KEPT = 256;
-    private static final Map<StorageVendor, VendedOptions> KEPT =
-            new LinkedHashMap<>(MOST_KEPT, 0.75f, true);
+    private static final RecentValues<StorageVendor, VendedOptions> KEPT =
+            new RecentValues<>(MOST_KEPT);
 
     /** Keys that state no expiry may still be rotated. */
     private static final Duration LONGEST_USE = Duration.ofMinutes(5);
@@ -66,14 +66,7 @@ final class VendedOptions {
     }
 
     static VendedOptions of(StorageVendor vendor, Service service) {
-        synchronized (KEPT) {
-            VendedOptions options =
-                    KEPT.computeIfAbsent(vendor, same -> new VendedOptions(vendor, service));
-            if (KEPT.size() > MOST_KEPT) {
-                KEPT.remove(KEPT.keySet().iterator().next());
-            }
-            return options;
-        }
+        return KEPT.get(vendor, () -> new VendedOptions(vendor, service));
     }
 
     /** The last options, for taking them out of a message. It asks nobody. */

@@ -43,8 +43,7 @@ final class FilesTable {
         return GenericRowData.of(
                 fragment.id(),
                 StringData.fromString(marksDeletions ? "deletions" : "data"),
-                StringData.fromString(
-                        file.elsewhere() ? file.key() : table.location().resolve(file.key())),
+                StringData.fromString(file.uriIn(table.location())),
                 file.bytes() == 0 ? null : file.bytes(),
                 marksDeletions ? fragment.deletedRows() : fragment.rows());
     }

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.catalog;
 
+import dev.featuresink.common.OrphanAge;
 import dev.featuresink.common.options.OptionValues;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.lance.MaintenanceOptions;
@@ -241,7 +242,7 @@ public final class Procedures {
                         @Nullable Boolean dryRun)
                 throws IOException {
             boolean deletes = Boolean.FALSE.equals(dryRun);
-            String ageText = olderThan == null ? "7 d" : olderThan;
+            String ageText = olderThan == null ? OrphanAge.DEFAULT : olderThan;
             Duration age = ValueType.TIME.parse("older_than", ageText);
 
             return with(

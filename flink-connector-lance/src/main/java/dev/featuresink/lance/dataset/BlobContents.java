@@ -76,7 +76,7 @@ final class BlobContents implements AutoCloseable {
                             : contents.slice.take(batch, from, contents.rows);
             for (Field column : schema.getFields()) {
                 contents.columns.add(
-                        isBlob(column)
+                        FileLayout.isBlobOfAnyFormat(column)
                                 ? contents.read(column, taken)
                                 : taken.getVector(column.getName()));
             }
@@ -87,14 +87,10 @@ final class BlobContents implements AutoCloseable {
         }
     }
 
-    static boolean isBlob(Field field) {
-        return FileLayout.isBlob(field) || BlobV2.is(field);
-    }
-
     private void measure(Schema schema, VectorSchemaRoot batch, int from, long mostBytes) {
         List<BlobDescriptions> all =
                 schema.getFields().stream()
-                        .filter(BlobContents::isBlob)
+                        .filter(FileLayout::isBlobOfAnyFormat)
                         .map(column -> descriptionsOf(column, batch))
                         .toList();
         for (; from + rows < batch.getRowCount() && bytes < mostBytes; rows++) {

@@ -69,7 +69,7 @@ final class CopyHazards {
         for (Field column : layout.schema().getFields()) {
             if (hasField(column, CopyHazards::needsLance)
                     || column.getChildren().stream()
-                            .anyMatch(child -> hasField(child, BlobContents::isBlob))) {
+                            .anyMatch(child -> hasField(child, FileLayout::isBlobOfAnyFormat))) {
                 throw new UnrecoverableException(
                         "Table %s can't be compacted safely: Lance 7 would damage or refuse its lists, nulls, dictionaries or blobs, and the connector's own writer can't copy the type of column '%s'. Compact it with a newer Lance, and leave compaction off."
                                 .formatted(table.location(), column.getName()));

@@ -1,5 +1,6 @@
 package dev.featuresink.lance.dataset;
 
+import dev.featuresink.lance.format.FileLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -58,7 +59,7 @@ final class LeafVectors {
                 column.getType() instanceof ArrowType.FixedSizeList vector
                         && vector.getListSize() > LONGEST_CROWDED_VECTOR;
         return !longVector
-                && !BlobContents.isBlob(column)
+                && !FileLayout.isBlobOfAnyFormat(column)
                 && CopyHazards.hasField(
                         column, field -> field.isNullable() || ListShape.isList(field));
     }

@@ -2,6 +2,7 @@ package dev.featuresink.lance.dataset;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.RecentValues;
 import dev.featuresink.common.Threads;
 import dev.featuresink.common.storage.UnreachableException;
 import java.io.IOException;
@@ -10,7 +11,6 @@ import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,8 +44,8 @@ final class NamespaceClient {
     /** Each rotation of a header's secret adds a connection. */
     private static final int MOST_KEPT = 16;
 
-    private static final Map<Map<String, String>, Connection> KEPT =
-            new LinkedHashMap<>(MOST_KEPT, 0.75f, true);
+    private static final RecentValues<Map<String, String>, Connection> KEPT =
+            new RecentValues<>(MOST_KEPT);
     private static final Cleaner CLEANER = Cleaner.create();
 
     /** The namespace has answered with an error. */
@@ -149,21 +149,11 @@ final class NamespaceClient {
                 return request.apply(directory);
             }
         }
-        Connection connection = connectionFor(properties);
+        Connection connection = KEPT.get(properties, () -> Connection.open(properties));
         try {
             return request.apply(connection.server);
         } finally {
             Reference.reachabilityFence(connection);
-        }
-    }
-
-    private static Connection connectionFor(Map<String, String> properties) {
-        synchronized (KEPT) {
-            Connection connection = KEPT.computeIfAbsent(properties, Connection::open);
-            if (KEPT.size() > MOST_KEPT) {
-                KEPT.remove(KEPT.keySet().iterator().next());
-            }
-            return connection;
         }
     }
 

@@ -23,6 +23,11 @@ public record FileLayout(Schema schema, FileFormat format) {
         return field.getMetadata().containsKey(BLOB);
     }
 
+    /** Also true for a {@link BlobV2}. */
+    public static boolean isBlobOfAnyFormat(Field field) {
+        return isBlob(field) || BlobV2.is(field);
+    }
+
     public String encode() {
         String message = Base64.getEncoder().encodeToString(schema.serializeAsMessage());
         return JSON.encodeText(new Stored(format.toString(), message));

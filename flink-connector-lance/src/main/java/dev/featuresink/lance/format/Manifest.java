@@ -3,6 +3,7 @@ package dev.featuresink.lance.format;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
+import dev.featuresink.common.storage.TableLocation;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -69,6 +70,11 @@ public final class Manifest {
     public record FileInfo(String key, boolean elsewhere, long bytes) {
         public String name() {
             return key.substring(key.lastIndexOf('/') + 1);
+        }
+
+        /** Its whole URI, given the table whose manifest lists it. */
+        public String uriIn(TableLocation table) {
+            return elsewhere ? key : table.resolve(key);
         }
     }
 

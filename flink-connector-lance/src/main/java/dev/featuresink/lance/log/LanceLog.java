@@ -108,7 +108,7 @@ public final class LanceLog implements Closeable {
                         .toList(),
                 manifest.fileFormat(),
                 columnsOf(manifest.fields(), Manifest.FieldInfo.NO_PARENT),
-                fragments.stream().mapToLong(Manifest.FragmentInfo::liveRows).sum(),
+                IndexCoverage.liveRowsOf(fragments),
                 fragments.stream().mapToLong(Manifest.FragmentInfo::deletedRows).sum(),
                 fragments.size(),
                 fragments.stream().mapToLong(fragment -> fragment.data().size()).sum(),
@@ -227,7 +227,7 @@ public final class LanceLog implements Closeable {
     }
 
     private String uriOf(Manifest.FileInfo file) {
-        return file.elsewhere() ? file.key() : table.location().resolve(file.key());
+        return file.uriIn(table.location());
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.featuresink.lance.filter.SearchFilter;
 import dev.featuresink.lance.schema.StoredTypes;
 import dev.featuresink.lance.source.RowScanner;
 import dev.featuresink.lance.source.Scan;
+import dev.featuresink.lance.upsert.RowAddress;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HashMap;
@@ -125,7 +126,7 @@ public final class BestMatches implements Closeable {
                 new ScanRequest()
                         .fragments(
                                 hits.stream()
-                                        .map(hit -> (int) (hit.address() >>> Integer.SIZE))
+                                        .map(hit -> RowAddress.fileOf(hit.address()))
                                         .distinct()
                                         .sorted()
                                         .toList())

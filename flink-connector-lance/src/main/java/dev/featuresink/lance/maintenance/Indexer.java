@@ -4,6 +4,7 @@ import dev.featuresink.lance.dataset.IndexSpec;
 import dev.featuresink.lance.dataset.LanceTable;
 import dev.featuresink.lance.dataset.OpenVersion;
 import dev.featuresink.lance.dataset.StaleEntries;
+import dev.featuresink.lance.format.IndexCoverage;
 import dev.featuresink.lance.format.IndexSegment;
 import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.TableRules;
@@ -122,15 +123,15 @@ public final class Indexer {
         Manifest version = table.find(VersionChoice.LATEST);
         TableRules.checkReadable(table.location(), version);
         TableRules.checkKnownFlags(table.location(), version);
-        Map<String, List<RoaringBitmap>> segments = version.indexes();
+        Set<String> names = version.indexes().keySet();
         List<String> changed = new ArrayList<>();
-        for (Map.Entry<String, List<RoaringBitmap>> index : segments.entrySet()) {
+        for (String name : names) {
             Optional<IndexSpec> own =
-                    wanted.stream().filter(spec -> spec.name().equals(index.getKey())).findFirst();
-            if (isOwn.test(index.getKey())
-                    && !uncovered(version, index.getValue()).isEmpty()
-                    && refresh(index.getKey(), own.orElse(null))) {
-                changed.add(index.getKey());
+                    wanted.stream().filter(spec -> spec.name().equals(name)).findFirst();
+            if (isOwn.test(name)
+                    && !IndexCoverage.of(name, version).uncovered().isEmpty()
+                    && refresh(name, own.orElse(null))) {
+                changed.add(name);
             }
         }
         for (IndexSpec index : wanted) {
@@ -143,7 +144,7 @@ public final class Indexer {
                                                     && field.name().equals(index.column()));
             if (hasColumn
                     && isOwn.test(index.name())
-                    && !segments.containsKey(index.name())
+                    && !names.contains(index.name())
                     && build(index, fewestValues)) {
                 changed.add(index.name());
             }
@@ -171,32 +172,17 @@ public final class Indexer {
                         .formatted(String.join(", ", new TreeSet<>(leftAlone)));
     }
 
-    private static List<Manifest.FragmentInfo> uncovered(
-            Manifest version, List<RoaringBitmap> segments) throws IOException {
-        RoaringBitmap covered = RoaringBitmap.or(segments.iterator());
-        return version.fragments().stream()
-                .filter(fragment -> !covered.contains(fragment.id()) && fragment.liveRows() > 0)
-                .toList();
-    }
-
-    private static long liveRows(List<Manifest.FragmentInfo> fragments) {
-        return fragments.stream().mapToLong(Manifest.FragmentInfo::liveRows).sum();
-    }
-
     /** Decides and acts on one version, so that no rewrite can slip in between the two. */
     private boolean refresh(String name, @Nullable IndexSpec own) throws IOException {
         try (OpenVersion open = table.openLatest()) {
             Manifest version = open.manifest();
-            List<IndexSegment> segments =
-                    version.indexSegments().stream()
-                            .filter(segment -> segment.name().equals(name))
-                            .toList();
-            List<Manifest.FragmentInfo> fresh =
-                    uncovered(version, segments.stream().map(IndexSegment::fragments).toList());
+            IndexCoverage coverage = IndexCoverage.of(name, version);
+            List<IndexSegment> segments = coverage.segments();
+            List<Manifest.FragmentInfo> fresh = coverage.uncovered();
             if (segments.isEmpty() || fresh.isEmpty()) {
                 return false;
             }
-            List<Integer> ids = fresh.stream().map(Manifest.FragmentInfo::id).sorted().toList();
+            List<Integer> ids = IndexCoverage.idsOf(fresh);
             if (segments.stream()
                     .anyMatch(segment -> segment.kind() == IndexSegment.Kind.UNKNOWN)) {
                 return skip(name);
@@ -204,9 +190,10 @@ public final class Indexer {
             if (StaleEntries.mayReturn(open, segments, ids)) {
                 return rebuildOrLeave(segments.get(0), open, own);
             }
-            long live = liveRows(version.fragments());
-            Growth before = growth.getOrDefault(name, new Growth(live, live - liveRows(fresh)));
-            Growth after = new Growth(before.first(), before.all() + liveRows(fresh));
+            long live = IndexCoverage.liveRowsOf(version.fragments());
+            Growth before =
+                    growth.getOrDefault(name, new Growth(live, live - coverage.uncoveredRows()));
+            Growth after = new Growth(before.first(), before.all() + coverage.uncoveredRows());
             // Someone else's index has settings that a rebuild would lose.
             if (own != null && after.callsForRebuild(live) && build(own, 1)) {
                 return true;

@@ -2,6 +2,7 @@ package dev.featuresink.lance.maintenance;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.featuresink.common.OrphanAge;
 import dev.featuresink.common.storage.Parallel;
 import dev.featuresink.lance.audit.Audit;
 import dev.featuresink.lance.dataset.LanceTable;
@@ -19,20 +20,13 @@ import org.apache.flink.annotation.Internal;
 /** Deletes the files that no version refers to, and that are too old for a job to be writing. */
 @Internal
 public final class Orphans {
-    private static final Duration LEAST_AGE = Duration.ofHours(1);
-
     private Orphans() {}
 
     /** Returns what it has deleted, or would. */
     public static List<Audit.Orphan> remove(LanceTable table, Duration age, boolean dryRun)
             throws IOException {
-        if (age.compareTo(LEAST_AGE) < 0) {
-            throw new IllegalArgumentException(
-                    "The age must be 1 h or more, as a running job's pending files look like"
-                            + " orphans.");
-        }
+        Instant before = OrphanAge.cutoff(age);
         table.manifests().refs().checkBranchesRooted();
-        Instant before = Instant.now().minus(age);
         List<Audit.Orphan> old =
                 new Audit(table)
                         .orphans().stream()

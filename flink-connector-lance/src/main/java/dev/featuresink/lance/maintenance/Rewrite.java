@@ -10,6 +10,7 @@ import dev.featuresink.lance.format.Manifest;
 import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
 import dev.featuresink.lance.format.StableRowIds;
+import dev.featuresink.lance.upsert.RowAddress;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -89,7 +90,7 @@ record Rewrite(List<FragmentInfo> sources, List<RoaringBitmap> deleted, List<New
             FragmentInfo source = sources.get(i);
             boolean gone = !now.containsKey(source.id());
             for (int row : RoaringBitmap.flip(deleted.get(i), 0, source.rows())) {
-                addresses.add(gone ? StableRowIds.NEW_ROW : (long) source.id() << 32 | row);
+                addresses.add(gone ? StableRowIds.NEW_ROW : RowAddress.of(source.id(), row));
             }
         }
         return addresses.build().toArray();

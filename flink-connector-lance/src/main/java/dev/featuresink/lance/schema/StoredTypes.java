@@ -74,7 +74,7 @@ public final class StoredTypes {
     }
 
     public static boolean isBlob(Field field) {
-        return FileLayout.isBlob(field) || BlobV2.is(field);
+        return FileLayout.isBlobOfAnyFormat(field);
     }
 
     /** Whether Flink, which counts these in milliseconds, would cut some of a column's values. */

@@ -8,6 +8,7 @@ import dev.featuresink.lance.format.Manifest.FragmentInfo;
 import dev.featuresink.lance.format.NewFragment;
 import dev.featuresink.lance.format.TableRules;
 import dev.featuresink.lance.format.UpdateRecord;
+import dev.featuresink.lance.upsert.RowAddress;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -167,7 +168,7 @@ final class UpdatePlan {
             long[] predecessors = new long[(int) copy.rows()];
             for (int row = 0; row < copy.rows(); row++) {
                 int position = positions.next();
-                predecessors[row] = (long) patch.fragment() << 32 | position;
+                predecessors[row] = RowAddress.of(patch.fragment(), position);
                 if (deleted.contains(position)) {
                     dead.add(row);
                 }

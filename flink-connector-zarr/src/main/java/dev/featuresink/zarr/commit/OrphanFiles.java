@@ -1,5 +1,6 @@
 package dev.featuresink.zarr.commit;
 
+import dev.featuresink.common.OrphanAge;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
 import dev.featuresink.zarr.staging.Staging;
@@ -20,8 +21,6 @@ import org.apache.flink.annotation.Internal;
 /** Deletes the staged files that the log doesn't need, and that are too old for a job to commit. */
 @Internal
 public final class OrphanFiles {
-    private static final Duration LEAST_AGE = Duration.ofHours(1);
-
     /** A staged file, by its key in the store. */
     public record Orphan(String key, long bytes) {}
 
@@ -31,12 +30,7 @@ public final class OrphanFiles {
     public static List<Orphan> remove(
             TableLocation location, ObjectStore store, Duration age, boolean dryRun)
             throws IOException {
-        if (age.compareTo(LEAST_AGE) < 0) {
-            throw new IllegalArgumentException(
-                    "The age must be 1 h or more, as a running job's pending files look like"
-                            + " orphans.");
-        }
-        Instant before = Instant.now().minus(age);
+        Instant before = OrphanAge.cutoff(age);
         List<String> names =
                 new Staging(location, store)
                         .list("").stream()

@@ -1,5 +1,6 @@
 package dev.featuresink.zarr.table;
 
+import dev.featuresink.common.OrphanAge;
 import dev.featuresink.common.options.ValueType;
 import dev.featuresink.common.storage.ObjectStore;
 import dev.featuresink.common.storage.TableLocation;
@@ -43,7 +44,9 @@ public final class RemoveOrphanFiles implements Procedure {
                     "The argument `table` is NULL. Name a store of the catalog.");
         }
         boolean deletes = Boolean.FALSE.equals(dryRun);
-        Duration age = ValueType.TIME.parse("older_than", olderThan == null ? "7 d" : olderThan);
+        Duration age =
+                ValueType.TIME.parse(
+                        "older_than", olderThan == null ? OrphanAge.DEFAULT : olderThan);
         TableLocation location = catalog.writtenStore(table);
         try (ObjectStore store = location.openStore()) {
             return OrphanFiles.remove(location, store, age, !deletes).stream()
