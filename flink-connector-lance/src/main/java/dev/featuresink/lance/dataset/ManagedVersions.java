@@ -43,9 +43,8 @@ final class ManagedVersions {
             long granted = owner.latestVersion().orElse(0);
             OptionalLong latest = storage.latest();
             long stored = latest.orElse(0);
-            // Storage is ahead if a commit came in between. Lance's own server also lists the
-            // oldest
-            // version first while a manifest is staged on an object store.
+            // Storage is ahead if a commit came in between. It also seems so while a manifest is
+            // staged on an object store, as Lance's own server then lists the oldest version first.
             if (stored == granted || (stored > granted && owner.hasVersion(stored))) {
                 return latest;
             }

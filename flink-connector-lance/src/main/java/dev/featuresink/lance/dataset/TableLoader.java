@@ -61,7 +61,7 @@ public interface TableLoader extends Serializable {
         public void checkMayBeMissing() throws IOException {
             try (LanceTable table = main.load()) {
                 throw new UnrecoverableException(
-                        table.manifests().refs().noBranch(branch)
+                        table.manifests().refs().describeMissingBranch(branch)
                                 + " Create it with sys.create_branch.");
             }
         }
@@ -77,11 +77,7 @@ public interface TableLoader extends Serializable {
     record Managed(TableLocation location, NamespaceTable owner) implements TableLoader {
         @Override
         public TableLoader onBranch(String name) {
-            throw noBranches();
-        }
-
-        IllegalArgumentException noBranches() {
-            return new IllegalArgumentException(
+            throw new IllegalArgumentException(
                     "Branches of %s can't be used: the namespace owns its version numbers, and Lance 7 can't tell it of a branch. Use a copy of the table."
                             .formatted(owner));
         }

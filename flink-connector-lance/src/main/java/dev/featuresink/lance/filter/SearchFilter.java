@@ -101,8 +101,7 @@ public record SearchFilter(String text) implements Serializable {
         }
         boolean plain = isPlain(tokens.stream().filter(token -> !token.isBlank()).toList(), schema);
         List<String> written = new ArrayList<>();
-        for (int i = 0; i < tokens.size(); i++) {
-            String token = tokens.get(i);
+        for (String token : tokens) {
             written.add(
                     token.startsWith("'")
                             ? literal(token)

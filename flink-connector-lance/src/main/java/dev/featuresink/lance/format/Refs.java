@@ -124,8 +124,8 @@ public final class Refs {
         return branches;
     }
 
-    /** The words for a branch that the table doesn't have. */
-    public String noBranch(String name) throws IOException {
+    /** The error message for a branch that the table doesn't have. */
+    public String describeMissingBranch(String name) throws IOException {
         List<String> names = branches().stream().map(Branch::name).toList();
         return "Table %s has no branch '%s'.%s Its branches: %s."
                 .formatted(
@@ -155,16 +155,16 @@ public final class Refs {
      * Throws unless the files that branches need are all in versions that {@link #namedVersions}
      * keeps. A branch only ever has its own files and those of its start.
      */
-    public void checkBranchesRooted() throws IOException {
+    public void checkBranchStartsExist() throws IOException {
         List<Branch> all = branches();
         Set<String> names = new HashSet<>(all.stream().map(Branch::name).toList());
         Optional<String> own = all.isEmpty() ? Optional.empty() : ownBranch();
         for (Branch branch : all) {
-            boolean isRooted =
+            boolean startExists =
                     Objects.equals(branch.parent(), own.orElse(null))
                             ? manifests.manifest(branch.start()).isPresent()
                             : branch.parent() == null || names.contains(branch.parent());
-            if (!isRooted) {
+            if (!startExists) {
                 throw new UnrecoverableException(
                         "The branch '%s' starts from version %d of '%s', which is gone, so nothing tells which files of %s it needs. Delete the branch, or clean up with Lance's own libraries."
                                 .formatted(

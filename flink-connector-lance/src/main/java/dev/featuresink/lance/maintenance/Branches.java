@@ -69,7 +69,7 @@ public final class Branches {
         List<Branch> all = refs.branches();
         Optional<Branch> branch = all.stream().filter(one -> one.name().equals(name)).findAny();
         if (branch.isEmpty()) {
-            throw new NotFoundException(refs.noBranch(name));
+            throw new NotFoundException(refs.describeMissingBranch(name));
         }
         List<String> children =
                 all.stream().filter(one -> name.equals(one.parent())).map(Branch::name).toList();

@@ -98,7 +98,7 @@ public final class Expiry {
     }
 
     /** Expires by a retention, but keeps this version and all later ones too. */
-    long expireBefore(Retention retention, long kept) throws IOException {
+    long expireKeepingFrom(Retention retention, long kept) throws IOException {
         return run(() -> Math.min(kept, oldestKept(retention))).versions();
     }
 
@@ -108,7 +108,7 @@ public final class Expiry {
     }
 
     private Result run(LongSupplier oldestWanted) throws IOException {
-        manifests.refs().checkBranchesRooted();
+        manifests.refs().checkBranchStartsExist();
         if (!files.catchUp()) {
             return Result.later("Another expiry is deleting versions.");
         }

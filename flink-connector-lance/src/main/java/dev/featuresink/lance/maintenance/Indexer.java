@@ -198,9 +198,8 @@ public final class Indexer {
             if (own != null && after.callsForRebuild(live) && build(own, 1)) {
                 return true;
             }
-            // Of a full-text index, pylance 0.38 searches only the first segment, and so does Lance
-            // 7
-            // under a filter.
+            // pylance 0.38 searches only the first segment of a full-text index.
+            // With a filter, so does Lance 7.
             boolean merges =
                     segments.size() >= MOST_SEGMENTS
                             || segments.get(0).kind() == IndexSegment.Kind.FULL_TEXT;

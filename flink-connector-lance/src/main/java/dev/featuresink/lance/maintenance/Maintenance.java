@@ -80,7 +80,7 @@ public final class Maintenance {
             versionsExpired.addAndGet(
                     subtasks == 1
                             ? expiry.expire(plan.retention())
-                            : expiry.expireBefore(plan.retention(), oldestBuiltFrom()));
+                            : expiry.expireKeepingFrom(plan.retention(), oldestBuiltFrom()));
         }
     }
 

@@ -26,7 +26,7 @@ public final class Orphans {
     public static List<Audit.Orphan> remove(LanceTable table, Duration age, boolean dryRun)
             throws IOException {
         Instant before = OrphanAge.cutoff(age);
-        table.manifests().refs().checkBranchesRooted();
+        table.manifests().refs().checkBranchStartsExist();
         List<Audit.Orphan> old =
                 new Audit(table)
                         .orphans().stream()

@@ -44,7 +44,7 @@ final class LanceSplitReader extends RowSplitReader<LanceSplit> {
     /** The open version, if the rows are to tell their origins. */
     private @Nullable RowOrigin origin;
 
-    /** Null where the rows are emitted as views of the batch. Only the task's thread uses it. */
+    /** Copies each row as it is emitted. Null if the rows are views of the batch. */
     private @Nullable BinaryRows binary;
 
     private long resumeAt;

@@ -5,7 +5,6 @@ import dev.featuresink.lance.TableOptions;
 import dev.featuresink.lance.dataset.TableLoader;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Where the scans of an UPDATE or a DELETE read. Flink passes a statement's hints to its scans but
@@ -15,9 +14,9 @@ import java.util.Map;
  * thread.
  */
 final class StatementScans {
-    /** Each scan's table name and location. */
-    private static final ThreadLocal<List<Map.Entry<String, String>>> SCANS =
-            ThreadLocal.withInitial(ArrayList::new);
+    private record Scanned(String table, String location) {}
+
+    private static final ThreadLocal<List<Scanned>> SCANS = ThreadLocal.withInitial(ArrayList::new);
 
     private StatementScans() {}
 
@@ -26,18 +25,18 @@ final class StatementScans {
         if (isFirst) {
             SCANS.remove();
         }
-        SCANS.get().add(Map.entry(table.name(), scanned.location().toString()));
+        SCANS.get().add(new Scanned(table.name(), scanned.location().toString()));
     }
 
     static void checkNotRedirected(SqlTable target) {
-        List<Map.Entry<String, String>> scans = SCANS.get();
+        List<Scanned> scans = SCANS.get();
         SCANS.remove();
         String changed = TableOptions.loader(target.options()).location().toString();
-        for (Map.Entry<String, String> scan : scans) {
-            if (scan.getKey().equals(target.name()) && !scan.getValue().equals(changed)) {
+        for (Scanned scan : scans) {
+            if (scan.table().equals(target.name()) && !scan.location().equals(changed)) {
                 throw new IllegalArgumentException(
                         "A hint points it at %s, but Flink ignores hints when it changes rows. Declare a table with those options, such as 'branch', and name that one."
-                                .formatted(scan.getValue()));
+                                .formatted(scan.location()));
             }
         }
     }
